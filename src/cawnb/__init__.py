@@ -1,0 +1,20 @@
+"""Class-specific attribute weighted naive Bayes for imbalanced data."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cawnb.models.estimators import CAWNBClassifier, LogisticClassifier
+
+__all__ = ["CAWNBClassifier", "LogisticClassifier"]
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that a training job does not pay for importing scikit-learn and pandas.
+    if name in __all__:
+        return getattr(import_module("cawnb.models.estimators"), name)
+    raise AttributeError(f"module 'cawnb' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

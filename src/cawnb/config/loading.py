@@ -1,0 +1,70 @@
+"""From config files and overrides to a validated Config with absolute paths."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from cawnb.config.messages import explain
+from cawnb.config.schema import Config
+from cawnb.config.yaml_text import read_yaml, whole_number_or_text
+from cawnb.errors import InputError
+
+
+def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Config:
+    """Later files override earlier ones key by key, and `overrides` come last."""
+    documents = [read_yaml(Path(file)) for file in files]
+    merged: dict[str, Any] = {"output": str(Path("results").absolute())}
+    for document in documents:
+        merged = _merge(merged, _anchored(document.content, document.path.absolute().parent))
+    merged = _merge(merged, _anchored(_as_typed(overrides or {}), Path.cwd()))
+    try:
+        config = Config.model_validate(merged)
+    except ValidationError as error:
+        raise InputError(explain(error, documents, overrides or {})) from None
+    return config
+
+
+def _as_typed(value: Any) -> Any:
+    """Nested values of --config arrive as text, so `target: -1` has to become a position again."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_typed(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_typed(item) for item in value]
+    if isinstance(value, Path):
+        return str(value)
+    return whole_number_or_text(value) if isinstance(value, str) else value
+
+
+def _merge(base: dict[str, Any], update: dict[str, Any]) -> dict[str, Any]:
+    """A key with no value goes back to its default."""
+    merged = dict(base)
+    for key, value in update.items():
+        if value is None:
+            merged.pop(key, None)
+        elif isinstance(value, dict):
+            earlier = merged.get(key)
+            merged[key] = _merge(earlier if isinstance(earlier, dict) else {}, value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def _anchored(content: dict[str, Any], folder: Path) -> dict[str, Any]:
+    def anchor(section: Any, key: str) -> None:
+        if (
+            isinstance(section, dict)
+            and isinstance(section.get(key), str | int)
+            and section[key] != ""
+        ):
+            section[key] = os.path.normpath(folder / os.path.expanduser(str(section[key])))  # noqa: PTH111
+
+    anchor(content, "output")
+    datasets = content.get("datasets")
+    for name, entry in datasets.items() if isinstance(datasets, dict) else ():
+        if entry is None:
+            content["datasets"][name] = {}
+        anchor(entry, "path")
+    return content

@@ -1,0 +1,216 @@
+"""The one source of the config's defaults, validation, JSON schema and reference page."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from cawnb.errors import listing, quoted, suggestion
+from cawnb.models.methods import METHODS, Variant
+from cawnb.models.tuning import GRID
+from cawnb.prepare.scale import MOST_TIMES
+
+DEFAULT_METHODS = ("nb", "logistic", "wanbia-cll", "wanbia-mse", "cawnb-cll", "cawnb-mse")
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int | float) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
+Name = Annotated[Text, Field(min_length=1)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Grid = Annotated[
+    list[Fraction],
+    BeforeValidator(_as_list),
+    Field(min_length=1),
+    AfterValidator(lambda values: sorted(set(values))),
+]
+ColumnReference = int | str
+Labels = Annotated[list[Text], BeforeValidator(_as_list, json_schema_input_type=list[Text] | Text)]
+ColumnList = Annotated[
+    list[ColumnReference],
+    BeforeValidator(_as_list, json_schema_input_type=list[ColumnReference] | ColumnReference),
+]
+
+
+class Section(BaseModel):
+    """Each field's docstring is its entry in the reference page."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False
+    )
+
+
+class CrossValidation(Section):
+    folds: int = Field(10, ge=2)
+    """Stratified folds in each repeat."""
+    repeats: int = Field(10, ge=1)
+    """How many times the rows are shuffled and split."""
+    folds_per_job: Annotated[int, Field(ge=1)] | Literal["auto"] = "auto"
+    """Folds trained by one job. `auto` follows the file's size. It never changes a result."""
+
+
+class MethodEntry(Section):
+    name: Name
+    """The name in the result tables. By default, the method's id."""
+    method: str
+    """One of the ids below."""
+    discretizer: Literal["mdl", "quantile", "uniform"] | None = None
+    """`mdl` (the default), `quantile` or `uniform`."""
+    bins: int | None = Field(None, ge=2)
+    """The number of `quantile` or `uniform` bins; 10 by default."""
+    solver: Literal["newton", "lbfgs"] | None = None
+    """`newton` (the default) or `lbfgs`, the paper's."""
+    bounds: tuple[float, float] | None = None
+    """The range of each weight; `[0, 1]` by default."""
+    l2: float | None = Field(None, ge=0)
+    """A squared penalty on the summed objective; none by default."""
+    scoring: Literal["f1", "g_measure", "g_mean"] | None = None
+    """What `lambda: auto` maximises: `f1` (the default), `g_measure` or `g_mean`."""
+    scaler: Literal["standard", "minmax"] | None = None
+    """`standard` (the default) or `minmax`."""
+    times: int | None = Field(None, ge=1, le=MOST_TIMES)
+    """The power expansion; 1, the default, is none."""
+    learning_rate: float | None = Field(None, gt=0)
+    """0.1 by default."""
+    batch_size: int | None = Field(None, ge=1)
+    """70 by default."""
+    epochs: int | None = Field(None, ge=1)
+    """1000 by default."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_short_forms(cls, entry: Any) -> Any:
+        if isinstance(entry, str):
+            return {"name": entry, "method": entry}
+        return {"name": entry.get("method", "?")} | entry if isinstance(entry, dict) else entry
+
+    @field_validator("method")
+    @classmethod
+    def _is_known(cls, method: str) -> str:
+        if method not in METHODS:
+            raise ValueError(f"there is no method {quoted(method)}. {suggestion(method, METHODS)}")
+        return method
+
+    @model_validator(mode="after")
+    def _suits_the_method(self) -> Self:
+        allowed = METHODS[self.method].options
+        for key in self.variant.settings:
+            if key not in allowed:
+                offer = listing(allowed) or "no settings"
+                raise ValueError(f"{self.method} has no setting `{key}`. It takes: {offer}.")
+        if self.bounds and not self.bounds[0] < self.bounds[1]:
+            raise ValueError("`bounds` must be [low, high], with low below high.")
+        if self.bins and self.discretizer in (None, "mdl"):
+            raise ValueError("`bins` needs `discretizer: quantile` or `discretizer: uniform`.")
+        if self.name in METHODS and self.name != self.method:
+            raise ValueError(f"{quoted(self.name)} is another method's id. Choose another `name`.")
+        return self
+
+    @property
+    def variant(self) -> Variant:
+        settings = self.model_dump(mode="json", exclude={"name", "method"}, exclude_none=True)
+        return Variant(self.name, self.method, settings)
+
+
+class Tutorial(Section):
+    columns: tuple[ColumnReference, ColumnReference]
+    """Two numeric columns, by name or position."""
+    times: int = Field(3, ge=2, le=MOST_TIMES)
+    """The power expansion of the second fit."""
+
+
+class DatasetEntry(Section):
+    path: Name | None = None
+    """The file."""
+    url: str | None = Field(None, pattern=r"^https?://")
+    """Where to download the file, if there is no `path` or `download` is true."""
+    member: Name | None = None
+    """The file inside an archive."""
+    sha256: Annotated[str, AfterValidator(str.lower)] | None = Field(
+        None, pattern="^[0-9a-fA-F]{64}$"
+    )
+    """The checksum of the download or of its member. `path` is not checked against it."""
+    columns: list[Name] = []
+    """Names for the columns of a file that has no header."""
+    target: ColumnReference
+    """The column to predict: its name, or its position (0 first, -1 last)."""
+    positive: Labels = []
+    """The label or labels that matter. By default the rarer of two."""
+    drop: ColumnList = []
+    """Columns to leave out."""
+    nominal: Literal["all"] | ColumnList = []
+    """Columns to treat as categories, or `all`."""
+    balance: Fraction | Literal["auto"] = Field("auto", alias="lambda")
+    """The λ of the headline tables. `auto` chooses from `lambdas` inside each training fold."""
+    tutorial: Tutorial | None = None
+    """Draws the logistic regression tutorial's figures for this dataset."""
+
+    @model_validator(mode="after")
+    def _has_a_source(self) -> Self:
+        if not self.path and not self.url:
+            raise ValueError("give the file's `path`, or its `url`.")
+        return self
+
+
+def _require_distinct(names: list[str], kind: str) -> None:
+    # Names become file names, and many file systems ignore case.
+    seen = set()
+    for name in names:
+        if name.strip().casefold() in seen:
+            raise ValueError(f"the {kind} name {quoted(name)} is used twice. Give each its own.")
+        seen.add(name.strip().casefold())
+
+
+class Config(Section):
+    name: Name = "experiment"
+    """Starts the name of each result version."""
+    seed: int = 0
+    """Every random choice derives from it."""
+    output: Name = "results"
+    """The folder for results, intermediate files and logs."""
+    download: bool = False
+    """Take `url` even where `path` exists."""
+    cv: CrossValidation = CrossValidation()
+    """Cross-validation; see below."""
+    lambdas: Grid = list(GRID)
+    """The λ grid. 1 and each dataset's `lambda` are always trained too."""
+    thresholds: Grid = list(GRID)
+    """The thresholds at which naive Bayes is scored. 0.5 is always scored too."""
+    methods: Annotated[
+        list[MethodEntry], BeforeValidator(_as_list, json_schema_input_type=list[str | MethodEntry])
+    ] = Field(list(DEFAULT_METHODS), min_length=1, validate_default=True)  # type: ignore[arg-type]
+    """Method ids, or named variants; see below."""
+    datasets: dict[Name, DatasetEntry] = Field(min_length=1)
+    """Each dataset under its name; see below."""
+
+    @field_validator("methods")
+    @classmethod
+    def _methods_differ(cls, methods: list[MethodEntry]) -> list[MethodEntry]:
+        _require_distinct([entry.name for entry in methods], "method")
+        return methods
+
+    @field_validator("datasets")
+    @classmethod
+    def _datasets_differ(cls, datasets: dict[str, DatasetEntry]) -> dict[str, DatasetEntry]:
+        _require_distinct(list(datasets), "dataset")
+        return datasets
+
+    def as_written(self) -> dict[str, Any]:
+        """The plain form, with defaults filled in, that reads back as this config."""
+        plain = self.model_dump(mode="json", by_alias=True, exclude_none=True)
+        for name, entry in plain["datasets"].items():
+            plain["datasets"][name] = {key: value for key, value in entry.items() if value != []}
+        return plain

@@ -1,0 +1,96 @@
+"""Read YAML as it was typed: `yes`, `01` and `1.0` stay text until the schema says otherwise."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from cawnb.errors import InputError, quoted
+
+MOST_VALUES = 1_000_000
+Place = tuple[str | int, ...]
+
+
+def whole_number_or_text(text: str) -> int | str:
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else text
+
+
+@dataclass
+class Document:
+    """`lines` gives the line of each key and item, for messages."""
+
+    path: Path
+    content: Any = None
+    lines: dict[Place, int] = field(default_factory=dict)
+    values: int = 0
+
+    def fail(self, node: yaml.Node, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {node.start_mark.line + 1}: {problem}")
+
+    def convert(self, node: yaml.Node, place: Place) -> Any:
+        self.values += 1
+        if self.values > MOST_VALUES or len(place) > 20:
+            raise self.fail(
+                node, f"aliases expand to over {MOST_VALUES:,} values, or nest too deep."
+            )
+        self.lines.setdefault(place, node.start_mark.line + 1)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.convert(item, (*place, i)) for i, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, place)
+        assert isinstance(node, yaml.ScalarNode)
+        if node.style:
+            return node.value
+        return None if node.tag.endswith(":null") else whole_number_or_text(node.value)
+
+    def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
+        inherited: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise self.fail(key, "a key must be plain text. Put it in quotes.")
+            if key.tag.endswith(":merge"):
+                for parent in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    if not isinstance(parent, yaml.MappingNode):
+                        raise self.fail(key, "`<<` must point at a section of keys.")
+                    inherited = self.convert(parent, (*place, "<<")) | inherited
+            elif key.value in own:
+                first = self.lines[(*place, key.value)]
+                twice = f"{quoted(key.value)} is already used on line {first}."
+                raise self.fail(key, f"{twice} Rename one, or merge the two.")
+            else:
+                self.lines[(*place, key.value)] = key.start_mark.line + 1
+                own[key.value] = self.convert(value, (*place, key.value))
+        return inherited | own
+
+
+def _decode(path: Path) -> str:
+    try:
+        raw = path.read_bytes()
+        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = raw[: error.start].count(b"\n") + 1
+        raise InputError(
+            f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8."
+        ) from None
+
+
+def read_yaml(path: Path) -> Document:
+    document = Document(path)
+    try:
+        root = yaml.compose(_decode(path), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise InputError(
+            f"{path}{f', line {mark.line + 1}' if mark else ''}: this is not valid YAML "
+            f"({getattr(error, 'problem', 'a control character')}). Indent with spaces, not tabs, "
+            "and put text that holds punctuation in single quotes."
+        ) from None
+    document.content = {} if root is None else document.convert(root, ())
+    if not isinstance(document.content, dict):
+        raise InputError(f"{path} must hold keys such as `datasets:`, each with a space after it.")
+    return document

@@ -1,0 +1,1 @@
+"""Fetch, read, type and label a table."""

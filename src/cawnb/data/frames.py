@@ -1,0 +1,95 @@
+"""Typed columns from a DataFrame or an array that is already in memory."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cawnb.data.sample import MISSING, UNSEEN, Column, Columns, code_type
+from cawnb.errors import InputError, quoted, suggestion
+
+
+def category_text(value: Any) -> str:
+    """1, 1.0 and '1' name one category."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def _is_nominal(series: pd.Series) -> bool:
+    if series.dtype == object:
+        kind = pd.api.types.infer_dtype(series, skipna=True)
+        if kind.startswith("mixed") and not any(isinstance(v, str | bool) for v in series):
+            return False
+        return kind not in ("integer", "floating", "decimal", "date", "datetime", "empty")
+    return series.dtype.kind not in "iufcmM" or isinstance(series.dtype, pd.CategoricalDtype)
+
+
+def _numeric(name: str, series: pd.Series) -> Column:
+    if series.dtype.kind == "c":
+        raise InputError(f"Complex data not supported, in column {quoted(name)}.")
+    if series.dtype == object and pd.api.types.infer_dtype(series).startswith("date"):
+        series = pd.to_datetime(series, utc=True)
+    if series.dtype.kind == "M":
+        series = pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")
+    if series.dtype.kind == "m":
+        series = series / pd.Timedelta(days=1)
+    try:
+        values = series.to_numpy(dtype=float, na_value=np.nan)
+    except ValueError as error:
+        raise InputError(f"Column {quoted(name)} held numbers in training: {error}.") from None
+    if np.isinf(values).any():
+        row = int(np.isinf(values).argmax())
+        raise InputError(f"Column {quoted(name)}, row {row}, holds infinity. Use a number or NaN.")
+    return Column(name, np.ascontiguousarray(values))
+
+
+def _nominal(name: str, series: pd.Series, categories: tuple[str, ...] | None) -> Column:
+    codes, distinct = pd.factorize(series)
+    texts = [category_text(value) for value in distinct]
+    if categories is None:
+        categories = tuple(sorted(set(texts)))
+    position = {text: code for code, text in enumerate(categories)}
+    lookup = [position.get(text, UNSEEN) for text in texts] + [MISSING]
+    return Column(name, np.array(lookup, code_type(len(categories)))[codes], categories)
+
+
+def _positions(nominal: Any, names: list[str]) -> set[int]:
+    if isinstance(nominal, str) and nominal == "all":
+        return set(range(len(names)))
+    wanted = [] if nominal is None else [nominal] if np.isscalar(nominal) else list(nominal)
+    if wanted and all(isinstance(item, bool | np.bool_) for item in wanted):
+        wanted = np.flatnonzero(wanted).tolist()
+    found = set()
+    for item in wanted:
+        if isinstance(item, Real) and item in range(-len(names), len(names)):
+            found.add(int(float(item)) % len(names))
+        elif str(item) in names:
+            found.add(names.index(str(item)))
+        else:
+            raise InputError(f"nominal: no column {quoted(item)}. {suggestion(item, names)}")
+    return found
+
+
+def type_columns(frame: pd.DataFrame, nominal: str | Sequence[str | int] | None) -> Columns:
+    """Text, category and boolean columns are nominal, as are those that `nominal` names."""
+    names = [str(name) for name in frame.columns]
+    forced = _positions(nominal, names)
+    return tuple(
+        _nominal(names[j], series, None)
+        if j in forced or _is_nominal(series)
+        else _numeric(names[j], series)
+        for j, (_, series) in enumerate(frame.items())
+    )
+
+
+def retype_columns(frame: pd.DataFrame, trained: Columns) -> Columns:
+    """Read each column as training read it."""
+    return tuple(
+        _numeric(like.name, series)
+        if like.categories is None
+        else _nominal(like.name, series, like.categories)
+        for like, (_, series) in zip(trained, frame.items(), strict=True)
+    )

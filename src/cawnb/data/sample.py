@@ -1,0 +1,49 @@
+"""Typed columns and labelled rows, as the models see them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+MISSING = -1
+UNSEEN = -2
+
+
+@dataclass(frozen=True)
+class Column:
+    """An attribute: floats with NaN, or positions in `categories` with MISSING and UNSEEN."""
+
+    name: str
+    values: np.ndarray
+    categories: tuple[str, ...] | None = None
+
+    def take(self, rows: np.ndarray | slice) -> "Column":
+        return Column(self.name, self.values[rows], self.categories)
+
+
+Columns = tuple[Column, ...]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows to learn from. `label` is true for the positive class."""
+
+    columns: Columns
+    label: np.ndarray
+    weight: np.ndarray
+    group: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.label)
+
+    def take(self, rows: np.ndarray | slice) -> "Sample":
+        return Sample(
+            tuple(column.take(rows) for column in self.columns),
+            self.label[rows],
+            self.weight[rows],
+            None if self.group is None else self.group[rows],
+        )
+
+
+def code_type(levels: int) -> np.dtype:
+    """The smallest signed integer that numbers this many levels, and the two special codes."""
+    return np.min_scalar_type(-(levels + 3))

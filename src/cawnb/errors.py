@@ -1,0 +1,33 @@
+"""The one error type for a user's mistake, and the phrases its messages share."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A mistake in a config or a file. The message names the place and the remedy."""
+
+
+def quoted(text: object, width: int = 60) -> str:
+    shown = str(text)
+    return repr(shown if len(shown) <= width else shown[: width - 1] + "…")
+
+
+def listing(items: Iterable[str], most: int = 12) -> str:
+    every = list(items)
+    more = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(every[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def suggestion(wrong: object, valid: Iterable[str]) -> str:
+    """Name the nearest valid word, or list them when none is near."""
+    from difflib import get_close_matches
+
+    names = {name.casefold(): name for name in valid}
+    near = get_close_matches(str(wrong).casefold(), names, n=1)
+    if near:
+        return f"Did you mean {quoted(names[near[0]])}?"
+    return f"Choose from: {listing(names.values(), most=30)}."

@@ -1,0 +1,1 @@
+"""Metrics and their uncertainty, from out-of-fold predictions."""

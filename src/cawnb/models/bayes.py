@@ -1,0 +1,110 @@
+"""Weighted naive Bayes: S(c|x) = π_c · Π_j θ_{c,j,x_j} ^ w_cj."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cawnb.data.sample import Columns, Sample
+from cawnb.models.losses import LOSSES
+from cawnb.models.newton import newton
+from cawnb.models.objective import Design, Objective, Rows
+from cawnb.models.patterns import distinct_rows
+from cawnb.models.solvers import Bounds, lbfgs
+from cawnb.models.tables import ProbabilityTables, estimate_tables
+from cawnb.prepare.discretise import Discretiser, Discretising
+
+
+@dataclass(frozen=True)
+class BayesModel:
+    """Fitted for a grid of λ. `weights` has shape (λ, class, attribute)."""
+
+    discretiser: Discretiser
+    tables: ProbabilityTables
+    weights: np.ndarray
+    objective: np.ndarray
+    converged: np.ndarray
+
+    def log_odds(self, columns: Columns) -> np.ndarray:
+        """log S(1|x) - log S(0|x), of shape (λ, row)."""
+        codes = self.discretiser.codes(columns)
+        prior = self.tables.log_prior[1] - self.tables.log_prior[0]
+        total = np.full((len(self.weights), len(codes[0])), prior)
+        for j in self.tables.informative:
+            weighted = self.weights[:, :, j, None] * self.tables.log_likelihood[j]
+            total += (weighted[:, 1] - weighted[:, 0]).take(codes[j], axis=1)
+        return total
+
+    def log_scores(self, columns: Columns) -> np.ndarray:
+        """log S(c|x), of shape (λ, class, row)."""
+        total = self.tables.log_prior[:, None]
+        for j, values in enumerate(self.discretiser.codes(columns)):
+            total = total + self.weights[:, :, j, None] * self.tables.log_likelihood[j][:, values]
+        return total
+
+
+@dataclass(frozen=True)
+class BayesLearner:
+    objective: str = "cll"
+    weights: str = "class"
+    solver: str = "newton"
+    discretizer: str = "mdl"
+    bins: int = 10
+    bounds: Bounds = (0.0, 1.0)
+    l2: float = 0.0
+    missing_as_category: bool = False
+
+    @property
+    def preparation(self) -> Discretising:
+        return Discretising(self.discretizer, None if self.discretizer == "mdl" else self.bins)
+
+    def fit(
+        self, sample: Sample, prepared: Discretiser, balances: Sequence[float], seed: int = 0
+    ) -> BayesModel:
+        grid = np.asarray(balances, float)
+        tables, objective = self.pose(sample, prepared)
+        weights = np.ones((len(grid), 2, len(sample.columns)))
+        start = np.ones((len(grid), objective.design.width))
+        if self.weights == "none" or not start.size:
+            value, _, _ = objective.evaluate(start, grid)
+            return BayesModel(prepared, tables, weights, value, np.ones(len(grid), bool))
+        solve = newton if self.solver == "newton" else lbfgs
+        solution = solve(objective, grid, np.clip(start, *self.bounds), self.bounds)
+        used = tables.informative
+        weights[:, :, used] = solution.weights.reshape(len(grid), -1, len(used))
+        return BayesModel(prepared, tables, weights, solution.value, solution.converged)
+
+    def pose(self, sample: Sample, prepared: Discretiser) -> tuple[ProbabilityTables, Objective]:
+        """The tables, and the objective as a function of the informative attributes' weights."""
+        codes, levels = prepared.codes(sample.columns), prepared.levels(sample.columns)
+        example, count = distinct_rows(codes, levels, sample.label, sample.weight)
+        codes, label = [values[example] for values in codes], sample.label[example]
+        tables = estimate_tables(codes, levels, label, count, self.missing_as_category)
+        design = _design(tables, codes, label, count, by_class=self.weights == "class")
+        l2 = np.full(design.width, self.l2) if self.l2 else None
+        return tables, Objective(LOSSES[self.objective], design, l2, anchor=1.0)
+
+
+def _design(
+    tables: ProbabilityTables,
+    codes: list[np.ndarray],
+    label: np.ndarray,
+    count: np.ndarray,
+    by_class: bool,
+) -> Design:
+    """log-odds = log π_1/π_0 + Σ_j (w_1j · log θ_1j - w_0j · log θ_0j): linear in W."""
+    used = tables.informative
+    evidence = [tables.log_likelihood[j] * [[-1], [1]] for j in used]
+    if not by_class:
+        evidence = [table.sum(axis=0, keepdims=True) for table in evidence]
+    classes = 2 if by_class else 1
+    offset = tables.log_prior[1] - tables.log_prior[0]
+
+    def build(rows: slice) -> Rows:
+        size = len(label[rows])
+        features = np.empty((classes, len(used), size))
+        for position, j in enumerate(used):
+            features[:, position] = evidence[position].take(codes[j][rows], axis=1)
+        return Rows.signed(features.reshape(-1, size), offset, label[rows], count[rows])
+
+    return Design(build, len(label), classes * len(used))

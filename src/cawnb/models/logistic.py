@@ -1,0 +1,123 @@
+"""Logistic regression: h(x) = sigmoid(θ·x) on scaled features with a bias."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cawnb.data.sample import Columns, Sample
+from cawnb.models.losses import cll, sigmoid
+from cawnb.models.newton import WIDEST, newton
+from cawnb.models.objective import Design, Objective, Rows
+from cawnb.prepare.scale import NominalScale, Scaler, Scaling
+
+# Too small to move an ordinary fit, but it gives separable data one finite answer.
+SMALLEST_L2 = 1e-8
+# Mini-batch noise never vanishes, so it has converged when no slope of the mean loss is above this.
+SETTLED_SLOPE = 0.05
+
+
+@dataclass(frozen=True)
+class LogisticModel:
+    """Fitted for a grid of λ. `theta` has shape (λ, features + 1), with the bias last."""
+
+    scaler: Scaler
+    theta: np.ndarray
+    loss: np.ndarray
+    converged: np.ndarray
+    loss_history: np.ndarray | None = None
+
+    def log_odds(self, columns: Columns) -> np.ndarray:
+        total = np.repeat(self.theta[:, -1:], len(columns[0].values), axis=1)
+        start = 0
+        for scale, column in zip(self.scaler.scales, columns, strict=True):
+            theta = self.theta[:, start : start + scale.width]
+            start += scale.width
+            if isinstance(scale, NominalScale):
+                total += np.pad(theta, ((0, 0), (0, 1)))[:, scale.positions(column.values)]
+            else:
+                for coefficient, feature in zip(
+                    theta.T, scale.features(column.values), strict=True
+                ):
+                    total += coefficient[:, None] * feature
+        return total
+
+
+@dataclass(frozen=True)
+class LogisticLearner:
+    solver: str = "newton"
+    scaler: str = "standard"
+    times: int = 1
+    l2: float = 0.0
+    learning_rate: float = 0.1
+    batch_size: int = 70
+    epochs: int = 1000
+    missing_as_category: bool = False
+
+    @property
+    def preparation(self) -> Scaling:
+        return Scaling(self.scaler, self.times, self.missing_as_category)
+
+    def fit(
+        self, sample: Sample, prepared: Scaler, balances: Sequence[float], seed: int = 0
+    ) -> LogisticModel:
+        grid = np.asarray(balances, float)
+        objective = self.pose(sample, prepared)
+        total = sample.weight[sample.label].sum() + grid * sample.weight[~sample.label].sum()
+        history = None
+        if self.solver == "newton":
+            start = np.zeros((len(grid), prepared.width + 1))
+            solution = newton(objective, grid, start, (-np.inf, np.inf))
+            theta, value, converged = solution.weights, solution.value, solution.converged
+        else:
+            features = _with_bias(prepared.features(sample.columns)).T.copy()
+            descents = [self._descend(features, sample, balance, seed) for balance in grid]
+            theta, history = (np.array(part) for part in zip(*descents, strict=True))
+            value, gradient, _ = objective.evaluate(theta, grid)
+            converged = np.abs(gradient).max(axis=1) <= SETTLED_SLOPE * total
+        return LogisticModel(prepared, theta, value / total, converged, history)
+
+    def pose(self, sample: Sample, prepared: Scaler) -> Objective:
+        """The summed cross-entropy, plus l2·‖θ‖² on all but the bias."""
+        is_sparse = prepared.width >= max(WIDEST, 8 * len(sample.columns) * self.times**2)
+
+        def build(rows: slice) -> Rows:
+            part = sample.take(rows)
+            if not is_sparse:
+                features = _with_bias(prepared.features(part.columns))
+                return Rows.signed(features, 0.0, part.label, part.weight)
+            from scipy import sparse
+
+            stack = [prepared.sparse_features(part.columns), np.ones((1, len(part)))]
+            return Rows.signed(sparse.vstack(stack, format="csr"), 0.0, part.label, part.weight)
+
+        design = Design(build, len(sample), prepared.width + 1, whole=is_sparse)
+        l2 = np.append(np.full(prepared.width, max(self.l2, SMALLEST_L2)), 0)
+        return Objective(cll, design, l2)
+
+    def _descend(
+        self, features: np.ndarray, sample: Sample, balance: float, seed: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The tutorial's solver. Returns θ and the mean cross-entropy after each epoch."""
+        random = np.random.default_rng(seed)
+        y, sign = sample.label.astype(float), 2.0 * sample.label - 1
+        s = sample.weight * np.where(sample.label, 1, balance)
+        shrink = np.append(np.full(features.shape[1] - 1, 2 * self.l2 / s.sum()), 0)
+        # Drawing rows in proportion to s makes each batch's plain mean follow the weighted loss.
+        cumulative = np.cumsum(s) / s.sum()
+        steps = len(y) // self.batch_size + 1
+        theta = random.random(features.shape[1])
+        history = np.empty(self.epochs)
+        for epoch in range(self.epochs):
+            draws = random.random((steps, self.batch_size))
+            for batch in np.searchsorted(cumulative[:-1], draws, side="right"):
+                x = features[batch]
+                gradient = (sigmoid(x @ theta) - y[batch]) @ x / self.batch_size
+                # The penalty's step is implicit, so that a large l2 cannot make θ oscillate.
+                theta = (theta - self.learning_rate * gradient) / (1 + self.learning_rate * shrink)
+            history[epoch] = np.logaddexp(0, -sign * (features @ theta)) @ s / s.sum()
+        return theta, history
+
+
+def _with_bias(features: np.ndarray) -> np.ndarray:
+    return np.vstack([features, np.ones(features.shape[1])])

@@ -1,0 +1,26 @@
+"""Collapse identical discretised rows into counts."""
+
+import numpy as np
+
+
+def distinct_rows(
+    codes: list[np.ndarray], levels: list[int], label: np.ndarray, weight: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """One row for each pattern of label and codes, and the total weight of that pattern."""
+    key, span = label.astype(np.int64), 2
+    for values, size in zip(codes, levels, strict=True):
+        if span * (size + 2) >= 2**62:
+            distinct, key = np.unique(key, return_inverse=True)
+            span = len(distinct)
+        key *= size + 2
+        key += values
+        key += 2
+        span *= size + 2
+    if span > 8 * len(key):
+        distinct, key = np.unique(key, return_inverse=True)
+        span = len(distinct)
+    count = np.bincount(key, weight, minlength=span)
+    example = np.empty(span, np.intp)
+    example[key] = np.arange(len(key))
+    present = count > 0
+    return example[present], count[present]

@@ -1,0 +1,47 @@
+"""Minimise an objective within bounds, for each λ of a grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cawnb.models.objective import Objective
+
+Bounds = tuple[float, float]
+MOST_LBFGS_ITERATIONS = 15_000
+
+
+@dataclass(frozen=True)
+class Solution:
+    """One row or entry for each λ."""
+
+    weights: np.ndarray
+    value: np.ndarray
+    converged: np.ndarray
+
+
+def lbfgs(
+    objective: Objective, balances: np.ndarray, start: np.ndarray, bounds: Bounds
+) -> Solution:
+    """The paper's solver. SciPy's default tolerances stop early enough to move a probability."""
+    from scipy.optimize import minimize
+
+    def at(weights: np.ndarray, balance: float) -> tuple[float, np.ndarray]:
+        value, gradient, _ = objective.evaluate(weights[None], np.array([balance]))
+        return value[0], gradient[0]
+
+    def has_converged(weights: np.ndarray, value: float, gradient: np.ndarray) -> bool:
+        # A line search that fails at the limit of precision has still found the minimum.
+        slack = np.abs(np.clip(weights - gradient, *bounds) - weights).max()
+        return bool(slack <= 1e-5 * max(value, 1))
+
+    options = {"ftol": 1e-13, "gtol": 1e-8, "maxcor": 20, "maxiter": MOST_LBFGS_ITERATIONS}
+    limits = [bounds] * start.shape[1]
+    results = [
+        minimize(at, first, (balance,), "L-BFGS-B", jac=True, bounds=limits, options=options)
+        for balance, first in zip(balances, start, strict=True)
+    ]
+    return Solution(
+        np.array([r.x for r in results]),
+        np.array([r.fun for r in results]),
+        np.array([r.success or has_converged(r.x, r.fun, r.jac) for r in results]),
+    )

@@ -1,0 +1,108 @@
+"""What the Snakefile calls: plan a run, and speak at its start and its end."""
+
+import fcntl
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any, NoReturn
+
+from cawnb.config.loading import load_config
+from cawnb.config.schema import Config
+from cawnb.errors import InputError
+from cawnb.plan.jobs import Plan, work_folder
+from cawnb.plan.sources import Checksums, Source, find_source
+from cawnb.storage import read_json
+
+_held_locks: list[IO[str]] = []
+
+
+def _stop(error: InputError) -> NoReturn:
+    # Snakemake would wrap any exception from a Snakefile in a traceback.
+    print(f"\nError: {error}", file=sys.stderr, flush=True)
+    os._exit(1)
+
+
+def read_config(workflow: Any, default: str) -> Config:
+    """`default` is read only without --configfile; Snakemake's merge would keep its datasets."""
+    files = workflow.configfiles or [Path(workflow.basedir, default)]
+    try:
+        return load_config(files, workflow.config_settings.config)
+    except InputError as error:
+        _stop(error)
+
+
+def plan_run(workflow: Any, config: Config | Mapping[str, Any]) -> Plan:
+    try:
+        settled = config if isinstance(config, Config) else load_config([], config)
+        _check_output(settled)
+        plan = Plan(settled, _find_sources(settled))
+    except InputError as error:
+        _stop(error)
+    _drop_stale_receipt(plan)
+    return plan
+
+
+def _check_output(config: Config) -> None:
+    output = Path(config.output)
+    if {"{", "}"} & set(work_folder(config)):
+        raise InputError(f"`output` is {output}, and Snakemake cannot use braces. Choose another.")
+    nearest = next(folder for folder in (output, *output.parents) if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(
+            f"`output`: {nearest} is not a folder that can be written. Choose another."
+        )
+    if (output / "latest").exists() and not (output / "latest").is_symlink():
+        raise InputError(
+            f"{output / 'latest'} is in the way of the link to the newest results. Move it."
+        )
+
+
+def _find_sources(config: Config) -> dict[str, Source]:
+    checksums = Checksums(Path(config.output, ".work", "checksums.json"))
+    sources, problems = {}, []
+    for name, entry in config.datasets.items():
+        try:
+            sources[name] = find_source(entry, config.download, checksums)
+        except InputError as error:
+            problems.append(f"Dataset {name}: {error}")
+    if problems:
+        raise InputError("\n".join(problems))
+    return sources
+
+
+def _drop_stale_receipt(plan: Plan) -> None:
+    """Publish again if `latest` has moved on or the version has been deleted."""
+    receipt, latest = Path(plan.receipt), Path(plan.config.output, "latest")
+    if receipt.exists() and not (
+        latest.exists() and latest.readlink().name == read_json(receipt)["version"]
+    ):
+        receipt.unlink()
+
+
+def begin(plan: Plan) -> None:
+    """Lock the output folder. Unlike Snakemake's lock, this one ends with a killed process."""
+    Path(plan.work).mkdir(parents=True, exist_ok=True)
+    _held_locks.append(Path(plan.work, "lock").open("w"))  # noqa: SIM115
+    try:
+        fcntl.flock(_held_locks[-1], fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        _stop(InputError(f"Another run is writing to {plan.config.output}. Wait, or set `output`."))
+    except OSError:
+        print("This file system has no locks: start one run at a time.", file=sys.stderr)
+    shutil.rmtree(Path(plan.work, "failures"), ignore_errors=True)
+
+
+def report_success(plan: Plan) -> None:
+    if Path(plan.receipt).exists():
+        receipt = read_json(plan.receipt)
+        results = Path(plan.work).parent
+        print(f"\n{receipt['closing']}\nResults: {results / receipt['version']}")
+        print(f"Also at: {results / 'latest'}", flush=True)
+
+
+def report_failure(plan: Plan) -> None:
+    files = sorted(Path(plan.work, "failures").glob("*.txt"))
+    for message in dict.fromkeys(file.read_text(encoding="utf-8") for file in files):
+        print(f"\nError: {message}\n", file=sys.stderr, flush=True)

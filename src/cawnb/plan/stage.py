@@ -1,0 +1,89 @@
+"""The jobs of one rule. Each output is named by a hash of all that it depends on."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from cawnb.steps.catalogue import STEPS, code_hash
+from cawnb.storage import digest, write_text
+
+# A longer call goes into a file, since a command line has a limit.
+LONGEST_CALL = 1500
+
+version_of = cache(metadata.version)
+
+
+def flattened(paths: Any) -> list[str]:
+    if isinstance(paths, str):
+        return [paths]
+    return [
+        path
+        for part in (paths.values() if isinstance(paths, dict) else paths)
+        for path in flattened(part)
+    ]
+
+
+@dataclass(frozen=True)
+class Job:
+    subject: str
+    inputs: dict[str, Any]
+    arguments: dict[str, Any]
+
+
+class Stage:
+    def __init__(self, step: str, work: str):
+        self.step, self._work = step, work
+        self.jobs: dict[str, Job] = {}
+        self.output = f"{work}/{step}/{{job}}{STEPS[step].suffix}"
+        self.log = f"{work}/logs/{step}/{{job}}.log"
+        self._code = code_hash(step)
+        self._libraries = [version_of(library) for library in STEPS[step].libraries]
+
+    def add(
+        self,
+        subject: str,
+        inputs: dict[str, Any],
+        settings: dict[str, Any],
+        incidental: dict[str, Any] | None = None,
+        name: str | None = None,
+    ) -> str:
+        """Returns the job's output. `incidental` arguments cannot change it, so are not hashed."""
+        if name is None:
+            upstream = [path.removeprefix(self._work) for path in flattened(inputs)]
+            key = digest(subject, self._code, self._libraries, upstream, settings)
+            words = re.sub(r"[^a-z0-9]+", "-", subject.lower())[:60].strip("-")
+            name = f"{words}-{key}".lstrip("-")
+        self.jobs[name] = Job(subject, inputs, settings | (incidental or {}))
+        return self.output.replace("{job}", name)
+
+    def input(self, key: str) -> Callable[[Any], list[str]]:
+        return lambda wildcards: flattened(self.jobs[wildcards.job].inputs[key])
+
+    def call(self, wildcards: Any, output: Any) -> str:
+        """The step's one parameter.
+
+        Because it takes `output`, Snakemake does not rerun a job when this changes. That is
+        wanted: the output's name already covers whatever matters, and paths may move.
+        """
+        job = self.jobs[wildcards.job]
+        call = {
+            "step": self.step,
+            "subject": job.subject,
+            "arguments": job.inputs | job.arguments | {"output": str(output[0])},
+            "upstream": flattened(job.inputs) if STEPS[self.step].defers else [],
+            "code": self._code,
+            "log": self.log.replace("{job}", wildcards.job),
+            "failure": f"{self._work}/failures/{self.step}-{wildcards.job}.txt",
+        }
+        text = json.dumps(call)
+        if len(text) <= LONGEST_CALL:
+            return text
+        file = Path(self._work, "calls", digest(text) + ".json")
+        if not file.exists():
+            write_text(file, text)
+        return str(file)

@@ -1,0 +1,1 @@
+"""Folds, scaling and discretising: what is fitted before a model is."""

@@ -1,0 +1,99 @@
+"""Three rules for cutting a numeric attribute into bins.
+
+Each works on the attribute's distinct values in rising order, with the weight at each, so a
+row of weight 2 counts exactly as that row twice.
+"""
+
+from math import log2
+
+import numpy as np
+
+
+def tally(
+    values: np.ndarray, label: np.ndarray, weight: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values present, and the weight of each class at each: shape (2, values)."""
+    order = np.argsort(values)[: len(values) - np.count_nonzero(np.isnan(values))]
+    ordered = values[order]
+    is_first = np.ones(len(order), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    distinct = ordered[is_first]
+    # Summing in the rows' own order keeps the result free of how the sort broke ties.
+    slot = np.full(len(values), len(distinct))
+    slot[order] = np.cumsum(is_first) - 1
+    counts = np.bincount(2 * slot + label, weight, minlength=2 * len(distinct) + 2)
+    return distinct, counts.reshape(-1, 2)[:-1].T
+
+
+def _between(distinct: np.ndarray, after: np.ndarray) -> np.ndarray:
+    low, high = distinct[after], distinct[after + 1]
+    middle = low / 2 + high / 2
+    return np.where(middle < high, middle, low)
+
+
+def _information(counts: np.ndarray) -> np.ndarray:
+    """n times the class entropy in bits, for each column of class counts."""
+    total = counts[0] + counts[1]
+    by_class = counts * np.log2(np.maximum(counts, 1e-300))
+    return total * np.log2(np.maximum(total, 1e-300)) - by_class[0] - by_class[1]
+
+
+def _pays_for_itself(left: list[float], right: list[float]) -> bool:
+    """Fayyad and Irani's test: the gain must exceed the cost of describing the cut."""
+
+    def entropy(counts: list[float]) -> float:
+        return -sum(c / sum(counts) * log2(c / sum(counts)) for c in counts if c > 0)
+
+    def classes(counts: list[float]) -> int:
+        return sum(c > 1e-12 * sum(counts) for c in counts)
+
+    whole = [left[0] + right[0], left[1] + right[1]]
+    n = sum(whole)
+    gain = entropy(whole) - sum(sum(part) * entropy(part) for part in (left, right)) / n
+    delta = log2(3 ** classes(whole) - 2) - classes(whole) * entropy(whole)
+    delta += sum(classes(part) * entropy(part) for part in (left, right))
+    return gain > max((log2(max(n - 1, 1)) + delta) / n, 0)
+
+
+def mdl_cuts(distinct: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    # The best cut never falls inside a run of values of one class, so only the rest are tried.
+    present = counts > 0
+    mixed = (present[0, :-1] | present[0, 1:]) & (present[1, :-1] | present[1, 1:])
+    ends = np.append(np.flatnonzero(mixed), len(distinct) - 1)
+    below = np.zeros((2, len(ends) + 1))
+    below[:, 1:] = np.cumsum(counts, axis=1)[:, ends]
+    chosen = []
+    pending = [(0, len(ends))]
+    while pending:
+        start, stop = pending.pop()
+        if stop - start < 2:
+            continue
+        left = below[:, start + 1 : stop] - below[:, start, None]
+        right = below[:, stop, None] - below[:, start + 1 : stop]
+        remaining = _information(left) + _information(right)
+        best = int(np.argmax(remaining <= remaining.min() + 1e-9))
+        if _pays_for_itself(left[:, best].tolist(), right[:, best].tolist()):
+            chosen.append(start + best)
+            pending += [(start, start + best + 1), (start + best + 1, stop)]
+    return _between(distinct, ends[sorted(chosen)])
+
+
+def quantile_cuts(distinct: np.ndarray, mass: np.ndarray, bins: int) -> np.ndarray:
+    """Equal-frequency bins. A value too common for one bin gets its own; the rest share the rest."""
+    if len(distinct) <= bins:
+        return _between(distinct, np.arange(len(distinct) - 1))
+    heavy = np.zeros(len(distinct), bool)
+    while True:
+        share = mass[~heavy].sum() / max(bins - heavy.sum(), 1)
+        grown = heavy | (mass > share * (1 + 1e-9))
+        if grown.sum() == heavy.sum():
+            break
+        heavy = grown
+    light = np.where(heavy, 0, mass)
+    slot = np.floor((np.cumsum(light) - light / 2) / share + 1e-9)
+    return _between(distinct, np.flatnonzero((slot[1:] != slot[:-1]) | heavy[1:] | heavy[:-1]))
+
+
+def uniform_cuts(distinct: np.ndarray, bins: int) -> np.ndarray:
+    share = np.arange(1, bins) / bins
+    return np.unique(distinct[0] * (1 - share) + distinct[-1] * share)

@@ -1,0 +1,162 @@
+"""The figures drawn for each dataset."""
+
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from cawnb.evaluate.metrics import METRICS
+from cawnb.evaluate.results import DatasetResult, Summary
+from cawnb.report.colours import method_colours
+from cawnb.report.paper_tables import METRIC_TITLES
+from cawnb.report.point_labels import PointLabel, place_labels
+from cawnb.report.style import figure_file, set_margins, shortened
+
+MOST_ATTRIBUTES = 30
+
+
+def words_shown(result: DatasetResult) -> str:
+    return "".join([result.name, *result.facts.attributes, *(v.name for v in result.variants)])
+
+
+def _values(summaries: list[Summary], metric: str) -> np.ndarray:
+    return np.array([summary.metrics[metric].value for summary in summaries])
+
+
+def _trace(summaries: list[Summary]) -> np.ndarray:
+    return np.column_stack([_values(summaries, "recall"), _values(summaries, "precision")])
+
+
+def _labels(points: np.ndarray, steps: list, colour: str, side: str) -> list[PointLabel]:
+    """Steps that land on the same spot share one label, such as 0.2–0.5."""
+    labels = []
+    known = [(*p, step) for p, step in zip(points, steps, strict=True) if not np.isnan(p).any()]
+    for _, group in groupby(known, key=lambda point: (round(point[0], 3), round(point[1], 3))):
+        first, *rest = group
+        text = f"{first[2]:g}" + (f"–{rest[-1][2]:g}" if rest else "")
+        labels.append(PointLabel(first[0], first[1], text, colour, side))
+    return labels
+
+
+def draw_precision_recall(result: DatasetResult, stem: Path) -> None:
+    """The paper's Figure 4.1: moving λ against moving naive Bayes's threshold."""
+    colours = method_colours(result.variants)
+    with figure_file(stem, 6, 4.7 + 0.18 * len(result.variants), words_shown(result)) as figure:
+        axes = figure.subplots()
+        labels: list[PointLabel] = []
+        traces, sizes = [], iter([7, 4.5])
+        for variant in result.variants:
+            colour, title = colours[variant.name], shortened(variant.title)
+            if variant.kind.has_lambda:
+                line = result.along_lambda(variant.name)
+                points, size = _trace(line), next(sizes, 3)
+                axes.plot(*points.T, "o-", c=colour, ms=size, lw=0.8, label=f"{title}, by λ")
+                if size == 7:
+                    steps = [summary.setting.balance for summary in line]
+                    labels = _labels(points, steps, colour, "above") + labels
+            elif variant.kind.sweeps_thresholds:
+                line = [
+                    s for s in result.of(variant.name) if s.setting.threshold in result.thresholds
+                ]
+                points, title = _trace(line), f"{title}, by threshold"
+                axes.plot(*points.T, "x:", c=colour, ms=6, lw=0.8, label=title, zorder=3)
+                labels += _labels(points, [s.setting.threshold for s in line], colour, "below")
+            else:
+                points = _trace([result.headline(variant.name)])
+                if not any(v.kind.has_lambda or v.kind.sweeps_thresholds for v in result.variants):
+                    axes.plot(*points.T, "D", c=colour, label=title)
+                    traces.append(points)
+                continue
+            traces.append(points)
+        set_margins(figure, 0.7, 0.25, 0.4, figure.get_figheight() - 4.2)
+        axes.set(xlabel="Recall", ylabel="Precision", title=shortened(result.name, 60))
+        axes.margins(0.09)
+        _keep_within_one(axes)
+        axes.grid()
+        figure.legend(
+            loc="upper center", bbox_to_anchor=(0.54, 1 - 4.65 / figure.get_figheight()), ncols=2
+        )
+        place_labels(axes, labels, np.nan_to_num(np.concatenate(traces)))
+
+
+def _keep_within_one(axes: Axes) -> None:
+    for axis in (axes.xaxis, axes.yaxis):
+        low, high = axis.get_view_interval()
+        axis.set_ticks(
+            [tick for tick in axis.get_majorticklocs() if max(low, 0) <= tick <= min(high, 1.001)]
+        )
+
+
+def draw_metrics_by_lambda(result: DatasetResult, stem: Path) -> None:
+    colours = method_colours(result.variants)
+    shown = [v for v in result.variants if v.kind.has_lambda or v.name == "nb"]
+    legend_height = 0.2 * -(-len(shown) // 3)
+    with figure_file(stem, 9, 6.2 + legend_height, words_shown(result)) as figure:
+        set_margins(figure, 0.55, 0.15, 0.7, 0.65 + legend_height)
+        panels = figure.subplots(3, 4, gridspec_kw={"hspace": 0.42, "wspace": 0.34})
+        for axes, metric in zip(panels.flat, METRICS, strict=True):
+            for variant in shown:
+                look = {"color": colours[variant.name], "label": shortened(variant.title)}
+                if variant.kind.has_lambda:
+                    line = result.along_lambda(variant.name)
+                    balances = [summary.setting.balance for summary in line]
+                    axes.plot(balances, _values(line, metric), "o-", ms=2.5, lw=1.1, **look)
+                else:
+                    level = result.headline(variant.name).metrics[metric].value
+                    axes.plot([0, 1], [level, level], "--", lw=1, **look)
+            low, high = axes.get_ylim()
+            if high - low < 0.02:
+                axes.set_ylim((low + high) / 2 - 0.01, (low + high) / 2 + 0.01)
+            axes.set_title(METRIC_TITLES[metric], size=9)
+            axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
+            ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*axes.get_ylim())[1:-1]
+            ticks = ticks[(ticks <= 1.0001) | (metric == "log_loss")]
+            axes.set_yticks(ticks)
+            axes.grid(axis="y")
+        for axes in panels[-1]:
+            axes.set_xlabel("λ")
+        figure.suptitle(f"{shortened(result.name, 60)}: each metric against λ")
+        figure.legend(handles=panels[0, 0].lines, loc="lower center", ncols=3)
+
+
+def draw_weights(result: DatasetResult, stem: Path) -> None:
+    """Mean weights over the folds. Where there are many attributes, those that moved most."""
+    columns, titles = [], []
+    for variant in result.variants:
+        if variant.name in result.weights:
+            negative, positive = result.weights[variant.name]
+            by_class = variant.kind.learner.weights == "class"
+            columns += [positive, negative] if by_class else [positive]
+            sides = ["positive", "negative"] if by_class else ["both classes"]
+            titles += [f"{shortened(variant.title, 13)}\n{side}" for side in sides]
+    table = np.array(columns).T
+    moved = np.nan_to_num(np.abs(table - 1), nan=-1).mean(axis=1)
+    rows = np.sort(np.argsort(-moved, kind="stable")[:MOST_ATTRIBUTES])
+    names = [shortened(result.facts.attributes[row], 24) for row in rows]
+    part = f", {len(rows)} of {len(table):,} attributes" if len(rows) < len(table) else ""
+    table = table[rows]
+    low, high = np.nanmin(table, initial=0), np.nanmax(table, initial=1)
+    left = 0.45 + 0.085 * max(len(name.encode("gb18030")) for name in names)
+    size = max(left + 1.05 * len(titles) + 0.2, 6.4), 1.5 + 0.28 * len(rows)
+    with figure_file(stem, *size, words_shown(result)) as figure:
+        axes = figure.subplots()
+        set_margins(figure, left, 0.2, 0.45, 0.95)
+        palette = colormaps["cividis_r"].with_extremes(bad="#eeeeee")
+        axes.pcolormesh(table, cmap=palette, vmin=low, vmax=high, edgecolors="white", lw=0.5)
+        for (row, column), weight in np.ndenumerate(table):
+            ink = "white" if weight > low + 0.45 * (high - low) else "black"
+            text = "–" if np.isnan(weight) else f"{weight:.2f}"
+            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=8, color=ink)
+        axes.set_xticks(np.arange(len(titles)) + 0.5, titles, size=8)
+        axes.set_yticks(np.arange(len(rows)) + 0.5, names)
+        axes.set(ylim=(len(rows), 0), ylabel="Attribute", frame_on=False)
+        axes.set_title(f"{shortened(result.name)}: learned weights{part}")
+        axes.tick_params(length=0)
+        axes.set_xlabel(
+            "Mean over folds, at the headline λ. 1 is naive Bayes; – marks a single bin.",
+            size=8,
+            labelpad=10,
+        )

@@ -1,0 +1,86 @@
+"""The paper's Tables 4.1 and 4.2."""
+
+import math
+from dataclasses import dataclass
+
+from cawnb.evaluate.results import DatasetResult, Summary
+from cawnb.models.methods import Variant
+from cawnb.report.csv_tables import cell
+from cawnb.report.markup import Table
+
+PAPER_METRICS = ("accuracy", "precision", "recall", "f1")
+METRIC_TITLES = {
+    "accuracy": "Accuracy",
+    "precision": "Precision",
+    "recall": "Recall",
+    "specificity": "Specificity",
+    "f1": "F1",
+    "g_measure": "G-measure",
+    "g_mean": "G-mean",
+    "mcc": "MCC",
+    "average_precision": "Average precision",
+    "roc_auc": "ROC AUC",
+    "brier": "Brier score",
+    "log_loss": "Log loss",
+}
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A line of Table 4.2: a method at its headline λ, or plain CAWNB, which is λ = 1."""
+
+    variant: Variant
+    is_plain: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.variant.title.replace("λ", "") if self.is_plain else self.variant.title
+
+    def on(self, result: DatasetResult) -> Summary:
+        if self.is_plain:
+            return result.along_lambda(self.variant.name)[-1]
+        return result.headline(self.variant.name)
+
+    def mean(self, results: list[DatasetResult], metric: str) -> float:
+        """Undefined if the metric is undefined on any dataset."""
+        return sum(self.on(result).metrics[metric].value for result in results) / len(results)
+
+
+def contenders(variants: list[Variant]) -> list[Contender]:
+    balanced = [variant for variant in variants if variant.kind.has_lambda]
+    return [
+        *(Contender(variant) for variant in variants if variant not in balanced),
+        *(Contender(variant, is_plain=True) for variant in balanced if "CAWNBλ" in variant.title),
+        *(Contender(variant) for variant in balanced),
+    ]
+
+
+def percent(fraction: float) -> str:
+    return "–" if math.isnan(fraction) else f"{100 * fraction:.1f}"
+
+
+def datasets_table(results: list[DatasetResult]) -> Table:
+    header = ["Dataset", "Positive class", "Rows", "Attributes", "Positives", "Negatives", "Ratio"]
+    rows = []
+    for result in results:
+        facts = result.facts
+        counts = (facts.rows, len(facts.attributes), facts.positives, facts.negatives)
+        names = [result.name, " + ".join(result.description.positive)]
+        rows.append([*names, *(f"{n:,}" for n in counts), f"{facts.imbalance_ratio:.2f}"])
+    return Table("The datasets. Ratio is negatives to each positive.", header, rows, text_columns=2)
+
+
+def headline_table(results: list[DatasetResult]) -> Table:
+    lines = contenders(results[0].variants)
+    rows = []
+    for result in results:
+        for line in lines:
+            summary = line.on(result)
+            values = [percent(summary.metrics[metric].value) for metric in PAPER_METRICS]
+            rows.append([result.name, line.title, cell(summary.setting.balance), *values])
+    if len(results) > 1:
+        for line in lines:
+            values = [percent(line.mean(results, metric)) for metric in PAPER_METRICS]
+            rows.append([f"Mean of {len(results)}", line.title, "", *values])
+    header = ["Dataset", "Method", "λ", *(METRIC_TITLES[metric] for metric in PAPER_METRICS)]
+    return Table("Cross-validated results, in percent.", header, rows, text_columns=2)

@@ -1,0 +1,69 @@
+"""Stream out-of-fold predictions into one Parquet file."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
+
+from cawnb.data.dataset import Dataset
+from cawnb.models.training import Balance, FoldFit
+from cawnb.prepare.folds import held_out_rows
+from cawnb.report.csv_tables import cell
+
+ROWS_PER_GROUP = 500_000
+_TEXT = pa.dictionary(pa.int16(), pa.string())
+SCHEMA = pa.schema(
+    {
+        **dict.fromkeys(("dataset", "method", "lambda"), _TEXT),
+        **dict.fromkeys(("repeat", "fold"), pa.int32()),
+        "row": pa.int64(),
+        "label": pa.int8(),
+        "probability": pa.float64(),
+    }
+)
+
+
+def _text(words: list[str], each: int) -> pa.DictionaryArray:
+    positions = np.repeat(np.arange(len(words), dtype=np.int16), each)
+    empty = np.repeat([not word for word in words], each)
+    return pa.DictionaryArray.from_arrays(positions, pa.array(words), mask=empty)
+
+
+def prediction_batches(
+    name: str,
+    method: str,
+    balances: list[Balance],
+    fits: Iterable[FoldFit],
+    dataset: Dataset,
+    assignments: np.ndarray,
+) -> Iterator[pa.RecordBatch]:
+    folds = int(assignments.max()) + 1
+    for number, (fit, rows) in enumerate(zip(fits, held_out_rows(assignments), strict=True)):
+        order = np.argsort(dataset.row[rows])
+        size = fit.probability.size
+        columns = [
+            _text([name], size),
+            _text([method], size),
+            _text([cell(balance) for balance in balances], len(rows)),
+            *(np.full(size, place, np.int32) for place in divmod(number, folds)),
+            np.tile(dataset.row[rows[order]], len(balances)),
+            np.tile(dataset.sample.label[rows[order]].astype(np.int8), len(balances)),
+            fit.probability[:, order].ravel(),
+        ]
+        yield pa.record_batch(columns, schema=SCHEMA)
+
+
+def write_predictions(path: Path, batches: Iterable[pa.RecordBatch]) -> None:
+    # Without the stored schema, readers see the three dictionary columns as plain text.
+    with parquet.ParquetWriter(path, SCHEMA, compression="zstd", store_schema=False) as writer:
+        pending, rows = [], 0
+        for batch in batches:
+            pending.append(batch)
+            rows += batch.num_rows
+            if rows >= ROWS_PER_GROUP:
+                writer.write_table(pa.Table.from_batches(pending).combine_chunks())
+                pending, rows = [], 0
+        if pending:
+            writer.write_table(pa.Table.from_batches(pending).combine_chunks())

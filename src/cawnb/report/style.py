@@ -1,0 +1,59 @@
+"""The look that all figures share."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from cawnb.report.colours import GREY
+from cawnb.report.fonts import families_for
+
+STYLE: dict[Any, Any] = {
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "axes.titley": 1.0,
+    "axes.axisbelow": True,
+    "font.size": 9,
+    "grid.color": "#e6e6e6",
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 150,
+    "text.parse_math": False,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": "black",
+    "ytick.labelcolor": "black",
+}
+
+
+def shortened(text: str, width: int = 32) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+@contextmanager
+def figure_file(stem: Path, width: float, height: float, text: str = "") -> Iterator[Figure]:
+    """Yield a figure, then save it as PNG and PDF. `text` holds the user's words that it shows."""
+    families, _ = families_for(text)
+    with matplotlib.rc_context(STYLE | {"font.family": families}), warnings.catch_warnings():
+        # The run's notes say so once, with the remedy.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = Figure((width, height))
+        yield figure
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        figure.savefig(f"{stem}.png", metadata={"Software": None})
+        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+
+
+def set_margins(figure: Figure, left: float, right: float, top: float, bottom: float) -> None:
+    """Margins in inches. Fixed margins draw several times faster than an automatic layout."""
+    width, height = figure.get_size_inches()
+    figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height)

@@ -1,0 +1,105 @@
+"""The logistic regression tutorial's figures, for two numeric attributes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from cawnb.data.dataset import Dataset
+from cawnb.data.sample import Column
+from cawnb.models.logistic import LogisticModel
+from cawnb.models.losses import sigmoid
+from cawnb.report.colours import BLUE, GREY, ORANGE
+from cawnb.report.style import figure_file, set_margins, shortened
+
+MOST_POINTS = 5000
+
+
+@dataclass(frozen=True)
+class TutorialFit:
+    title: str
+    model: LogisticModel
+    steps_per_epoch: int
+
+
+def draw_sigmoid(stem: Path) -> None:
+    with figure_file(stem, 5, 3.2) as figure:
+        axes = figure.subplots()
+        set_margins(figure, 0.7, 0.2, 0.4, 0.55)
+        z = np.linspace(-8, 8, 321)
+        axes.axhline(0.5, color=GREY, ls=":", lw=0.8)
+        axes.axvline(0, color=GREY, ls=":", lw=0.8)
+        axes.plot(z, sigmoid(z), color=BLUE)
+        axes.set(xlabel="z = θ·x", ylabel="h = 1 / (1 + exp(−z))", title="The sigmoid")
+
+
+def _words(dataset: Dataset, title: str) -> str:
+    names = [column.name for column in dataset.sample.columns]
+    return "".join([title, *names, *dataset.description.positive, *dataset.description.negative])
+
+
+def _scatter(figure: Figure, dataset: Dataset, title: str, called: np.ndarray) -> Axes:
+    axes = figure.subplots()
+    set_margins(figure, 0.8, 0.25, 0.55, 1.05)
+    across, up = dataset.sample.columns
+    shown = np.arange(len(called)) % -(-len(called) // MOST_POINTS) == 0
+    size = 18 if len(called) < 500 else 9
+    told = dataset.description
+    for rows, labels, look in (
+        (~called & shown, told.negative, {"marker": "o", "color": BLUE}),
+        (called & shown, told.positive, {"marker": "^", "color": ORANGE}),
+    ):
+        name = shortened(" + ".join(labels), 28)
+        side = "Positive" if labels is told.positive else "Negative"
+        axes.scatter(
+            across.values[rows],
+            up.values[rows],
+            size,
+            alpha=0.7,
+            lw=0,
+            label=f"{side}: {name}",
+            **look,
+        )
+    wrong = shown & (called != dataset.sample.label)
+    if wrong.any():
+        ring = {"facecolors": "none", "edgecolors": "black", "lw": 0.6}
+        axes.scatter(across.values[wrong], up.values[wrong], 4 * size, label="Wrong", **ring)
+    axes.set(xlabel=shortened(across.name), ylabel=shortened(up.name), title=title)
+    return axes
+
+
+def draw_data(dataset: Dataset, name: str, stem: Path) -> None:
+    with figure_file(stem, 6, 5.2, _words(dataset, name)) as figure:
+        _scatter(figure, dataset, f"{shortened(name)}: the data by class", dataset.sample.label)
+        figure.legend(loc="lower center", ncols=2)
+
+
+def draw_loss(fit: TutorialFit, stem: Path) -> None:
+    assert fit.model.loss_history is not None
+    losses = fit.model.loss_history[0]
+    with figure_file(stem, 6, 3.6, fit.title) as figure:
+        axes = figure.subplots()
+        set_margins(figure, 0.75, 0.3, 0.55, 0.55)
+        axes.plot(fit.steps_per_epoch * np.arange(1, len(losses) + 1), losses, color=BLUE, lw=1.2)
+        axes.set(xlabel="Iteration (mini-batch steps)", ylabel="Mean cross-entropy", ylim=(0, None))
+        axes.set_title(f"{fit.title}\nFinal loss {losses[-1]:.3f}")
+        axes.grid()
+
+
+def draw_predictions(dataset: Dataset, fit: TutorialFit, stem: Path) -> None:
+    sample = dataset.sample
+    called = fit.model.log_odds(sample.columns)[0] >= 0
+    accuracy = np.average(called == sample.label, weights=sample.weight)
+    title = f"{fit.title}\nPredicted class; {accuracy:.1%} correct on the training rows"
+    with figure_file(stem, 6, 5.2, _words(dataset, title)) as figure:
+        axes = _scatter(figure, dataset, title, called)
+        x, y = np.meshgrid(np.linspace(*axes.get_xlim(), 300), np.linspace(*axes.get_ylim(), 300))
+        plane = fit.model.log_odds((Column("x", x.ravel()), Column("y", y.ravel())))[0]
+        handles = axes.get_legend_handles_labels()[0]
+        if plane.min() < 0 < plane.max():
+            axes.contour(x, y, plane.reshape(x.shape), [0], colors="black", linewidths=1.2)
+            handles.append(Line2D([], [], color="black", lw=1.2, label="Decision boundary"))
+        figure.legend(handles=handles, loc="lower center", ncols=2)

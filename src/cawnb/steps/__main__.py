@@ -1,0 +1,67 @@
+"""Run one step from its JSON call. This is where a job's error becomes a message."""
+
+import json
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from cawnb.errors import InputError
+from cawnb.steps.catalogue import STEPS, code_hash
+from cawnb.steps.check import problem_in, write_problem
+from cawnb.storage import write_text
+
+
+def _perform(call: dict[str, Any]) -> None:
+    name, arguments = call["step"], call["arguments"]
+    step = STEPS[name]
+    if code_hash(name) != call["code"]:
+        raise InputError("cawnb's code changed after this run began. Run the workflow again.")
+    function = getattr(import_module(f"cawnb.steps.{step.module}"), name)
+    if not step.defers:
+        function(**arguments)
+        return
+    problem = next(filter(None, map(problem_in, call["upstream"])), None)
+    try:
+        if problem is None:
+            function(**arguments)
+    except InputError as error:
+        problem = f"Dataset {call['subject']}: {error}"
+    if problem:
+        print(problem)
+        write_problem(arguments["output"], problem)
+
+
+def main(request: str) -> int:
+    call = json.loads(request if request.startswith("{") else Path(request).read_bytes())
+    started = time.monotonic()
+    failure = Path(call["failure"])
+    Path(call["log"]).parent.mkdir(parents=True, exist_ok=True)
+    with Path(call["log"]).open("w", encoding="utf-8", buffering=1) as log:
+        sys.stdout = log
+        print(f"{call['step']}: {call['subject']}")
+        try:
+            _perform(call)
+            failure.unlink(missing_ok=True)
+            print(f"Finished in {time.monotonic() - started:.2f} s.")
+            return 0
+        except InputError as error:
+            message = str(error)
+        except Exception as error:
+            import traceback
+
+            traceback.print_exc(file=log)
+            message = (
+                f"{call['step']} failed for {call['subject']}: {type(error).__name__}: {error}\n"
+                f"The details are in {call['log']}"
+            )
+        finally:
+            sys.stdout = sys.__stdout__
+        print(message, file=log)
+    write_text(failure, message)
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))

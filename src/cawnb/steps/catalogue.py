@@ -1,0 +1,52 @@
+"""Each step, and the code and libraries on which its output depends."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+class Step(NamedTuple):
+    """A step that `defers` passes a user's mistake on to `check_datasets` instead of failing."""
+
+    module: str
+    suffix: str
+    sources: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+    defers: bool = False
+
+
+_READING = ("numpy", "pandas", "pyarrow")
+_FITTING = ("numpy", "scipy")
+_DRAWING = ("numpy", "matplotlib")
+
+STEPS = {
+    "fetch_source": Step("fetch", ".source", defers=True),
+    "label_dataset": Step("label", ".dataset", ("data",), _READING, defers=True),
+    "split_folds": Step("split", ".npy", ("prepare",), ("numpy",), defers=True),
+    "check_datasets": Step("check", ".txt"),
+    "prepare_folds": Step("train", ".jsonl", ("prepare",), ("numpy",)),
+    "train_folds": Step("train", ".fits", ("models",), _FITTING),
+    "score_dataset": Step("score", "", ("evaluate", "report/csv_tables.py"), ("numpy",)),
+    "write_tables": Step("tables", "", ("report",), ("pyarrow",)),
+    "draw_dataset": Step("draw", "", ("report",), _DRAWING),
+    "draw_summary": Step("draw", "", ("report",), _DRAWING),
+    "pick_tutorial_columns": Step("tutorial", ".dataset", defers=True),
+    "draw_tutorial": Step("tutorial", "", ("prepare", "models", "report"), _DRAWING),
+    "publish_version": Step("publish", ".json", (".",)),
+}
+
+
+@cache
+def source_hash(part: str) -> str:
+    """The hash of a file or a folder of the package."""
+    place = PACKAGE / part
+    files = [place] if place.is_file() else sorted(place.rglob("*.py"))
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def code_hash(step: str) -> str:
+    parts = (*STEPS[step].sources, f"steps/{STEPS[step].module}.py")
+    return hashlib.sha256("".join(map(source_hash, parts)).encode()).hexdigest()[:12]

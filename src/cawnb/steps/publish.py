@@ -1,0 +1,82 @@
+"""Gather the finished tables and figures into a version that never changes again."""
+
+import os
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from cawnb.steps.catalogue import PACKAGE
+from cawnb.storage import atomic, digest, file_checksum, file_name, write_json, write_text
+
+FORMAT_VERSION = 1
+
+
+def publish_version(
+    parts: list[str],
+    sources: dict[str, str],
+    config: dict[str, Any],
+    identity: str,
+    packages: dict[str, str],
+    output: str,
+) -> None:
+    """`identity` hashes the settings, the code and the libraries; the data is added here."""
+    inputs = {name: file_checksum(path) for name, path in sources.items()}
+    results = Path(config["output"])
+    name = f"{file_name(config['name'])}-{digest(identity, inputs)}"
+    if not (results / name).exists():
+        with atomic(results / name) as staging:
+            for part in parts:
+                ignored = shutil.ignore_patterns("closing.txt", ".snakemake_timestamp")
+                shutil.copytree(part, staging, dirs_exist_ok=True, ignore=ignored)
+            write_text(staging / "config.yaml", _portable(config, results / name))
+            write_json(
+                staging / "manifest.json", _manifest(staging, name, config, inputs, packages)
+            )
+    with atomic(results / "latest") as link:
+        link.symlink_to(name, target_is_directory=True)
+    said = [Path(part) / "closing.txt" for part in parts]
+    closing = "".join(file.read_text(encoding="utf-8") for file in said if file.exists())
+    write_json(output, {"version": name, "closing": closing})
+
+
+def _portable(config: dict[str, Any], version: Path) -> str:
+    """The config with paths relative to the version, so that it runs again from there."""
+    del config["output"], config["cv"]["folds_per_job"]
+    for entry in config["datasets"].values():
+        if "path" in entry:
+            entry["path"] = os.path.relpath(entry["path"], version)
+    return yaml.safe_dump(config, allow_unicode=True, sort_keys=False, default_flow_style=None)
+
+
+def _manifest(
+    folder: Path,
+    name: str,
+    config: dict[str, Any],
+    inputs: dict[str, str],
+    packages: dict[str, str],
+) -> dict[str, Any]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {
+        "format_version": FORMAT_VERSION,
+        "version": name,
+        "seed": config["seed"],
+        "git_commit": _git_commit(),
+        "python": platform.python_version(),
+        "packages": packages,
+        "inputs": inputs,
+        "outputs": {path.relative_to(folder).as_posix(): file_checksum(path) for path in files},
+    }
+
+
+def _git_commit() -> str | None:
+    """The checkout's commit, with "-dirty" if it has been edited. None outside a checkout."""
+    checkout = PACKAGE.parents[1]
+    if PACKAGE.parent.name != "src" or not (checkout / ".git").exists() or not shutil.which("git"):
+        return None
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    described = subprocess.run(command, cwd=checkout, capture_output=True, text=True)
+    return described.stdout.strip() or None

@@ -1,0 +1,57 @@
+"""Writing files whole or not at all, and naming them by content."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+@contextmanager
+def atomic(path: str | Path) -> Iterator[Path]:
+    """Yield a temporary name, which becomes `path` if the block ends without an error."""
+    final = Path(path)
+    final.parent.mkdir(parents=True, exist_ok=True)
+    partial = final.with_name(f".partial-{os.urandom(6).hex()}{final.suffix}")
+    try:
+        yield partial
+        partial.replace(final)
+    finally:
+        if partial.is_dir() and not partial.is_symlink():
+            from shutil import rmtree
+
+            rmtree(partial)
+        else:
+            partial.unlink(missing_ok=True)
+
+
+def write_text(path: str | Path, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: str | Path, content: Any) -> None:
+    write_text(path, json.dumps(content, ensure_ascii=False, indent=1) + "\n")
+
+
+def read_json(path: str | Path) -> Any:
+    return json.loads(Path(path).read_bytes())
+
+
+def file_checksum(path: str | Path) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(*content: Any) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
+
+
+def file_name(name: str) -> str:
+    """The name itself where it is safe as one part of a path, or a safe form with its hash."""
+    safe = re.sub(r"[^\w .+-]", "_", name)[:50].strip(" .-")
+    return name if safe == name else f"{safe}-{digest(name)[:6]}".lstrip("-")

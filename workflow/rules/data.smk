@@ -1,0 +1,62 @@
+"""In: each dataset's file or URL.
+Out: its labelled rows and its folds, once every dataset has passed the check.
+"""
+
+fetch = plan.stages["fetch_source"]
+label = plan.stages["label_dataset"]
+split = plan.stages["split_folds"]
+check = plan.stages["check_datasets"]
+
+
+rule fetch_source:
+    """Copy the local file, or download it and check its checksum."""
+    output:
+        fetch.output,
+    log:
+        fetch.log,
+    params:
+        call=fetch.call,
+    shell:
+        STEP
+
+
+rule label_dataset:
+    """Read and type the table, and merge its classes into a binary label."""
+    input:
+        source=label.input("source"),
+    output:
+        label.output,
+    log:
+        label.log,
+    params:
+        call=label.call,
+    shell:
+        STEP
+
+
+rule split_folds:
+    """Assign the rows to stratified folds, for each repeat."""
+    input:
+        dataset=split.input("dataset"),
+    output:
+        split.output,
+    log:
+        split.log,
+    params:
+        call=split.call,
+    shell:
+        STEP
+
+
+rule check_datasets:
+    """Stop the run, with every problem found, before anything is trained."""
+    input:
+        stages=check.input("stages"),
+    output:
+        check.output,
+    log:
+        check.log,
+    params:
+        call=check.call,
+    shell:
+        STEP

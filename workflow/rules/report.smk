@@ -1,0 +1,71 @@
+"""In: predictions and metrics.
+Out: the tables and figures, published as <output>/<name>-<digest>/.
+"""
+
+tables = plan.stages["write_tables"]
+dataset_figures = plan.stages["draw_dataset"]
+summary_figures = plan.stages["draw_summary"]
+publish = plan.stages["publish_version"]
+
+
+rule write_tables:
+    """Write the tidy tables, the predictions, and Tables 4.1 and 4.2."""
+    input:
+        scores=tables.input("scores"),
+        datasets=tables.input("datasets"),
+        folds=tables.input("folds"),
+        fits=tables.input("fits"),
+    output:
+        directory(tables.output),
+    log:
+        tables.log,
+    params:
+        call=tables.call,
+    shell:
+        STEP
+
+
+rule draw_dataset:
+    """Draw Figure 4.1, each metric against λ, and the learned weights."""
+    input:
+        scores=dataset_figures.input("scores"),
+    output:
+        directory(dataset_figures.output),
+    log:
+        dataset_figures.log,
+    params:
+        call=dataset_figures.call,
+    shell:
+        STEP
+
+
+rule draw_summary:
+    """Draw Figure 4.2."""
+    input:
+        scores=summary_figures.input("scores"),
+    output:
+        directory(summary_figures.output),
+    log:
+        summary_figures.log,
+    params:
+        call=summary_figures.call,
+    shell:
+        STEP
+
+
+rule publish_version:
+    """Move a finished version into place and point `latest` at it.
+
+    The output is only a receipt, because Snakemake deletes the outputs of a failed job.
+    """
+    input:
+        parts=publish.input("parts"),
+        sources=publish.input("sources"),
+    output:
+        publish.output,
+    log:
+        publish.log,
+    params:
+        call=publish.call,
+    shell:
+        STEP

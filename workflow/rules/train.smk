@@ -1,0 +1,55 @@
+"""In: labelled rows and folds.
+Out: out-of-fold predictions for each method and λ, and their metrics.
+"""
+
+prepare = plan.stages["prepare_folds"]
+train = plan.stages["train_folds"]
+score = plan.stages["score_dataset"]
+
+
+rule prepare_folds:
+    """Scale or discretise: fit the means or the cut points on each training fold."""
+    input:
+        dataset=prepare.input("dataset"),
+        folds=prepare.input("folds"),
+        checked=ancient(plan.checked),
+    output:
+        prepare.output,
+    log:
+        prepare.log,
+    params:
+        call=prepare.call,
+    shell:
+        STEP
+
+
+rule train_folds:
+    """Fit one method on a batch of folds, across the λ grid."""
+    input:
+        dataset=train.input("dataset"),
+        folds=train.input("folds"),
+        prepared=train.input("prepared"),
+    output:
+        train.output,
+    log:
+        train.log,
+    params:
+        call=train.call,
+    shell:
+        STEP
+
+
+rule score_dataset:
+    """Compute the metrics of each fold, and pool them."""
+    input:
+        dataset=score.input("dataset"),
+        folds=score.input("folds"),
+        fits=score.input("fits"),
+    output:
+        directory(score.output),
+    log:
+        score.log,
+    params:
+        call=score.call,
+    shell:
+        STEP

@@ -1,0 +1,35 @@
+"""In: a dataset with a `tutorial` key.
+Out: the logistic regression tutorial's figures.
+"""
+
+tutorial_columns = plan.stages["pick_tutorial_columns"]
+tutorial_figures = plan.stages["draw_tutorial"]
+
+
+rule pick_tutorial_columns:
+    """Keep the two numeric columns."""
+    input:
+        dataset=tutorial_columns.input("dataset"),
+    output:
+        tutorial_columns.output,
+    log:
+        tutorial_columns.log,
+    params:
+        call=tutorial_columns.call,
+    shell:
+        STEP
+
+
+rule draw_tutorial:
+    """Fit by mini-batch descent, plain and expanded, and draw both fits."""
+    input:
+        dataset=tutorial_figures.input("dataset"),
+        checked=ancient(plan.checked),
+    output:
+        directory(tutorial_figures.output),
+    log:
+        tutorial_figures.log,
+    params:
+        call=tutorial_figures.call,
+    shell:
+        STEP
