@@ -1,8 +1,7 @@
-"""fetch → label → split → scale or discretise → train → score → draw → publish
-
-`plan` lists every job, and names each output by a hash of its data, settings and code.
-A rule only wires files together; its work is the function of the same name in cawnb.steps.
-"""
+# fetch → label → split → scale or discretise → train → score → draw → publish
+#
+# `plan` lists every job, and names each output by a hash of its data, settings and code.
+# A rule only wires files together; its work is the function of the same name in cawnb.steps.
 
 import sys
 

@@ -1,6 +1,5 @@
-"""In: each dataset's file or URL.
-Out: its labelled rows and its folds, once every dataset has passed the check.
-"""
+# In: each dataset's file or URL.
+# Out: its labelled rows and its folds, once every dataset has passed the check.
 
 fetch = plan.stages["fetch_source"]
 label = plan.stages["label_dataset"]

@@ -1,6 +1,5 @@
-"""In: predictions and metrics.
-Out: the tables and figures, published as <output>/<name>-<digest>/.
-"""
+# In: predictions and metrics.
+# Out: the tables and figures, published as <output>/<name>-<digest>/.
 
 tables = plan.stages["write_tables"]
 dataset_figures = plan.stages["draw_dataset"]
@@ -53,14 +52,14 @@ rule draw_summary:
         STEP
 
 
+# The output is only a receipt, because Snakemake deletes the outputs of a failed job.
 rule publish_version:
-    """Move a finished version into place and point `latest` at it.
-
-    The output is only a receipt, because Snakemake deletes the outputs of a failed job.
-    """
+    """Move a finished version into place and point `latest` at it."""
     input:
         parts=publish.input("parts"),
         sources=publish.input("sources"),
+        # Not ancient here: Snakemake overlooks missing files behind an ancient input that reruns.
+        checked=plan.checked,
     output:
         publish.output,
     log:

@@ -1,6 +1,5 @@
-"""In: labelled rows and folds.
-Out: out-of-fold predictions for each method and λ, and their metrics.
-"""
+# In: labelled rows and folds.
+# Out: out-of-fold predictions for each method and λ, and their metrics.
 
 prepare = plan.stages["prepare_folds"]
 train = plan.stages["train_folds"]

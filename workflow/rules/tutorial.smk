@@ -1,6 +1,5 @@
-"""In: a dataset with a `tutorial` key.
-Out: the logistic regression tutorial's figures.
-"""
+# In: a dataset with a `tutorial` key.
+# Out: the logistic regression tutorial's figures.
 
 tutorial_columns = plan.stages["pick_tutorial_columns"]
 tutorial_figures = plan.stages["draw_tutorial"]

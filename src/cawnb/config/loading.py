@@ -16,15 +16,14 @@ from cawnb.errors import InputError
 def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Config:
     """Later files override earlier ones key by key, and `overrides` come last."""
     documents = [read_yaml(Path(file)) for file in files]
-    merged: dict[str, Any] = {"output": str(Path("results").absolute())}
+    merged: dict[str, Any] = {}
     for document in documents:
         merged = _merge(merged, _anchored(document.content, document.path.absolute().parent))
     merged = _merge(merged, _anchored(_as_typed(overrides or {}), Path.cwd()))
     try:
-        config = Config.model_validate(merged)
+        return Config.model_validate({"output": str(Path("results").absolute())} | merged)
     except ValidationError as error:
         raise InputError(explain(error, documents, overrides or {})) from None
-    return config
 
 
 def _as_typed(value: Any) -> Any:

@@ -80,7 +80,8 @@ def explain(error: ValidationError, documents: list[Document], overrides: Mappin
         p[:-1] for p, details in by_place.items() if details[0]["type"] == "extra_forbidden"
     }
     return "\n".join(
-        f"{_origin(place, documents, overrides)}: `{'.'.join(map(str, place))}`: {_problem(details)}"
+        f"{_origin(place, documents, overrides)}: "
+        f"`{'.'.join(map(str, place))}`: {_problem(details)}"
         for place, details in by_place.items()
         if not (details[0]["type"] == "missing" and place[:-1] in misspelt)
     )

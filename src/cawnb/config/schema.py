@@ -54,9 +54,9 @@ class Section(BaseModel):
 
 
 class CrossValidation(Section):
-    folds: int = Field(10, ge=2)
+    folds: int = Field(default=10, ge=2)
     """Stratified folds in each repeat."""
-    repeats: int = Field(10, ge=1)
+    repeats: int = Field(default=10, ge=1)
     """How many times the rows are shuffled and split."""
     folds_per_job: Annotated[int, Field(ge=1)] | Literal["auto"] = "auto"
     """Folds trained by one job. `auto` follows the file's size. It never changes a result."""
@@ -191,7 +191,7 @@ class Config(Section):
     """The thresholds at which naive Bayes is scored. 0.5 is always scored too."""
     methods: Annotated[
         list[MethodEntry], BeforeValidator(_as_list, json_schema_input_type=list[str | MethodEntry])
-    ] = Field(list(DEFAULT_METHODS), min_length=1, validate_default=True)  # type: ignore[arg-type]
+    ] = Field(list(DEFAULT_METHODS), min_length=1, validate_default=True)
     """Method ids, or named variants; see below."""
     datasets: dict[Name, DatasetEntry] = Field(min_length=1)
     """Each dataset under its name; see below."""

@@ -55,7 +55,7 @@ def _checksums(path: Path, member: str | None) -> list[str]:
             for name in archive.namelist():
                 if member in (name, Path(name).name):
                     with archive.open(name) as file:
-                        found.append(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[arg-type]
+                        found.append(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
     return found
 
 

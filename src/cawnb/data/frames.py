@@ -59,7 +59,7 @@ def _nominal(name: str, series: pd.Series, categories: tuple[str, ...] | None) -
 def _positions(nominal: Any, names: list[str]) -> set[int]:
     if isinstance(nominal, str) and nominal == "all":
         return set(range(len(names)))
-    wanted = [] if nominal is None else [nominal] if np.isscalar(nominal) else list(nominal)
+    wanted: Any = [] if nominal is None else [nominal] if np.isscalar(nominal) else list(nominal)
     if wanted and all(isinstance(item, bool | np.bool_) for item in wanted):
         wanted = np.flatnonzero(wanted).tolist()
     found = set()

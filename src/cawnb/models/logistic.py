@@ -106,7 +106,7 @@ class LogisticLearner:
         # Drawing rows in proportion to s makes each batch's plain mean follow the weighted loss.
         cumulative = np.cumsum(s) / s.sum()
         steps = len(y) // self.batch_size + 1
-        theta = random.random(features.shape[1])
+        theta = random.random(size=(features.shape[1],))
         history = np.empty(self.epochs)
         for epoch in range(self.epochs):
             draws = random.random((steps, self.batch_size))

@@ -49,7 +49,7 @@ def train_fold(
         chosen = choose_balance(variant.learner, train, grid, variant.scoring, seed)
     model = variant.learner.fit(train, prepared, fitted, seed)
     rows = [fitted.index(chosen if isinstance(b, str | None) else b) for b in reported]
-    weights = np.empty(0)
+    weights: np.ndarray = np.empty(0)
     if isinstance(model, BayesModel) and variant.kind.learner.weights != "none":
         weights = np.full(model.weights.shape[1:], np.nan)
         used = model.tables.informative

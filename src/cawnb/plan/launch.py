@@ -12,7 +12,7 @@ from cawnb.config.loading import load_config
 from cawnb.config.schema import Config
 from cawnb.errors import InputError
 from cawnb.plan.jobs import Plan, work_folder
-from cawnb.plan.sources import Checksums, Source, find_source
+from cawnb.plan.sources import find_sources
 from cawnb.storage import read_json
 
 _held_locks: list[IO[str]] = []
@@ -37,7 +37,7 @@ def plan_run(workflow: Any, config: Config | Mapping[str, Any]) -> Plan:
     try:
         settled = config if isinstance(config, Config) else load_config([], config)
         _check_output(settled)
-        plan = Plan(settled, _find_sources(settled))
+        plan = Plan(settled, find_sources(settled))
     except InputError as error:
         _stop(error)
     _drop_stale_receipt(plan)
@@ -57,19 +57,6 @@ def _check_output(config: Config) -> None:
         raise InputError(
             f"{output / 'latest'} is in the way of the link to the newest results. Move it."
         )
-
-
-def _find_sources(config: Config) -> dict[str, Source]:
-    checksums = Checksums(Path(config.output, ".work", "checksums.json"))
-    sources, problems = {}, []
-    for name, entry in config.datasets.items():
-        try:
-            sources[name] = find_source(entry, config.download, checksums)
-        except InputError as error:
-            problems.append(f"Dataset {name}: {error}")
-    if problems:
-        raise InputError("\n".join(problems))
-    return sources
 
 
 def _drop_stale_receipt(plan: Plan) -> None:

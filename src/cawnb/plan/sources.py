@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from cawnb.config.schema import DatasetEntry
+from cawnb.config.schema import Config, DatasetEntry
 from cawnb.errors import InputError, suggestion
 from cawnb.storage import file_checksum, read_json, write_json
 
@@ -56,8 +56,21 @@ def local_source(path: Path, checksums: Checksums) -> Source:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def find_source(entry: DatasetEntry, download: bool, checksums: Checksums) -> Source:
+def _find_source(entry: DatasetEntry, download: bool, checksums: Checksums) -> Source:
     if entry.url and (download or not entry.path or not Path(entry.path).exists()):
         return Source(entry.url, True, entry.sha256, None)
     assert entry.path is not None
     return local_source(Path(entry.path), checksums)
+
+
+def find_sources(config: Config) -> dict[str, Source]:
+    checksums = Checksums(Path(config.output, ".work", "checksums.json"))
+    sources, problems = {}, []
+    for name, entry in config.datasets.items():
+        try:
+            sources[name] = _find_source(entry, config.download, checksums)
+        except InputError as error:
+            problems.append(f"Dataset {name}: {error}")
+    if problems:
+        raise InputError("\n".join(problems))
+    return sources

@@ -79,7 +79,7 @@ def mdl_cuts(distinct: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 def quantile_cuts(distinct: np.ndarray, mass: np.ndarray, bins: int) -> np.ndarray:
-    """Equal-frequency bins. A value too common for one bin gets its own; the rest share the rest."""
+    """Equal-frequency bins, where a very common value gets one bin and crowds out no others."""
     if len(distinct) <= bins:
         return _between(distinct, np.arange(len(distinct) - 1))
     heavy = np.zeros(len(distinct), bool)

@@ -1,93 +1,22 @@
-"""The figures drawn for each dataset."""
+"""Each metric against λ, and the learned weights."""
 
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.results import DatasetResult, Summary
 from cawnb.report.colours import method_colours
 from cawnb.report.paper_tables import METRIC_TITLES
-from cawnb.report.point_labels import PointLabel, place_labels
-from cawnb.report.style import figure_file, set_margins, shortened
+from cawnb.report.style import figure_file, set_margins, shortened, words_shown
 
 MOST_ATTRIBUTES = 30
 
 
-def words_shown(result: DatasetResult) -> str:
-    return "".join([result.name, *result.facts.attributes, *(v.name for v in result.variants)])
-
-
 def _values(summaries: list[Summary], metric: str) -> np.ndarray:
     return np.array([summary.metrics[metric].value for summary in summaries])
-
-
-def _trace(summaries: list[Summary]) -> np.ndarray:
-    return np.column_stack([_values(summaries, "recall"), _values(summaries, "precision")])
-
-
-def _labels(points: np.ndarray, steps: list, colour: str, side: str) -> list[PointLabel]:
-    """Steps that land on the same spot share one label, such as 0.2–0.5."""
-    labels = []
-    known = [(*p, step) for p, step in zip(points, steps, strict=True) if not np.isnan(p).any()]
-    for _, group in groupby(known, key=lambda point: (round(point[0], 3), round(point[1], 3))):
-        first, *rest = group
-        text = f"{first[2]:g}" + (f"–{rest[-1][2]:g}" if rest else "")
-        labels.append(PointLabel(first[0], first[1], text, colour, side))
-    return labels
-
-
-def draw_precision_recall(result: DatasetResult, stem: Path) -> None:
-    """The paper's Figure 4.1: moving λ against moving naive Bayes's threshold."""
-    colours = method_colours(result.variants)
-    with figure_file(stem, 6, 4.7 + 0.18 * len(result.variants), words_shown(result)) as figure:
-        axes = figure.subplots()
-        labels: list[PointLabel] = []
-        traces, sizes = [], iter([7, 4.5])
-        for variant in result.variants:
-            colour, title = colours[variant.name], shortened(variant.title)
-            if variant.kind.has_lambda:
-                line = result.along_lambda(variant.name)
-                points, size = _trace(line), next(sizes, 3)
-                axes.plot(*points.T, "o-", c=colour, ms=size, lw=0.8, label=f"{title}, by λ")
-                if size == 7:
-                    steps = [summary.setting.balance for summary in line]
-                    labels = _labels(points, steps, colour, "above") + labels
-            elif variant.kind.sweeps_thresholds:
-                line = [
-                    s for s in result.of(variant.name) if s.setting.threshold in result.thresholds
-                ]
-                points, title = _trace(line), f"{title}, by threshold"
-                axes.plot(*points.T, "x:", c=colour, ms=6, lw=0.8, label=title, zorder=3)
-                labels += _labels(points, [s.setting.threshold for s in line], colour, "below")
-            else:
-                points = _trace([result.headline(variant.name)])
-                if not any(v.kind.has_lambda or v.kind.sweeps_thresholds for v in result.variants):
-                    axes.plot(*points.T, "D", c=colour, label=title)
-                    traces.append(points)
-                continue
-            traces.append(points)
-        set_margins(figure, 0.7, 0.25, 0.4, figure.get_figheight() - 4.2)
-        axes.set(xlabel="Recall", ylabel="Precision", title=shortened(result.name, 60))
-        axes.margins(0.09)
-        _keep_within_one(axes)
-        axes.grid()
-        figure.legend(
-            loc="upper center", bbox_to_anchor=(0.54, 1 - 4.65 / figure.get_figheight()), ncols=2
-        )
-        place_labels(axes, labels, np.nan_to_num(np.concatenate(traces)))
-
-
-def _keep_within_one(axes: Axes) -> None:
-    for axis in (axes.xaxis, axes.yaxis):
-        low, high = axis.get_view_interval()
-        axis.set_ticks(
-            [tick for tick in axis.get_majorticklocs() if max(low, 0) <= tick <= min(high, 1.001)]
-        )
 
 
 def draw_metrics_by_lambda(result: DatasetResult, stem: Path) -> None:
@@ -112,7 +41,9 @@ def draw_metrics_by_lambda(result: DatasetResult, stem: Path) -> None:
                 axes.set_ylim((low + high) / 2 - 0.01, (low + high) / 2 + 0.01)
             axes.set_title(METRIC_TITLES[metric], size=9)
             axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
-            ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*axes.get_ylim())[1:-1]
+            ticks = np.array(
+                MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*axes.get_ylim())[1:-1]
+            )
             ticks = ticks[(ticks <= 1.0001) | (metric == "log_loss")]
             axes.set_yticks(ticks)
             axes.grid(axis="y")
@@ -144,10 +75,10 @@ def draw_weights(result: DatasetResult, stem: Path) -> None:
     with figure_file(stem, *size, words_shown(result)) as figure:
         axes = figure.subplots()
         set_margins(figure, left, 0.2, 0.45, 0.95)
-        palette = colormaps["cividis_r"].with_extremes(bad="#eeeeee")
+        palette = colormaps["Blues"].with_extremes(bad="#e4e4e4")
         axes.pcolormesh(table, cmap=palette, vmin=low, vmax=high, edgecolors="white", lw=0.5)
         for (row, column), weight in np.ndenumerate(table):
-            ink = "white" if weight > low + 0.45 * (high - low) else "black"
+            ink = "white" if weight > low + 0.6 * (high - low) else "black"
             text = "–" if np.isnan(weight) else f"{weight:.2f}"
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=8, color=ink)
         axes.set_xticks(np.arange(len(titles)) + 0.5, titles, size=8)
@@ -156,7 +87,7 @@ def draw_weights(result: DatasetResult, stem: Path) -> None:
         axes.set_title(f"{shortened(result.name)}: learned weights{part}")
         axes.tick_params(length=0)
         axes.set_xlabel(
-            "Mean over folds, at the headline λ. 1 is naive Bayes; – marks a single bin.",
+            "Mean at the headline λ, over folds with 2+ bins (– if none). 1 is naive Bayes.",
             size=8,
             labelpad=10,
         )

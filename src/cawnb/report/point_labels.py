@@ -20,34 +20,26 @@ class PointLabel(NamedTuple):
     side: str
 
 
-def place_labels(axes: Axes, labels: list[PointLabel], points: np.ndarray) -> None:
-    """Each label takes the first free spot beside its point, or is left out if there is none."""
+def place_labels(axes: Axes, labels: list[PointLabel], lines: list[np.ndarray]) -> None:
+    """Each label takes a free spot beside its point, off the lines if it can, or is left out."""
     to_points = 72 / axes.figure.dpi
-    centres = axes.transData.transform(points) * to_points
-    taken = [(*centre, 3.0, 3.0) for centre in centres]
-    frame = axes.get_window_extent().get_points() * to_points
+    lines = [axes.transData.transform(line) * to_points for line in lines]
+    strokes = np.concatenate([np.linspace(p[:-1], p[1:], 60).reshape(-1, 2) for p in lines])
+    taken = [(*centre, 3.0, 3.0) for line in lines for centre in line]
+    low, high = axes.get_window_extent().get_points() * to_points
     for label in labels:
         anchor = axes.transData.transform((label.x, label.y)) * to_points
         half = np.array([0.3 * FONT_SIZE * len(label.text) + 0.5, 0.55 * FONT_SIZE])
-        boxes = np.array(taken)
+        boxes, spots = np.array(taken), []
         for direction in _DIRECTIONS[label.side]:
-            offset = np.array(direction) * (half + (3.1 if all(direction) else 5))
-            centre = anchor + offset
+            centre = anchor + np.array(direction) * (half + (3.1 if all(direction) else 5))
             collides = (np.abs(boxes[:, :2] - centre) < boxes[:, 2:] + half).all(axis=1).any()
-            if (
-                not collides
-                and (centre - half > frame[0]).all()
-                and (centre + half < frame[1] + 8).all()
-            ):
-                taken.append((*centre, *half))
-                axes.annotate(
-                    label.text,
-                    (label.x, label.y),
-                    tuple(offset),
-                    textcoords="offset points",
-                    ha="center",
-                    va="center",
-                    size=FONT_SIZE,
-                    color=label.colour,
-                )
-                break
+            if not collides and (centre - half > low).all() and (centre + half < high + 8).all():
+                spots.append(centre)
+        if spots:
+            centre = min(spots, key=lambda spot: (np.abs(strokes - spot) < half).all(axis=1).any())
+            taken.append((*centre, *half))
+            x, y = axes.transData.inverted().transform(centre / to_points)
+            axes.text(
+                x, y, label.text, ha="center", va="center", size=FONT_SIZE, color=label.colour
+            )

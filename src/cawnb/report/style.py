@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from cawnb.evaluate.results import DatasetResult
 from cawnb.report.colours import GREY
 from cawnb.report.fonts import families_for
 
@@ -37,6 +38,10 @@ STYLE: dict[Any, Any] = {
 def shortened(text: str, width: int = 32) -> str:
     text = " ".join(text.split())
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def words_shown(result: DatasetResult) -> str:
+    return "".join([result.name, *result.facts.attributes, *(v.name for v in result.variants)])
 
 
 @contextmanager

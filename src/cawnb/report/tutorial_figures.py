@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -48,9 +49,9 @@ def _scatter(figure: Figure, dataset: Dataset, title: str, called: np.ndarray) -
     shown = np.arange(len(called)) % -(-len(called) // MOST_POINTS) == 0
     size = 18 if len(called) < 500 else 9
     told = dataset.description
-    for rows, labels, look in (
-        (~called & shown, told.negative, {"marker": "o", "color": BLUE}),
-        (called & shown, told.positive, {"marker": "^", "color": ORANGE}),
+    for rows, labels, marker, colour in (
+        (~called & shown, told.negative, "o", BLUE),
+        (called & shown, told.positive, "^", ORANGE),
     ):
         name = shortened(" + ".join(labels), 28)
         side = "Positive" if labels is told.positive else "Negative"
@@ -61,11 +62,12 @@ def _scatter(figure: Figure, dataset: Dataset, title: str, called: np.ndarray) -
             alpha=0.7,
             lw=0,
             label=f"{side}: {name}",
-            **look,
+            marker=marker,
+            color=colour,
         )
     wrong = shown & (called != dataset.sample.label)
     if wrong.any():
-        ring = {"facecolors": "none", "edgecolors": "black", "lw": 0.6}
+        ring: dict[str, Any] = {"facecolors": "none", "edgecolors": "black", "lw": 0.6}
         axes.scatter(across.values[wrong], up.values[wrong], 4 * size, label="Wrong", **ring)
     axes.set(xlabel=shortened(across.name), ylabel=shortened(up.name), title=title)
     return axes

@@ -13,7 +13,7 @@ from cawnb.steps.check import problem_in, write_problem
 from cawnb.storage import write_text
 
 
-def _perform(call: dict[str, Any]) -> None:
+def perform(call: dict[str, Any]) -> None:
     name, arguments = call["step"], call["arguments"]
     step = STEPS[name]
     if code_hash(name) != call["code"]:
@@ -42,7 +42,7 @@ def main(request: str) -> int:
         sys.stdout = log
         print(f"{call['step']}: {call['subject']}")
         try:
-            _perform(call)
+            perform(call)
             failure.unlink(missing_ok=True)
             print(f"Finished in {time.monotonic() - started:.2f} s.")
             return 0

@@ -26,6 +26,7 @@ STEPS = {
     "fetch_source": Step("fetch", ".source", defers=True),
     "label_dataset": Step("label", ".dataset", ("data",), _READING, defers=True),
     "split_folds": Step("split", ".npy", ("prepare",), ("numpy",), defers=True),
+    "pick_tutorial_columns": Step("tutorial", ".dataset", defers=True),
     "check_datasets": Step("check", ".txt"),
     "prepare_folds": Step("train", ".jsonl", ("prepare",), ("numpy",)),
     "train_folds": Step("train", ".fits", ("models",), _FITTING),
@@ -33,7 +34,6 @@ STEPS = {
     "write_tables": Step("tables", "", ("report",), ("pyarrow",)),
     "draw_dataset": Step("draw", "", ("report",), _DRAWING),
     "draw_summary": Step("draw", "", ("report",), _DRAWING),
-    "pick_tutorial_columns": Step("tutorial", ".dataset", defers=True),
     "draw_tutorial": Step("tutorial", "", ("prepare", "models", "report"), _DRAWING),
     "publish_version": Step("publish", ".json", (".",)),
 }

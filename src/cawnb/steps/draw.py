@@ -4,6 +4,8 @@ from cawnb.errors import listing
 from cawnb.evaluate.results import DatasetResult
 from cawnb.report import dataset_figures
 from cawnb.report.fonts import families_for
+from cawnb.report.precision_recall import draw_precision_recall
+from cawnb.report.style import words_shown
 from cawnb.report.summary_figures import draw_mean_metrics
 from cawnb.storage import atomic, file_name, write_text
 
@@ -12,12 +14,12 @@ def draw_dataset(scores: str, output: str) -> None:
     result = DatasetResult.load(Path(scores) / "result.json")
     with atomic(output) as folder:
         figures = folder / "figures" / file_name(result.name)
-        dataset_figures.draw_precision_recall(result, figures / "figure-4.1")
+        draw_precision_recall(result, figures / "figure-4.1")
         if any(variant.kind.has_lambda for variant in result.variants):
             dataset_figures.draw_metrics_by_lambda(result, figures / "metrics-by-lambda")
         if result.weights:
             dataset_figures.draw_weights(result, figures / "weights")
-        _, lacking = families_for(dataset_figures.words_shown(result))
+        _, lacking = families_for(words_shown(result))
         if lacking:
             write_text(
                 folder / "closing.txt",

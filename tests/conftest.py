@@ -1,0 +1,44 @@
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def download_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("CAWNB_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def server():
+    """A loopback server. `answers` maps a path to its replies: bytes, a status, or "cut"."""
+    answers, asked = {}, []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            queue = answers.get(self.path, [404])
+            answer = queue.pop(0) if len(queue) > 1 else queue[0]
+            if isinstance(answer, int):
+                self.send_error(answer)
+                return
+            self.send_response(200)
+            self.send_header("Content-Length", "9999" if answer == "cut" else str(len(answer)))
+            self.end_headers()
+            self.wfile.write(b"a,b\n1," if answer == "cut" else answer)
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield SimpleNamespace(
+            url=f"http://127.0.0.1:{running.server_port}", answers=answers, asked=asked
+        )
+        running.shutdown()
