@@ -5,13 +5,13 @@ import sys
 import pytest
 from paper import ROOT
 
-LAYERS = ["data", "prepare", "models", "evaluate", "report", "steps", "config", "plan"]
+LAYERS = ["data", "prepare", "models", "evaluate", "report", "steps", "config", "plan", "cli"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_only_to_earlier_layers(layer):
     source = "".join(
-        p.read_text(encoding="utf-8") for p in (ROOT / "src/cawnb" / layer).glob("*.py")
+        p.read_text(encoding="utf-8") for p in (ROOT / "src/cawnb" / layer).rglob("*.py")
     )
     imported = set(re.findall(r"(?:from|import) cawnb\.(\w+)", source))
     assert not imported & set(LAYERS[LAYERS.index(layer) + 1 :])

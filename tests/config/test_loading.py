@@ -90,3 +90,13 @@ def test_shipped_config_is_valid_and_survives_being_written_out(path):
 def test_schema_and_reference_page_follow_the_model():
     for path, content in generated_files(ROOT).items():
         assert path.read_text(encoding="utf-8") == content, "run python -m cawnb.config.reference"
+
+
+def test_no_break_spaces_and_split_accents_are_forgiven(tmp_path):
+    pasted = load(tmp_path, "name:\xa0e\u0301\n" + DATASET.replace(" ", "\xa0"))
+    assert pasted == load(tmp_path, "name: é\n" + DATASET)
+
+
+def test_limit_on_expansion_can_be_set(tmp_path):
+    with pytest.raises(InputError, match="more than 5 values"):
+        load(tmp_path, DATASET + "limits: {config_values: 5}")

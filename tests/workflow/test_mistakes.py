@@ -36,7 +36,7 @@ def test_problems_with_all_datasets_come_together_and_are_not_cached(
         assert printed.count(message) == 1
     assert jobs_of("prepare_folds", printed) == []
     assert not download_cache.exists()
-    assert jobs_of("fetch_source", snakemake(tmp_path, "--dry-run")) == ["altered", "gone"]
+    assert jobs_of("fetch_source", snakemake(tmp_path, "--dry-run")) == ["altered", "gone", "typo"]
 
 
 def test_second_run_into_one_folder_is_refused(tmp_path):

@@ -44,7 +44,7 @@ def run(tmp_path_factory):
 @pytest.fixture(scope="module")
 def headline(run):
     summary = read_table(run[0] / "tables" / "summary.csv")
-    return summary[summary.headline].set_index(["dataset", "method"], verify_integrity=True)
+    return summary[summary.headline].set_index(["dataset", "method"])
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 
 fetch = plan.stages["fetch_source"]
 label = plan.stages["label_dataset"]
+test = plan.stages["label_test"]
 split = plan.stages["split_folds"]
 check = plan.stages["check_datasets"]
 
@@ -29,6 +30,21 @@ rule label_dataset:
         label.log,
     params:
         call=label.call,
+    shell:
+        STEP
+
+
+rule label_test:
+    """Read a `test` file the way that its training file was read."""
+    input:
+        source=test.input("source"),
+        dataset=test.input("dataset"),
+    output:
+        test.output,
+    log:
+        test.log,
+    params:
+        call=test.call,
     shell:
         STEP
 

@@ -3,6 +3,7 @@
 
 prepare = plan.stages["prepare_folds"]
 train = plan.stages["train_folds"]
+holdout = plan.stages["predict_test"]
 score = plan.stages["score_dataset"]
 
 
@@ -38,12 +39,29 @@ rule train_folds:
         STEP
 
 
+rule predict_test:
+    """Fit one method on all the rows, and predict the `test` file."""
+    input:
+        dataset=holdout.input("dataset"),
+        test=holdout.input("test"),
+        checked=ancient(plan.checked),
+    output:
+        holdout.output,
+    log:
+        holdout.log,
+    params:
+        call=holdout.call,
+    shell:
+        STEP
+
+
 rule score_dataset:
     """Compute the metrics of each fold, and pool them."""
     input:
         dataset=score.input("dataset"),
         folds=score.input("folds"),
         fits=score.input("fits"),
+        test_fits=score.input("test_fits"),
     output:
         directory(score.output),
     log:

@@ -66,4 +66,8 @@ def _anchored(content: dict[str, Any], folder: Path) -> dict[str, Any]:
         if entry is None:
             content["datasets"][name] = {}
         anchor(entry, "path")
+        if isinstance(entry, dict) and not str(entry.get("test")).startswith(
+            ("http://", "https://")
+        ):
+            anchor(entry, "test")
     return content

@@ -9,6 +9,7 @@ from cawnb.config.schema import (
     Config,
     CrossValidation,
     DatasetEntry,
+    InputLimits,
     MethodEntry,
     Section,
     Tutorial,
@@ -18,6 +19,7 @@ from cawnb.errors import quoted, suggestion
 
 _SECTIONS: dict[str | int, type[Section]] = {
     "cv": CrossValidation,
+    "limits": InputLimits,
     "methods": MethodEntry,
     "datasets": DatasetEntry,
 }

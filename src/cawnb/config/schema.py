@@ -1,5 +1,7 @@
 """The one source of the config's defaults, validation, JSON schema and reference page."""
 
+import codecs
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -12,6 +14,8 @@ from pydantic import (
     model_validator,
 )
 
+from cawnb.config.yaml_text import MOST_VALUES
+from cawnb.data.options import Limits
 from cawnb.errors import listing, quoted, suggestion
 from cawnb.models.methods import METHODS, Variant
 from cawnb.models.tuning import GRID
@@ -28,8 +32,39 @@ def _as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
+def _separator(text: str) -> str:
+    names = {
+        "tab": "\t",
+        "\\t": "\t",
+        "space": " ",
+        "whitespace": " ",
+        "comma": ",",
+        "semicolon": ";",
+    }
+    separator = names.get(text.lower(), text)
+    if len(separator) != 1 or not separator.isascii() or separator in "\"'\r\n\0":
+        raise ValueError(f"expected one character in quotes, `tab` or `space`, not {quoted(text)}.")
+    return separator
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError(f"{quoted(name)} is unknown. Try utf-8, utf-16, cp1252 or gbk.") from None
+
+
+def _header(value: Any) -> Any:
+    if type(value) is int and value < 1:
+        raise ValueError("expected `true`, `false`, or a line number from 1.")
+    return value
+
+
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
-Name = Annotated[Text, Field(min_length=1)]
+Place = Annotated[Text, Field(min_length=1)]
+# Seeds derive from names, so an accent must not count differently for how it was typed.
+Name = Annotated[Place, AfterValidator(lambda name: unicodedata.normalize("NFC", name))]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Grid = Annotated[
     list[Fraction],
@@ -60,6 +95,21 @@ class CrossValidation(Section):
     """How many times the rows are shuffled and split."""
     folds_per_job: Annotated[int, Field(ge=1)] | Literal["auto"] = "auto"
     """Folds trained by one job. `auto` follows the file's size. It never changes a result."""
+
+
+class InputLimits(Section):
+    rows: int = Field(default=Limits.rows, ge=1)
+    """Rows in one file."""
+    columns: int = Field(default=Limits.columns, ge=1)
+    """Columns in one file."""
+    cells: int = Field(default=Limits.cells, ge=1)
+    """Rows times columns."""
+    categories: int = Field(default=Limits.categories, ge=1)
+    """Categories in one column."""
+    unpacked_bytes: int = Field(default=Limits.unpacked_bytes, ge=1)
+    """The size of an archive's table, a workbook or a Parquet file, once unpacked."""
+    config_values: int = Field(default=MOST_VALUES, ge=1, exclude=True)
+    """Values in a config file, once its YAML aliases are expanded."""
 
 
 class MethodEntry(Section):
@@ -133,12 +183,12 @@ class Tutorial(Section):
 
 
 class DatasetEntry(Section):
-    path: Name | None = None
+    path: Place | None = None
     """The file."""
     url: str | None = Field(None, pattern=r"^https?://")
     """Where to download the file, if there is no `path` or `download` is true."""
-    member: Name | None = None
-    """The file inside an archive."""
+    member: Place | None = None
+    """The file inside an archive, or a workbook's sheet."""
     sha256: Annotated[str, AfterValidator(str.lower)] | None = Field(
         None, pattern="^[0-9a-fA-F]{64}$"
     )
@@ -149,19 +199,50 @@ class DatasetEntry(Section):
     """The column to predict: its name, or its position (0 first, -1 last)."""
     positive: Labels = []
     """The label or labels that matter. By default the rarer of two."""
+    negative: Labels = []
+    """The other class; by default every other label. Rows with labels in neither are left out."""
     drop: ColumnList = []
     """Columns to leave out."""
     nominal: Literal["all"] | ColumnList = []
     """Columns to treat as categories, or `all`."""
+    numeric: ColumnList = []
+    """Columns to treat as numbers. A date becomes a number of days."""
+    group: ColumnReference | None = None
+    """A column whose rows stay in one fold, such as a patient id. It is never an attribute."""
+    fold: ColumnReference | None = None
+    """A column that gives each row's fold, in place of random splits."""
+    test: Place | None = None
+    """A second file or URL, scored once by the model fitted on all of the first."""
+    weight: ColumnReference | None = None
+    """A column of row weights, for training and for the metrics. 2 counts as the row twice."""
+    missing_as_category: bool = False
+    """Treat "missing" as a value, for data where absence means something."""
     balance: Fraction | Literal["auto"] = Field("auto", alias="lambda")
     """The λ of the headline tables. `auto` chooses from `lambdas` inside each training fold."""
     tutorial: Tutorial | None = None
     """Draws the logistic regression tutorial's figures for this dataset."""
 
+    separator: Annotated[str, AfterValidator(_separator)] | None = None
+    """Detected. One character, `tab`, or `space` for runs of spaces."""
+    decimal: Literal[".", ","] | None = None
+    """Detected. `'.'` or `','`; it settles numbers such as `1,234`."""
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    """Detected. Such as `utf-8`, `cp1252` or `gbk`."""
+    header: Annotated[bool | int | None, BeforeValidator(_header)] = None
+    """Detected. `true`, `false`, or the line that holds the names, counted from 1."""
+    missing: Labels = []
+    """More marks of a missing value, such as `-999` or `unknown`."""
+    not_missing: Labels = []
+    """Usual marks that are real values here, such as `NA`."""
+    match_case: bool = False
+    """Keep categories apart that differ only in case, such as the genotypes `AA` and `Aa`."""
+
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
         if not self.path and not self.url:
             raise ValueError("give the file's `path`, or its `url`.")
+        if self.test and self.test in (self.path, self.url):
+            raise ValueError("`test` is the training file itself. Name a separate file.")
         return self
 
 
@@ -179,7 +260,7 @@ class Config(Section):
     """Starts the name of each result version."""
     seed: int = 0
     """Every random choice derives from it."""
-    output: Name = "results"
+    output: Place = "results"
     """The folder for results, intermediate files and logs."""
     download: bool = False
     """Take `url` even where `path` exists."""
@@ -193,6 +274,8 @@ class Config(Section):
         list[MethodEntry], BeforeValidator(_as_list, json_schema_input_type=list[str | MethodEntry])
     ] = Field(list(DEFAULT_METHODS), min_length=1, validate_default=True)
     """Method ids, or named variants; see below."""
+    limits: InputLimits = InputLimits()
+    """The largest input that is accepted; see below."""
     datasets: dict[Name, DatasetEntry] = Field(min_length=1)
     """Each dataset under its name; see below."""
 

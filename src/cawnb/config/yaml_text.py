@@ -24,17 +24,11 @@ class Document:
     path: Path
     content: Any = None
     lines: dict[Place, int] = field(default_factory=dict)
-    values: int = 0
 
     def fail(self, node: yaml.Node, problem: str) -> InputError:
         return InputError(f"{self.path}, line {node.start_mark.line + 1}: {problem}")
 
     def convert(self, node: yaml.Node, place: Place) -> Any:
-        self.values += 1
-        if self.values > MOST_VALUES or len(place) > 20:
-            raise self.fail(
-                node, f"aliases expand to over {MOST_VALUES:,} values, or nest too deep."
-            )
         self.lines.setdefault(place, node.start_mark.line + 1)
         if isinstance(node, yaml.SequenceNode):
             return [self.convert(item, (*place, i)) for i, item in enumerate(node.value)]
@@ -66,10 +60,34 @@ class Document:
         return inherited | own
 
 
+def _expanded_size(node: yaml.Node, sizes: dict[int, float], depth: int = 0) -> float:
+    """How many values the aliases would expand to, found without expanding them."""
+    if depth > 30:
+        return float("inf")
+    if id(node) not in sizes:
+        children = [] if isinstance(node, yaml.ScalarNode) else node.value
+        if isinstance(node, yaml.MappingNode):
+            children = [value for _, value in children]
+        sizes[id(node)] = float("inf")
+        sizes[id(node)] = 1 + sum(_expanded_size(child, sizes, depth + 1) for child in children)
+    return sizes[id(node)]
+
+
+def _most_values(root: yaml.Node) -> int:
+    node: Any = root
+    for key in ("limits", "config_values"):
+        pairs = node.value if isinstance(node, yaml.MappingNode) else []
+        node = next((value for name, value in pairs if name.value == key), None)
+    is_given = isinstance(node, yaml.ScalarNode) and node.value.isdecimal()
+    return int(node.value) if is_given else MOST_VALUES
+
+
 def _decode(path: Path) -> str:
     try:
         raw = path.read_bytes()
-        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        # Text pasted from a web page has no-break spaces where YAML needs plain ones.
+        return re.sub(r"(?m)(?:^|(?<=[:,-]))[ \xa0]+", lambda gap: " " * len(gap[0]), text)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError as error:
@@ -90,6 +108,11 @@ def read_yaml(path: Path) -> Document:
             f"({getattr(error, 'problem', 'a control character')}). Indent with spaces, not tabs, "
             "and put text that holds punctuation in single quotes."
         ) from None
+    if root is not None and _expanded_size(root, {}) > _most_values(root):
+        raise InputError(
+            f"{path} expands to more than {_most_values(root):,} values, or contains itself. "
+            "Use fewer aliases, or raise `limits.config_values`."
+        )
     document.content = {} if root is None else document.convert(root, ())
     if not isinstance(document.content, dict):
         raise InputError(f"{path} must hold keys such as `datasets:`, each with a space after it.")

@@ -1,11 +1,13 @@
 """A labelled dataset, and the intermediate file that carries it between rules."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from cawnb.data.recipe import Recipe
 from cawnb.data.sample import MISSING, Column, Sample
 from cawnb.storage import atomic
 
@@ -19,24 +21,32 @@ class ColumnRole:
 
 @dataclass(frozen=True)
 class Description:
-    """What a reader should know about how the file became a dataset."""
+    """How the file became a dataset. `reading` is routine; `notes` deserve the user's eye."""
 
     positive: list[str]
     negative: list[str]
     roles: list[ColumnRole]
+    reading: list[str]
     notes: list[str]
+    recipe: Recipe
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> "Description":
+        roles = [ColumnRole(**role) for role in stored["roles"]]
+        return replace(cls(**stored), roles=roles, recipe=Recipe.restore(stored["recipe"]))
 
 
 @dataclass(frozen=True)
 class Dataset:
     """Rows are sorted by their values, so the file's order cannot reach a result.
 
-    `row` is each one's place among the source's data rows, from 0.
+    `row` is each one's place among the source's data rows, from 0, and `fold` the user's own split.
     """
 
     sample: Sample
     row: np.ndarray
     description: Description
+    fold: np.ndarray | None = None
 
     @property
     def missing_cells(self) -> int:
@@ -51,7 +61,9 @@ class Dataset:
             "columns": [[column.name, column.categories] for column in sample.columns],
             "description": asdict(self.description),
         }
-        arrays = [self.row, sample.label, sample.weight, *(c.values for c in sample.columns)]
+        arrays = [self.row, sample.label, sample.weight]
+        arrays += [np.empty(0) if array is None else array for array in (sample.group, self.fold)]
+        arrays += [column.values for column in sample.columns]
         with atomic(path) as partial, partial.open("wb") as file:
             file.write(json.dumps(header).encode() + b"\n")
             for array in arrays:
@@ -62,10 +74,10 @@ class Dataset:
         with Path(path).open("rb") as file:
             header = json.loads(file.readline())
             row, label, weight = (np.load(file) for _ in range(3))
+            group, fold = (array if (array := np.load(file)).size else None for _ in range(2))
             columns = tuple(
                 Column(name, np.load(file), None if categories is None else tuple(categories))
                 for name, categories in header["columns"]
             )
-        told = header["description"]
-        told["roles"] = [ColumnRole(**role) for role in told["roles"]]
-        return cls(Sample(columns, label, weight), row, Description(**told))
+        description = Description.restore(header["description"])
+        return cls(Sample(columns, label, weight, group), row, description, fold)

@@ -6,6 +6,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+from cawnb.data.formats.payload import refuse_non_table
 from cawnb.errors import InputError
 from cawnb.storage import atomic, digest, file_checksum
 
@@ -32,6 +33,11 @@ def download(url: str, sha256: str | None, member: str | None, output: str, cach
             shutil.copyfile(cached, partial)
             return
         _retrieve(url, partial)
+        with partial.open("rb") as file:
+            try:
+                refuse_non_table(file.read(2048))
+            except InputError as error:
+                raise InputError(f"{url}: {error}") from None
         if sha256 is None:
             return
         found = _checksums(partial, member)

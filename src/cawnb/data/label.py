@@ -1,51 +1,176 @@
-"""Read a plain table, and merge its classes into a binary label."""
+"""From a file to a labelled dataset."""
 
-import io
-import zipfile
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
+from cawnb.data.cautions import cautions
+from cawnb.data.cells import Cells
+from cawnb.data.column_types import type_columns
 from cawnb.data.dataset import ColumnRole, Dataset, Description
-from cawnb.data.frames import type_columns
-from cawnb.data.options import ColumnReference, ReadingOptions
-from cawnb.data.sample import Sample
-from cawnb.errors import InputError, listing, quoted, suggestion
+from cawnb.data.formats.opening import open_table
+from cawnb.data.formats.table import Table, find_column
+from cawnb.data.options import ReadingOptions
+from cawnb.data.recipe import Recipe
+from cawnb.data.retype import locate, retype
+from cawnb.data.sample import UNSEEN, Sample
+from cawnb.data.study import read_memberships, read_weights
+from cawnb.data.target import LEFT_OUT, Classes, match_classes, merge_classes
+from cawnb.errors import InputError, counted, listing, quoted
 
 
-def _read(path: Path, options: ReadingOptions) -> pd.DataFrame:
-    content = path.read_bytes()
-    if options.member and zipfile.is_zipfile(path):
-        content = zipfile.ZipFile(path).read(options.member)
-    separator = "," if b"," in content.partition(b"\n")[0] else r"\s+"
-    return pd.read_csv(
-        io.BytesIO(content), sep=separator, names=options.columns or None, na_values="?"
+class _Rows:
+    """A table's columns, narrowed as rows are left out."""
+
+    def __init__(self, table: Table, options: ReadingOptions):
+        self.table, self.arrays = table, dict(enumerate(table.columns()))
+        self.total = len(self.arrays[0])
+        options.limits.enforce_shape(self.total, len(self.arrays))
+        self.source_row = np.arange(self.total)
+
+    def place(self, row: int) -> str:
+        return self.table.place(int(self.source_row[row]))
+
+    def pop(self, j: int) -> Cells:
+        array = self.arrays.pop(j)
+        if len(self.source_row) < self.total:
+            array = array.take(pa.array(self.source_row))
+        return Cells(self.table.names[j], array, self.place, self.table.declared.get(j))
+
+    def labelled(
+        self, classes: Classes, weights: int | None, options: ReadingOptions
+    ) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """Keep the rows that count, and return their labels and weights, with notes."""
+        self.source_row = np.flatnonzero(classes.side != LEFT_OUT)
+        weight, notes = np.ones(len(self.source_row)), list(classes.notes)
+        if weights is not None:
+            weight = read_weights(self.pop(weights), self.table.separator, options)
+            if not weight.all():
+                notes.append(f"Left out {counted(int((weight == 0).sum()), 'row')} of weight 0.")
+                self.source_row, weight = self.source_row[weight > 0], weight[weight > 0]
+        if not len(weight):
+            raise InputError("no row has both a label and a weight above 0.")
+        return classes.side[self.source_row] == 1, weight, notes
+
+
+def _assigned_roles(names: list[str], options: ReadingOptions) -> dict[int, str]:
+    """What the config says about each column that it mentions."""
+    assigned: dict[int, str] = {}
+    for key in ("target", "group", "fold", "weight", "drop", "numeric", "nominal"):
+        given = getattr(options, key)
+        if given is None or (key, given) == ("nominal", "all"):
+            continue
+        for reference in given if isinstance(given, list) else [given]:
+            j = find_column(reference, names, key)
+            earlier = assigned.setdefault(j, key)
+            is_harmless = (key == "nominal" and earlier != "numeric") or (
+                key == "drop" and earlier != "target"
+            )
+            if earlier != key and not is_harmless:
+                raise InputError(
+                    f"column {quoted(names[j])} is in both `{earlier}` and `{key}`. Keep one."
+                )
+    return assigned
+
+
+def _canonical_order(keys: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    """Sort by each key in turn, and stop as soon as no two rows tie."""
+    rank = np.zeros(rows, np.int64)
+    for key in keys:
+        levels, own = np.unique(key, return_inverse=True)
+        distinct, rank = np.unique(rank * len(levels) + own, return_inverse=True)
+        if len(distinct) == rows:
+            break
+    return np.argsort(rank, kind="stable")
+
+
+def _sorted(dataset: Dataset) -> Dataset:
+    sample = dataset.sample
+    design = [key for key in (sample.weight, sample.group, dataset.fold) if key is not None]
+    keys = [sample.label, *(column.values for column in reversed(sample.columns)), *design]
+    order = _canonical_order(keys, len(sample))
+    fold = None if dataset.fold is None else dataset.fold[order]
+    return Dataset(sample.take(order), dataset.row[order], dataset.description, fold)
+
+
+def _label(table: Table, options: ReadingOptions) -> Dataset:
+    assigned = _assigned_roles(table.names, options)
+    special = {
+        key: j for j, key in assigned.items() if key in ("target", "group", "fold", "weight")
+    }
+    rows = _Rows(table, options)
+    classes = merge_classes(rows.pop(special["target"]), options)
+    label, weight, notes = rows.labelled(classes, special.get("weight"), options)
+    if label.all() or not label.any():
+        raise InputError("every row of one class has weight 0, and two classes are needed.")
+    roles = {j: ("dropped", "listed in `drop`") for j, key in assigned.items() if key == "drop"}
+    roles[special["target"]] = "target", f"positive: {listing(classes.positive)}"
+    memberships = {}
+    for key, j in special.items():
+        if key in ("group", "fold"):
+            memberships[key], names = read_memberships(rows.pop(j), key, options)
+            roles[j] = (
+                key,
+                counted(len(names), key) + f", from 0: {listing(names)}" * (key == "fold"),
+            )
+        elif key == "weight":
+            roles[j] = key, f"from {weight.min():g} to {weight.max():g}"
+    others = {j: rows.pop(j) for j in list(rows.arrays) if j not in roles}
+    wanted = dict.fromkeys(others, "nominal") if options.nominal == "all" else {}
+    wanted |= {j: key for j, key in assigned.items() if j in others}
+    typed, decimal = type_columns(others, wanted, rows.total, table.separator, options)
+    for j, own in typed.items():
+        kind = "numeric" if own.column and own.column.categories is None else "nominal"
+        roles[j] = kind if own.column else "dropped", own.reason
+    dropped = [
+        f"{quoted(table.names[j])} ({t.reason.split(';')[0]})"
+        for j, t in typed.items()
+        if not t.column
+    ]
+    columns = tuple(own.column for own in typed.values() if own.column)
+    if not columns:
+        cause = f"Dropped: {listing(dropped)}." if dropped else "Check `separator` and `drop`."
+        raise InputError(f"no column is left to learn from. {cause}")
+    sample = Sample(columns, label, weight, memberships.get("group"))
+    notes += [f"Dropped {listing(dropped)}."] * bool(dropped) + list(cautions(sample))
+    attributes = [own.attribute for own in typed.values() if own.attribute]
+    target = table.names[special["target"]]
+    description = Description(
+        classes.positive,
+        classes.negative,
+        [ColumnRole(table.names[j], *roles[j]) for j in sorted(roles)],
+        table.notes,
+        notes,
+        Recipe(attributes, table.names, target, table.separator, decimal, options.match_case),
     )
+    return Dataset(sample, rows.source_row, description, memberships.get("fold"))
 
 
-def _find(reference: ColumnReference | None, names: list[str]) -> str:
-    if isinstance(reference, int) and -len(names) <= reference < len(names):
-        return names[reference]
-    if reference not in names:
-        raise InputError(f"there is no column {quoted(reference)}. {suggestion(reference, names)}")
-    return str(reference)
+def read_dataset(path: Path, options: ReadingOptions, shown_as: str | None = None) -> Dataset:
+    with open_table(path, options, shown_as) as table:
+        return _sorted(_label(table, options))
 
 
-def read_dataset(path: Path, options: ReadingOptions) -> Dataset:
-    table = _read(path, options)
-    names = list(table.columns)
-    target = _find(options.target, names)
-    labels = table[target].astype(str)
-    counts = labels.value_counts().sort_index()
-    positive = options.positive or [counts.idxmin()]
-    if not set(positive) < set(counts.index) or (len(counts) > 2 and not options.positive):
-        found = listing(f"{quoted(name)} ({count})" for name, count in counts.items())
-        raise InputError(f"set `positive` to some of the labels: {found}.")
-    dropped = [_find(reference, names) for reference in options.drop]
-    columns = type_columns(table.drop(columns=[target, *dropped]), options.nominal)
-    sample = Sample(columns, labels.isin(positive).to_numpy(), np.ones(len(table)))
-    order = np.lexsort([*(column.values for column in columns), sample.label])
-    negative = [label for label in counts.index if label not in positive]
-    roles = [ColumnRole(name, "dropped" if name in dropped else "used", "") for name in names]
-    return Dataset(sample.take(order), order, Description(positive, negative, roles, []))
+def read_test(
+    path: Path, options: ReadingOptions, trained: Description, shown_as: str | None = None
+) -> Dataset:
+    """A second file, read as the first was. Its own dialect is detected anew."""
+    recipe = trained.recipe
+    names = [attribute.name for attribute in recipe.attributes]
+    weights = [role.column for role in trained.roles if role.role == "weight"]
+    header = options.header if isinstance(options.header, bool) else None
+    own = replace(options, target=recipe.target, known_names=names, member=None, header=header)
+    with open_table(path, own, shown_as) as table:
+        target, *positions = locate(table, recipe, [recipe.target, *names, *weights])
+        rows = _Rows(table, options)
+        classes = match_classes(rows.pop(target), trained.positive, trained.negative, options)
+        label, weight, notes = rows.labelled(classes, positions.pop() if weights else None, options)
+        arrays = [rows.pop(j).array for j in positions]
+        columns = retype(arrays, recipe, rows.place, table.separator, options.decimal)
+    unseen = [quoted(c.name) for c in columns if c.categories and (c.values == UNSEEN).any()]
+    notes += [f"Skipped categories that training never met in {listing(unseen)}."] * bool(unseen)
+    description = replace(trained, reading=table.notes, notes=notes)
+    return _sorted(Dataset(Sample(columns, label, weight), rows.source_row, description))

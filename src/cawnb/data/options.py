@@ -2,7 +2,31 @@
 
 from dataclasses import dataclass, field
 
+from cawnb.errors import InputError
+
 ColumnReference = str | int
+
+
+@dataclass(frozen=True)
+class Limits:
+    rows: int = 20_000_000
+    columns: int = 50_000
+    cells: int = 1_000_000_000
+    categories: int = 100_000
+    unpacked_bytes: int = 4_000_000_000
+
+    def enforce(self, key: str, found: int, where: str = "it") -> None:
+        most = getattr(self, key)
+        if found > most:
+            raise InputError(
+                f"{where} has more than {most:,} {key.replace('_', ' ')}. "
+                f"If that is right, raise `limits.{key}` in the config."
+            )
+
+    def enforce_shape(self, rows: int, columns: int) -> None:
+        self.enforce("rows", rows)
+        self.enforce("columns", columns)
+        self.enforce("cells", rows * columns)
 
 
 @dataclass(frozen=True)
@@ -16,3 +40,17 @@ class ReadingOptions:
     columns: list[str] = field(default_factory=list)
     drop: list[ColumnReference] = field(default_factory=list)
     nominal: list[ColumnReference] | str = field(default_factory=list)
+    numeric: list[ColumnReference] = field(default_factory=list)
+    group: ColumnReference | None = None
+    fold: ColumnReference | None = None
+    weight: ColumnReference | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: bool | int | None = None
+    missing: list[str] = field(default_factory=list)
+    not_missing: list[str] = field(default_factory=list)
+    match_case: bool = False
+    limits: Limits = Limits()
+    # Names that a header is expected to hold, which settles whether there is one.
+    known_names: list[str] = field(default_factory=list)

@@ -2,9 +2,9 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from cawnb.data.dataset import ColumnRole, Description
+from cawnb.data.dataset import Description
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance
 from cawnb.storage import read_json, write_json
@@ -28,6 +28,11 @@ class Estimate(NamedTuple):
 class Summary:
     setting: Setting
     metrics: dict[str, Estimate]
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> "Summary":
+        metrics = {name: Estimate(*numbers) for name, numbers in stored["metrics"].items()}
+        return cls(Setting(*stored["setting"]), metrics)
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,7 @@ class DatasetResult:
     variants: list[Variant]
     thresholds: list[float]
     summaries: list[Summary]
+    holdout: list[Summary]
     weights: dict[str, list[list[float]]]
     notes: list[str]
 
@@ -78,15 +84,10 @@ class DatasetResult:
     @classmethod
     def load(cls, path: Path) -> "DatasetResult":
         stored = read_json(path)
-        roles = [ColumnRole(**role) for role in stored["description"]["roles"]]
-        summaries = [
-            Summary(Setting(*s["setting"]), {k: Estimate(*e) for k, e in s["metrics"].items()})
-            for s in stored["summaries"]
-        ]
         rebuilt = {
             "facts": DatasetFacts(**stored["facts"]),
-            "description": Description(**stored["description"] | {"roles": roles}),
+            "description": Description.restore(stored["description"]),
             "variants": [Variant(**variant) for variant in stored["variants"]],
-            "summaries": summaries,
+            **{key: list(map(Summary.restore, stored[key])) for key in ("summaries", "holdout")},
         }
         return cls(**stored | rebuilt)

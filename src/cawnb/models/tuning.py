@@ -26,6 +26,8 @@ def choose_balance(
     counts = np.zeros((4, len(grid)))
     for fold in range(folds):
         train, test = split(sample, assignment, fold)
+        if train.label.all() or not train.label.any():
+            continue
         model = learner.fit(train, learner.preparation.fit(train), grid, seed)
         counts += confusion(sigmoid(model.log_odds(test.columns)) >= 0.5, test.label, test.weight)
     scores = np.nan_to_num(COUNT_METRICS[scoring](Confusion(*counts)))

@@ -1,13 +1,13 @@
 """Lay out every job of a run."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from cawnb.config.schema import Config, DatasetEntry
-from cawnb.data.options import ReadingOptions
+from cawnb.config.schema import Config, DatasetEntry, Tutorial
 from cawnb.models.methods import Variant
 from cawnb.plan.sizing import batches
-from cawnb.plan.sources import Source
+from cawnb.plan.sources import Source, reading_options
 from cawnb.plan.stage import Stage, version_of
 from cawnb.steps.catalogue import STEPS, source_hash
 from cawnb.storage import digest
@@ -15,15 +15,11 @@ from cawnb.storage import digest
 
 @dataclass(frozen=True)
 class DatasetFiles:
-    source: str
+    sources: dict[str, str]
     dataset: str
     folds: str
     fits: list[list[str]]
     scores: str
-
-
-def reading_options(entry: DatasetEntry) -> dict:
-    return entry.model_dump(include={field.name for field in fields(ReadingOptions)})
 
 
 def work_folder(config: Config) -> str:
@@ -41,62 +37,100 @@ class Plan:
         self.stages = {step: Stage(step, self.work) for step in STEPS}
         self._variants = [entry.variant for entry in config.methods]
         self._to_check: list[str] = []
+        self._unverified: dict[str, str] = {}
         self._parts: list[str] = []
         files = {name: self._add_dataset(name, source) for name, source in sources.items()}
         # One fixed name, so that adding a dataset changes no input of the other datasets' jobs.
         self.checked = self.stages["check_datasets"].add(
-            "all datasets", {"stages": self._to_check}, {}, name="all"
+            "all datasets", {"stages": self._to_check}, {"unverified": self._unverified}, name="all"
         )
         self.receipt = self._add_version(files)
 
     def _add_dataset(self, name: str, source: Source) -> DatasetFiles:
         config, entry, stages = self.config, self.config.datasets[name], self.stages
-        place = {"location": source.location}
-        content = {"is_url": source.is_url, "sha256": source.sha256, "member": entry.member}
-        fetched = stages["fetch_source"].add(
-            name, {}, content | (place if source.is_url else {}), place
-        )
+        sources = {name: self._add_fetch(name, source, entry.member)}
         options = {"options": reading_options(entry)}
-        dataset = stages["label_dataset"].add(name, {"source": fetched}, options, place)
-        splitting = config.cv.model_dump(exclude={"folds_per_job"})
-        folds = stages["split_folds"].add(
-            name, {"dataset": dataset}, splitting | {"name": name, "seed": config.seed}
-        )
-        self._to_check += [fetched, dataset, folds]
+        reading = {"location": source.location, "limits": config.limits.model_dump()}
+        dataset = stages["label_dataset"].add(name, {"source": sources[name]}, options, reading)
+        splitting = config.cv.model_dump(exclude={"folds_per_job"}) | {"seed": config.seed}
+        folds = stages["split_folds"].add(name, {"dataset": dataset}, splitting | {"name": name})
+        self._check(source, sources[name], dataset)
+        self._to_check.append(folds)
         data = {"dataset": dataset, "folds": folds}
-        fits = [self._add_fits(name, variant, data, source) for variant in self._variants]
+        variants = [self._for_dataset(variant, entry) for variant in self._variants]
+        fits = [self._add_fits(name, variant, data, source) for variant in variants]
+        scored: dict[str, Any] = data | {"fits": fits, "test": [], "test_fits": []}
+        if source.test:
+            fetched = sources[f"{name} (test)"] = self._add_fetch(name, source.test, None)
+            reading = reading | {"location": source.test.location}
+            test = stages["label_test"].add(
+                name, {"source": fetched, "dataset": dataset}, options, reading
+            )
+            self._check(source.test, fetched, test)
+            both = {"dataset": dataset, "test": test}
+            predicted = [
+                [stages["predict_test"].add(f"{name}, {v.name}", both, self._training(name, v))]
+                for v in variants
+            ]
+            scored |= {"test": test, "test_fits": predicted}
         scoring = {
             "name": name,
-            "variants": [asdict(variant) for variant in self._variants],
+            "variants": [asdict(variant) for variant in variants],
             "grid": config.lambdas,
             "headline": entry.balance,
             "thresholds": config.thresholds,
         }
-        scores = stages["score_dataset"].add(name, data | {"fits": fits}, scoring)
+        scores = stages["score_dataset"].add(name, scored, scoring)
         self._parts.append(stages["draw_dataset"].add(name, {"scores": scores}, {}))
         if entry.tutorial:
-            columns = {"columns": entry.tutorial.columns}
-            picked = stages["pick_tutorial_columns"].add(name, {"dataset": dataset}, columns)
-            fitting = {"name": name, "times": entry.tutorial.times, "seed": config.seed}
-            self._to_check.append(picked)
-            self._parts.append(stages["draw_tutorial"].add(name, {"dataset": picked}, fitting))
-        return DatasetFiles(fetched, dataset, folds, fits, scores)
+            self._add_tutorial(name, dataset, entry.tutorial)
+        return DatasetFiles(sources, dataset, folds, fits, scores)
 
-    def _add_fits(self, name: str, variant: Variant, data: dict, source: Source) -> list[str]:
-        config, preparation = self.config, variant.learner.preparation
-        kind = type(preparation).__name__
-        preparing = {"kind": kind, "settings": vars(preparation)}
+    def _check(self, source: Source, fetched: str, labelled: str) -> None:
+        self._to_check += [fetched, labelled]
+        if source.sha256 is None:
+            self._unverified[labelled] = fetched
+
+    def _add_fetch(self, name: str, source: Source, member: str | None) -> str:
+        place = {"location": source.location}
+        content = {"is_url": source.is_url, "sha256": source.sha256, "member": member}
+        return self.stages["fetch_source"].add(
+            name, {}, content | (place if source.is_url else {}), place
+        )
+
+    def _add_tutorial(self, name: str, dataset: str, tutorial: Tutorial) -> None:
+        columns = {"columns": tutorial.columns}
+        picked = self.stages["pick_tutorial_columns"].add(name, {"dataset": dataset}, columns)
+        fitting = {"name": name, "times": tutorial.times, "seed": self.config.seed}
+        self._to_check.append(picked)
+        self._parts.append(self.stages["draw_tutorial"].add(name, {"dataset": picked}, fitting))
+
+    @staticmethod
+    def _for_dataset(variant: Variant, entry: DatasetEntry) -> Variant:
+        own = {"missing_as_category": True} if entry.missing_as_category else {}
+        return replace(variant, settings=variant.settings | own)
+
+    def _training(self, name: str, variant: Variant) -> dict[str, Any]:
         has_lambda = variant.kind.has_lambda
-        training = {
+        return {
             "name": name,
             "variant": asdict(variant),
-            "grid": config.lambdas if has_lambda else [],
-            "headline": config.datasets[name].balance if has_lambda else None,
-            "seed": config.seed,
+            "grid": self.config.lambdas if has_lambda else [],
+            "headline": self.config.datasets[name].balance if has_lambda else None,
+            "seed": self.config.seed,
         }
+
+    def _add_fits(self, name: str, variant: Variant, data: dict, source: Source) -> list[str]:
+        preparation, training = variant.learner.preparation, self._training(name, variant)
+        kind = type(preparation).__name__
+        preparing = {"kind": kind, "settings": vars(preparation)}
+        cv = self.config.cv
+        if self.config.datasets[name].fold is not None:
+            cv = cv.model_copy(update={"repeats": 1})
         outputs = []
-        for start, stop in batches(config.cv, source):
-            batch, span = {"batch": [start, stop]}, f"folds {start}-{stop - 1}"
+        for start, stop in batches(cv, source):
+            batch = {"batch": [start, stop, cv.folds * cv.repeats]}
+            span = f"folds {start}-{stop - 1}"
             prepared = self.stages["prepare_folds"].add(
                 f"{name}, {kind.lower()}, {span}", data, preparing | batch
             )
@@ -117,10 +151,11 @@ class Plan:
         parts = [tables, self.stages["draw_summary"].add(name, scores, {}), *self._parts]
         libraries = {library for step in STEPS.values() for library in step.libraries}
         packages = {n: version_of(n) for n in sorted({"cawnb", "snakemake", *libraries})}
+        sources = {label: path for own in every for label, path in own.sources.items()}
         identity = digest(_settings(self.config), source_hash("."), packages)
         return self.stages["publish_version"].add(
             name,
-            {"parts": parts, "sources": {name: own.source for name, own in files.items()}},
+            {"parts": parts, "sources": sources},
             {"identity": identity, "packages": packages},
             {"config": self.config.as_written()},
         )
@@ -129,7 +164,8 @@ class Plan:
 def _settings(config: Config) -> dict:
     """The config without what cannot change a result: where files lie, and the batching."""
     settings = config.as_written()
-    del settings["output"], settings["cv"]["folds_per_job"]
+    del settings["output"], settings["limits"], settings["cv"]["folds_per_job"]
     for entry in settings["datasets"].values():
         entry.pop("path", None)
+        entry.pop("test", None)
     return settings

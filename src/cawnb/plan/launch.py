@@ -36,7 +36,7 @@ def read_config(workflow: Any, default: str) -> Config:
 def plan_run(workflow: Any, config: Config | Mapping[str, Any]) -> Plan:
     try:
         settled = config if isinstance(config, Config) else load_config([], config)
-        _check_output(settled)
+        check_output(settled)
         plan = Plan(settled, find_sources(settled))
     except InputError as error:
         _stop(error)
@@ -44,7 +44,7 @@ def plan_run(workflow: Any, config: Config | Mapping[str, Any]) -> Plan:
     return plan
 
 
-def _check_output(config: Config) -> None:
+def check_output(config: Config) -> None:
     output = Path(config.output)
     if {"{", "}"} & set(work_folder(config)):
         raise InputError(f"`output` is {output}, and Snakemake cannot use braces. Choose another.")
@@ -89,7 +89,11 @@ def report_success(plan: Plan) -> None:
         print(f"Also at: {results / 'latest'}", flush=True)
 
 
-def report_failure(plan: Plan) -> None:
+def failures(plan: Plan) -> list[str]:
     files = sorted(Path(plan.work, "failures").glob("*.txt"))
-    for message in dict.fromkeys(file.read_text(encoding="utf-8") for file in files):
+    return list(dict.fromkeys(file.read_text(encoding="utf-8") for file in files))
+
+
+def report_failure(plan: Plan) -> None:
+    for message in failures(plan):
         print(f"\nError: {message}\n", file=sys.stderr, flush=True)

@@ -1,10 +1,13 @@
 """Which file each dataset comes from, and what it holds right now."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from cawnb.config.schema import Config, DatasetEntry
+from cawnb.data.options import Limits, ReadingOptions
 from cawnb.errors import InputError, suggestion
 from cawnb.storage import file_checksum, read_json, write_json
 
@@ -19,6 +22,7 @@ class Source:
     is_url: bool
     sha256: str | None
     size: int | None
+    test: "Source | None" = None
 
 
 class Checksums:
@@ -56,6 +60,11 @@ def local_source(path: Path, checksums: Checksums) -> Source:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
+def _test_source(test: str, checksums: Checksums) -> Source:
+    is_url = test.startswith(("http://", "https://"))
+    return Source(test, True, None, None) if is_url else local_source(Path(test), checksums)
+
+
 def _find_source(entry: DatasetEntry, download: bool, checksums: Checksums) -> Source:
     if entry.url and (download or not entry.path or not Path(entry.path).exists()):
         return Source(entry.url, True, entry.sha256, None)
@@ -68,9 +77,28 @@ def find_sources(config: Config) -> dict[str, Source]:
     sources, problems = {}, []
     for name, entry in config.datasets.items():
         try:
-            sources[name] = _find_source(entry, config.download, checksums)
+            test = _test_source(entry.test, checksums) if entry.test else None
+            sources[name] = replace(_find_source(entry, config.download, checksums), test=test)
         except InputError as error:
             problems.append(f"Dataset {name}: {error}")
     if problems:
-        raise InputError("\n".join(problems))
+        raise InputError("\n".join([*problems, *_reading_problems(config, sources)]))
     return sources
+
+
+def reading_options(entry: DatasetEntry) -> dict[str, Any]:
+    return entry.model_dump(include={field.name for field in fields(ReadingOptions)})
+
+
+def _reading_problems(config: Config, sources: dict[str, Source]) -> Iterator[str]:
+    """No job will run, so read the small files here, to report their problems in the same go."""
+    for name, source in sources.items():
+        if source.size is not None and source.size < LARGE_FILE_BYTES:
+            from cawnb.data.label import read_dataset
+
+            limits = Limits(**config.limits.model_dump())
+            try:
+                options = ReadingOptions(**reading_options(config.datasets[name]), limits=limits)
+                read_dataset(Path(source.location), options)
+            except InputError as error:
+                yield f"Dataset {name}: {error}"

@@ -1,5 +1,6 @@
-"""Stratified folds."""
+"""Stratified folds, of rows or of whole groups."""
 
+import heapq
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +11,8 @@ from cawnb.data.sample import Sample, code_type
 def assign_folds(sample: Sample, folds: int, seed: int) -> np.ndarray:
     """Shuffle each class and deal its rows out in turn, the positives first."""
     random = np.random.default_rng(seed)
+    if sample.group is not None:
+        return _assign_groups(sample.group, sample.label, folds, random)
     classes = [np.flatnonzero(sample.label), np.flatnonzero(~sample.label)]
     order = np.concatenate([random.permutation(rows) for rows in classes])
     assignment = np.empty(len(sample), code_type(folds))
@@ -17,9 +20,34 @@ def assign_folds(sample: Sample, folds: int, seed: int) -> np.ndarray:
     return assignment
 
 
+def _assign_groups(
+    group: np.ndarray, label: np.ndarray, folds: int, random: np.random.Generator
+) -> np.ndarray:
+    """Each group goes to the fold with the fewest positives or, if it has none, negatives."""
+    # Numbered by first row, so that neither the groups' names nor absent groups matter.
+    _, first, member = np.unique(group, return_index=True, return_inverse=True)
+    member = np.argsort(np.argsort(first))[member]
+    counts = np.array([np.bincount(member, side) for side in (~label, label)])
+    # Large groups go first, for balance; the jitter lets every repeat split differently.
+    jitter = random.uniform(1, 3, len(first))
+    totals, fold_of = np.zeros((2, folds)), np.empty(len(first), code_type(folds))
+    for side, chosen in ((1, counts[1] > 0), (0, counts[1] == 0)):
+        own = np.flatnonzero(chosen)
+        heap = sorted((totals[side, fold], totals[1 - side, fold], fold) for fold in range(folds))
+        for g in own[np.argsort(-counts[side, own] * jitter[own])].tolist():
+            same, other, fold = heap[0]
+            fold_of[g] = fold
+            heapq.heapreplace(heap, (same + counts[side, g], other + counts[1 - side, g], fold))
+        for same, other, fold in heap:
+            totals[side, fold], totals[1 - side, fold] = same, other
+    return fold_of[member]
+
+
 def most_folds(sample: Sample) -> int:
     """The largest number of folds that can each hold both classes."""
-    return int(min(sample.label.sum(), (~sample.label).sum()))
+    units = np.arange(len(sample)) if sample.group is None else sample.group
+    sides = (sample.label, ~sample.label)
+    return min(int(np.count_nonzero(np.bincount(units[side]))) for side in sides)
 
 
 def split(sample: Sample, assignment: np.ndarray, fold: int) -> tuple[Sample, Sample]:
@@ -28,14 +56,19 @@ def split(sample: Sample, assignment: np.ndarray, fold: int) -> tuple[Sample, Sa
     return sample.take(np.flatnonzero(~held_out)), sample.take(np.flatnonzero(held_out))
 
 
-def splits(
-    sample: Sample, assignments: np.ndarray, batch: range
-) -> Iterator[tuple[Sample, Sample]]:
-    """Split for each fold of a batch. Folds are numbered through all the repeats."""
+def batch_splits(
+    sample: Sample, assignments: np.ndarray, batch: list[int]
+) -> Iterator[tuple[int, int, Sample, Sample]]:
+    """The repeat, fold, training rows and test rows of each fold in a batch.
+
+    A batch is [start, stop, planned], with folds numbered through all the repeats. It is scaled
+    to the real number of folds, which a `fold` column only reveals once it has been read.
+    """
     folds = int(assignments.max()) + 1
-    for number in batch:
+    start, stop = (end * folds * len(assignments) // batch[2] for end in batch[:2])
+    for number in range(start, stop):
         repeat, fold = divmod(number, folds)
-        yield split(sample, assignments[repeat], fold)
+        yield repeat, fold, *split(sample, assignments[repeat], fold)
 
 
 def held_out_rows(assignments: np.ndarray) -> Iterator[np.ndarray]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cawnb.evaluate.metrics import METRICS, metrics_of
-from cawnb.evaluate.results import DatasetResult, Estimate
+from cawnb.evaluate.results import DatasetResult, Estimate, Summary
 from cawnb.evaluate.scoring import MethodScores
 
 SETTING = ("dataset", "method", "lambda", "threshold")
@@ -60,10 +60,10 @@ def metrics_rows(dataset: str, scores: MethodScores) -> Iterator[list[Any]]:
                 yield [dataset, *setting[:3], repeat, fold, *numbers]
 
 
-def summary_rows(result: DatasetResult) -> Iterator[list[Any]]:
-    for summary in result.summaries:
+def summary_rows(dataset: str, summaries: list[Summary]) -> Iterator[list[Any]]:
+    for summary in summaries:
         numbers = (number for name in METRICS for number in summary.metrics[name])
-        yield [result.name, *summary.setting, *numbers]
+        yield [dataset, *summary.setting, *numbers]
 
 
 def datasets_row(result: DatasetResult) -> list[Any]:

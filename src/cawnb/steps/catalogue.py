@@ -18,18 +18,20 @@ class Step(NamedTuple):
     defers: bool = False
 
 
-_READING = ("numpy", "pandas", "pyarrow")
+_READING = ("numpy", "pyarrow", "python-calamine")
 _FITTING = ("numpy", "scipy")
 _DRAWING = ("numpy", "matplotlib")
 
 STEPS = {
     "fetch_source": Step("fetch", ".source", defers=True),
     "label_dataset": Step("label", ".dataset", ("data",), _READING, defers=True),
+    "label_test": Step("label", ".dataset", ("data",), _READING, defers=True),
     "split_folds": Step("split", ".npy", ("prepare",), ("numpy",), defers=True),
     "pick_tutorial_columns": Step("tutorial", ".dataset", defers=True),
     "check_datasets": Step("check", ".txt"),
     "prepare_folds": Step("train", ".jsonl", ("prepare",), ("numpy",)),
     "train_folds": Step("train", ".fits", ("models",), _FITTING),
+    "predict_test": Step("train", ".fits", ("prepare", "models"), _FITTING),
     "score_dataset": Step("score", "", ("evaluate", "report/csv_tables.py"), ("numpy",)),
     "write_tables": Step("tables", "", ("report",), ("pyarrow",)),
     "draw_dataset": Step("draw", "", ("report",), _DRAWING),

@@ -21,11 +21,13 @@ def problem_in(path: str) -> str | None:
         return file.read().decode() if file.read(len(_MARK)) == _MARK else None
 
 
-def check_datasets(stages: list[str], output: str) -> None:
+def check_datasets(stages: list[str], unverified: dict[str, str], output: str) -> None:
+    """`unverified` maps a table to the download, with no checksum, from which it was read."""
     problems = {path: problem for path in stages if (problem := problem_in(path))}
+    # The next run must find neither the problem nor a bad download cached.
     for path in problems:
-        # The next run must try again, not find the problem cached.
-        Path(path).unlink()
+        Path(path).unlink(missing_ok=True)
+        Path(unverified.get(path, path)).unlink(missing_ok=True)
     if problems:
         raise InputError("\n".join(dict.fromkeys(problems.values())))
     write_text(output, "Every dataset was read and split.\n")

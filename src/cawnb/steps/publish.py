@@ -47,8 +47,9 @@ def _portable(config: dict[str, Any], version: Path) -> str:
     """The config with paths relative to the version, so that it runs again from there."""
     del config["output"], config["cv"]["folds_per_job"]
     for entry in config["datasets"].values():
-        if "path" in entry:
-            entry["path"] = os.path.relpath(entry["path"], version)
+        for key in entry.keys() & {"path", "test"}:
+            if not entry[key].startswith(("http://", "https://")):
+                entry[key] = os.path.relpath(entry[key], version)
     return yaml.safe_dump(config, allow_unicode=True, sort_keys=False, default_flow_style=None)
 
 

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,12 @@ def write_tables(
         tidy.write_csv(
             tables / "datasets.csv", tidy.DATASETS_HEADER, map(tidy.datasets_row, results)
         )
-        summaries = (row for result in results for row in tidy.summary_rows(result))
+        roles = ((r.name, *astuple(role)) for r in results for role in r.description.roles)
+        tidy.write_csv(tables / "columns.csv", ("dataset", "column", "role", "reason"), roles)
+        holdout = [row for r in results for row in tidy.summary_rows(r.name, r.holdout)]
+        if holdout:
+            tidy.write_csv(tables / "holdout.csv", tidy.SUMMARY_HEADER, holdout)
+        summaries = (row for r in results for row in tidy.summary_rows(r.name, r.summaries))
         tidy.write_csv(tables / "summary.csv", tidy.SUMMARY_HEADER, summaries)
         tidy.join_csv(tables / "metrics.csv", [Path(part) / "metrics.csv" for part in scores])
         notes = [(result.name, note) for result in results for note in result.notes]

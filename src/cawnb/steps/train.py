@@ -1,10 +1,12 @@
 """Fit a batch of folds. Each fold is written as it finishes, and none depends on another."""
 
 import json
+import sys
+import time
 from collections.abc import Iterator
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -12,11 +14,12 @@ from cawnb.data.dataset import Dataset
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance, FoldFit, train_fold
 from cawnb.prepare.discretise import Discretising
-from cawnb.prepare.folds import splits
+from cawnb.prepare.folds import batch_splits
 from cawnb.prepare.scale import Scaling
 from cawnb.prepare.seeds import derive_seed
 from cawnb.storage import atomic
 
+SECONDS_BETWEEN_NEWS = 20
 PREPARATIONS = {kind.__name__: kind for kind in (Discretising, Scaling)}
 
 
@@ -26,7 +29,7 @@ def prepare_folds(
     """Write each fold's cut points or means, fitted on its training rows, as a line of JSON."""
     preparation = PREPARATIONS[kind](**settings)
     with atomic(output) as partial, partial.open("w") as file:
-        for train, _ in splits(Dataset.load(dataset).sample, np.load(folds), range(*batch)):
+        for _, _, train, _ in batch_splits(Dataset.load(dataset).sample, np.load(folds), batch):
             file.write(json.dumps(asdict(preparation.fit(train))) + "\n")
 
 
@@ -42,19 +45,45 @@ def train_folds(
     batch: list[int],
     output: str,
 ) -> None:
-    method, assignments, numbers = Variant(**variant), np.load(folds), range(*batch)
-    parts = splits(Dataset.load(dataset).sample, assignments, numbers)
+    method, last_news = Variant(**variant), time.monotonic()
+    parts = batch_splits(Dataset.load(dataset).sample, np.load(folds), batch)
     with atomic(output) as partial, partial.open("wb") as file, Path(prepared).open() as lines:
-        for number, (train, test), line in zip(numbers, parts, lines, strict=True):
-            repeat, fold = divmod(number, int(assignments.max()) + 1)
+        for (repeat, fold, train, test), line in zip(parts, lines, strict=True):
             restored = method.learner.preparation.restore(json.loads(line))
             own_seed = derive_seed(seed, name, repeat, fold, method.name)
-            fit = train_fold(method, train, restored, test.columns, grid, headline, own_seed)
-            for field in fields(fit):
-                np.save(file, getattr(fit, field.name))
-            print(
-                f"Repeat {repeat}, fold {fold}: {'' if fit.converged.all() else 'not '}converged."
+            _write_fit(
+                file, train_fold(method, train, restored, test.columns, grid, headline, own_seed)
             )
+            news = f"{name}, {method.name}: finished repeat {repeat}, fold {fold}."
+            print(news)
+            if time.monotonic() - last_news > SECONDS_BETWEEN_NEWS:
+                print(news, file=sys.stderr, flush=True)
+                last_news = time.monotonic()
+
+
+def predict_test(
+    dataset: str,
+    test: str,
+    name: str,
+    variant: dict[str, Any],
+    grid: list[float],
+    headline: Balance,
+    seed: int,
+    output: str,
+) -> None:
+    """Fit on all the rows, and predict the `test` file."""
+    method, sample = Variant(**variant), Dataset.load(dataset).sample
+    prepared, columns = method.learner.preparation.fit(sample), Dataset.load(test).sample.columns
+    fit = train_fold(
+        method, sample, prepared, columns, grid, headline, derive_seed(seed, name, method.name)
+    )
+    with atomic(output) as partial, partial.open("wb") as file:
+        _write_fit(file, fit)
+
+
+def _write_fit(file: IO[bytes], fit: FoldFit) -> None:
+    for field in fields(fit):
+        np.save(file, getattr(fit, field.name))
 
 
 def read_fits(batches: list[str]) -> Iterator[FoldFit]:

@@ -1,0 +1,1 @@
+"""Speed and memory, each against a yardstick measured in the same run."""

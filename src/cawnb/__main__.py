@@ -1,0 +1,5 @@
+import sys
+
+from cawnb.cli.main import main
+
+sys.exit(main())

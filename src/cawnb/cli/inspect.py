@@ -1,0 +1,81 @@
+"""`cawnb inspect`: how a file is read, column by column."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from cawnb.cli.entry import config_for
+from cawnb.data.cells import Cells
+from cawnb.data.column_types import word_marks
+from cawnb.data.formats.opening import open_table
+from cawnb.data.label import read_dataset
+from cawnb.data.options import Limits, ReadingOptions
+from cawnb.data.sample import MISSING, Column
+from cawnb.errors import InputError, listing, quoted
+from cawnb.plan.sources import reading_options
+from cawnb.report.markup import Table
+
+
+def _examples(column: Column) -> str:
+    if column.categories is not None:
+        return listing((quoted(category, 20)[1:-1] for category in column.categories), most=4)
+    known = column.values[~np.isnan(column.values)]
+    return f"{known.min():.6g} to {known.max():.6g}" if len(known) else ""
+
+
+def _guess_target(file: Path, options: ReadingOptions) -> ReadingOptions:
+    """The last column with two values or, failing that, the one with the fewest."""
+    with open_table(file, options) as table:
+        found = []
+        for j, array in enumerate(table.columns()):
+            cells = Cells(table.names[j], array[:50_000], table.place, table.declared.get(j))
+            labels = cells.categories(word_marks(cells, options))
+            if len(labels.keys) > 1:
+                counts = np.bincount(labels.codes[labels.codes != MISSING])
+                found.append((len(labels.keys), -j, labels.spellings[int(counts.argmin())]))
+        if not found:
+            raise InputError("no column has two different values. Check `separator`.")
+    count, position, rarest = min(found)
+    target = table.names[-position] if table.has_names else -position
+    return replace(options, target=target, positive=options.positive or [rarest] * (count > 2))
+
+
+def inspect(
+    file: Path, target: str | None, positive: list[str] | None, settings: list[str]
+) -> None:
+    config = config_for(file, target or "-1", positive, settings)
+    ((name, entry),) = config.datasets.items()
+    options = ReadingOptions(**reading_options(entry), limits=Limits(**config.limits.model_dump()))
+    if target is None:
+        options = _guess_target(file, replace(options, target=None))
+    dataset = read_dataset(file, options)
+    told, sample = dataset.description, dataset.sample
+    examples = {column.name: _examples(column) for column in sample.columns}
+    rows = [
+        [
+            str(j),
+            quoted(role.column, 40)[1:-1],
+            role.role,
+            examples.get(role.column, ""),
+            role.reason,
+        ]
+        for j, role in enumerate(told.roles)
+    ]
+    positives = int(sample.label.sum())
+    caption = (
+        f"{file}: {len(sample):,} rows used; {positives:,} positive ({listing(told.positive)}), "
+        f"{len(sample) - positives:,} negative ({listing(told.negative)}).\n"
+        + " ".join(told.reading)
+    )
+    print(Table(caption, ["#", "Column", "Role", "Values", "Why"], rows, text_columns=5).plain())
+    notes = told.notes + ["The target is a guess; choose it with --target."] * (target is None)
+    print("".join(f"Note: {note}\n" for note in notes), end="\n" * bool(notes))
+    written = entry.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+    written |= {"path": str(file), "target": options.target}
+    written["positive"] = told.positive[0] if len(told.positive) == 1 else told.positive
+    print("For config.yaml, where a path starts at that file's folder:\n")
+    print(
+        yaml.safe_dump({"datasets": {name: written}}, allow_unicode=True, sort_keys=False), end=""
+    )

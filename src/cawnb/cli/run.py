@@ -1,0 +1,54 @@
+"""`cawnb run`: the workflow on one file, with a progress bar in place of Snakemake's log."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from tqdm import tqdm
+
+from cawnb.cli.entry import config_for
+from cawnb.errors import InputError
+from cawnb.plan import launch
+from cawnb.plan.jobs import Plan
+from cawnb.plan.shipped import shipped
+from cawnb.plan.sources import find_sources
+from cawnb.storage import digest, write_text
+
+
+def run(
+    file: Path,
+    target: str,
+    positive: list[str] | None,
+    settings: list[str],
+    output: Path,
+    cores: int,
+) -> None:
+    config = config_for(file, target, positive, settings, output=str(output))
+    launch.check_output(config)
+    plan = Plan(config, find_sources(config))
+    written = config.as_written()
+    request = Path(config.output, ".work", "calls", f"config-{digest(written)}.yaml")
+    write_text(request, json.dumps(written, ensure_ascii=False))
+    command = [sys.executable, "-P", "-m", "snakemake", f"--snakefile={shipped('Snakefile')}"]
+    command += [f"--configfile={request}", f"--cores={max(cores, 1)}", "--nocolor"]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    printed = []
+    with (
+        subprocess.Popen(
+            command, cwd=config.output, text=True, errors="replace", **streams
+        ) as process,  # type: ignore[call-overload]
+        tqdm(desc=file.name, unit="step", leave=False, mininterval=1) as bar,
+    ):
+        for line in process.stdout:
+            printed.append(line)
+            if steps := re.match(r"(\d+) of (\d+) steps", line):
+                bar.total = int(steps[2])
+                bar.update(int(steps[1]) - bar.n)
+            elif ": finished repeat" in line:
+                bar.set_postfix_str(line.strip())
+    if process.returncode:
+        own = [line.removeprefix("Error: ") for line in printed if line.startswith("Error: ")]
+        raise InputError("\n".join(launch.failures(plan)) or "".join(own or printed[-20:]).strip())
+    launch.report_success(plan)

@@ -1,0 +1,87 @@
+"""One column's cells, seen as numbers or as distinct words."""
+
+from collections.abc import Callable, Set
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute as pc
+
+from cawnb.data.sample import MISSING, code_type
+from cawnb.data.spelling import category_key, tidy
+from cawnb.errors import InputError, quoted
+
+
+@dataclass(frozen=True)
+class Words:
+    """`texts` are the distinct tidy cells, and `codes` gives each row's position among them."""
+
+    texts: list[str]
+    codes: np.ndarray
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+    def first_row(self, text: str) -> int:
+        return int(np.argmax(self.codes == self.texts.index(text)))
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Sorted by key. `spellings` holds the commonest way that each was written."""
+
+    keys: list[str]
+    spellings: list[str]
+    codes: np.ndarray
+    merged: list[tuple[str, str]]
+
+
+@dataclass
+class Cells:
+    name: str
+    array: pa.ChunkedArray
+    place: Callable[[int], str]
+    declared: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    @property
+    def is_text(self) -> bool:
+        return pa.types.is_string(self.array.type)
+
+    def mistake(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.place(row)}, column {quoted(self.name)}: {problem}")
+
+    @cached_property
+    def words(self) -> Words:
+        array = self.array if not self.is_text else self.array.cast(pa.large_string())
+        encoded = pc.dictionary_encode(array.combine_chunks(), null_encoding="encode")
+        raw = encoded.dictionary.to_pylist()
+        texts = map(tidy, raw) if self.is_text else map(_number_text, raw)
+        positions: dict[str, int] = {}
+        merged = np.array([positions.setdefault(text, len(positions)) for text in texts], np.int32)
+        return Words(list(positions), merged[encoded.indices.to_numpy()])
+
+    def categories(self, marks: Set[str], match_case: bool = False) -> Categories:
+        """`marks` are the keys that mean "missing"."""
+        words = self.words
+        keys = [
+            None if category_key(text) in marks else category_key(text, match_case)
+            for text in words.texts
+        ]
+        spelling: dict[str, str] = {}
+        merged = []
+        for _, text, key in sorted(zip((-words.counts).tolist(), words.texts, keys, strict=True)):
+            if key is not None and spelling.setdefault(key, text) != text:
+                merged.append((text, spelling[key]))
+        ordered = sorted(spelling)
+        position: dict[str | None, int] = {key: code for code, key in enumerate(ordered)}
+        lookup = np.array([position.get(key, MISSING) for key in keys], code_type(len(ordered)))
+        return Categories(ordered, [spelling[key] for key in ordered], lookup[words.codes], merged)
+
+
+def _number_text(value: float | int | None) -> str:
+    return "" if value is None or value != value else repr(value + 0).removesuffix(".0")

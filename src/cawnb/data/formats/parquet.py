@@ -1,0 +1,57 @@
+"""Parquet files."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+from pyarrow import compute as pc
+from pyarrow import parquet
+
+from cawnb.data.formats.header import renamed
+from cawnb.data.formats.payload import DAMAGED, Payload
+from cawnb.data.formats.table import BATCH_CELLS, Batch, Table, unnamed
+from cawnb.data.options import ReadingOptions
+from cawnb.data.spelling import tidy
+from cawnb.errors import InputError
+
+
+def _plain(column: pa.Array) -> pa.Array:
+    """Integers and doubles stay as they are; everything else becomes the text a CSV would hold."""
+    if pa.types.is_integer(column.type) or pa.types.is_float64(column.type):
+        return column
+    try:
+        text = column.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        text = pa.array(
+            [None if cell is None else str(cell) for cell in column.to_pylist()], pa.string()
+        )
+    is_number = pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
+    return text.cast(pa.float64()) if is_number else pc.fill_null(text, "")
+
+
+def read_parquet(payload: Payload, options: ReadingOptions) -> Table:
+    try:
+        file = parquet.ParquetFile(payload.seekable(options.limits), pre_buffer=False)
+        schema, facts = file.schema_arrow, file.metadata
+        sizes = [facts.row_group(i).total_byte_size for i in range(facts.num_row_groups)]
+        # pandas stores a row index that is not a plain range under this name.
+        kept = [j for j, name in enumerate(schema.names) if not name.startswith("__index_level_")]
+    except (pa.ArrowException, UnicodeError):
+        raise InputError(DAMAGED) from None
+    if not kept:
+        raise InputError("it is empty. Export the table again.")
+    options.limits.enforce_shape(facts.num_rows, len(kept))
+    options.limits.enforce("unpacked_bytes", sum(sizes))
+
+    def batches() -> Iterator[Batch]:
+        try:
+            for batch in file.iter_batches(max(BATCH_CELLS // len(kept), 1000), use_threads=False):
+                batch.validate(full=True)
+                yield [_plain(batch.column(j)) for j in kept]
+        except (pa.ArrowException, OSError):
+            raise InputError(DAMAGED) from None
+
+    names = renamed([tidy(schema[j].name) or unnamed(j) for j in kept], options, "the schema")
+    declared = {i: "nominal" for i, j in enumerate(kept) if pa.types.is_dictionary(schema[j].type)}
+    return Table(
+        names, batches, lambda row: f"row {row + 1}", ["Read as Parquet."], declared=declared
+    )

@@ -1,0 +1,100 @@
+"""What a single cell says, however it was typed."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+MISSING_MARKS = frozenset(
+    ["", "?", "nan", "na", "n/a", "null", "<na>", "nat", "\\n", "#n/a", "#na"]
+    + [f"#{error}" for error in ("div/0!", "value!", "ref!", "name?", "num!", "null!")]
+)
+# Among words these can be categories, but among numbers they can only mean "missing".
+MISSING_AMONG_NUMBERS = frozenset(["none", "."])
+
+_INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\x1a"))
+_NUMBER = re.compile(
+    r"(?P<before>[-+(]?) ?(?P<currency>[$€£¥₹₩₽]|(?:US|R|A|C|HK)\$|)"
+    r" ?(?P<inner>[-(]?)(?P<digits>[0-9][0-9.,' ]*?|[.,][0-9]+)(?:[eE](?P<power>[-+]?[0-9]{1,3}))?"
+    r"(?P<unit> ?[%$€£¥₹₩₽元]| [^\W\d][^\s\d()]{0,11}| °[CF]|) ?(?P<after>[-)]?)"
+)
+_DIGITS = {
+    mark: re.compile(
+        rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?P<gap>[{other}' ])"
+        rf"(?:[0-9]{{2,3}}(?P=gap))*[0-9]{{3}})"
+        rf"(?:[{mark}](?P<fraction>[0-9]*))?"
+    )
+    for mark, other in (".,", ",.")
+}
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?))?"
+_DATE = re.compile(
+    rf"(?:[a-z]{{3,9}},? )?(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2\d\d(?:\d\d)?"
+    rf"|\d\d?\. ?\d\d?\. ?\d{{4}}|\d\d\.\d\d\.\d\d|\d{{4}}年\d\d?月\d\d?日"
+    rf"|\d\d?(?:st|nd|rd|th|\.)?[- /]?{_MONTH}[-, /]*\d\d(?:\d\d)?"
+    rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})(?:(?:t|,? ){_TIME})?",
+    re.IGNORECASE,
+)
+
+
+def tidy(text: str) -> str:
+    """Without outer spaces and quotes, invisible characters, or variant forms of a character."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
+    text = " ".join(text.split())
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        return text[1:-1].strip()
+    return text
+
+
+def name_key(name: str) -> str:
+    return tidy(name).casefold()
+
+
+def category_key(text: str, match_case: bool = False) -> str:
+    """Cells with one key are one category: `Yes` and `yes`, or `1`, `1.0` and `1,0`."""
+    number = re.fullmatch(
+        r"\+?(-?[0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]*?)0*)?", text.replace("−", "-")
+    )
+    if number:
+        return number[1] + (f".{number[2]}" if number[2] else "")
+    return text if match_case else text.casefold()
+
+
+class Number(NamedTuple):
+    """A cell's value if the decimal mark is a point, and if it is a comma; None if impossible."""
+
+    with_point: float | None
+    with_comma: float | None
+    unit: str
+
+
+def parse_number(text: str) -> Number | None:
+    """Reads tidy text such as `1,234.5`, `−3`, `(3)`, `12%`, `$1,200` or `36 months`."""
+    parts = _NUMBER.fullmatch(text.replace("−", "-").replace("–", "-").replace("’", "'"))
+    if parts is None:
+        return None
+    signs = parts["before"] + parts["inner"] + parts["after"]
+    if signs not in ("", "+", "-", "()"):
+        return None
+    unit = (parts["currency"] + parts["unit"]).strip().casefold()
+    power = int(parts["power"] or 0) - 2 * (unit == "%")
+    values: list[float | None] = []
+    for pattern in _DIGITS.values():
+        digits = pattern.fullmatch(parts["digits"].rstrip())
+        if digits:
+            whole = digits["whole"].replace(digits["gap"] or " ", "")
+            sign = "-" if signs in ("-", "()") else ""
+            values.append(float(f"{sign}{whole}.{digits['fraction'] or 0}e{power}"))
+        else:
+            values.append(None)
+    if parts["currency"] in ("$", "£", "¥", "₹", "US$") and values[0] is not None:
+        values[1] = values[0] if values[1] == values[0] else None
+    return None if values == [None, None] else Number(values[0], values[1], unit)
+
+
+def is_date(text: str) -> bool:
+    return _DATE.fullmatch(text) is not None
+
+
+def is_infinity(text: str) -> bool:
+    return text.casefold().lstrip("+-−") in ("inf", "infinity", "∞")
