@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Set
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from cawnb.data.cells import Cells
 from cawnb.data.dates import read_days
@@ -119,7 +121,7 @@ def type_numbers(
     options: ReadingOptions,
 ) -> Typed:
     marks, absent = number_marks(options), np.isnan(values)
-    known = values[~absent]
+    known = values[~absent] if absent.any() else values
     if not is_forced:
         if not len(known):
             return Typed("empty")
@@ -128,7 +130,9 @@ def type_numbers(
             return (
                 _flag(cells, value, absent, marks, options) if absent.any() else Typed("constant")
             )
-        if len(known) >= FEWEST_FOR_IDS and (known == np.floor(known)).all():
+        if len(known) >= FEWEST_FOR_IDS and not any(
+            (part % 1).any() for part in (known[:99], known)
+        ):
             named = _ID_NAME.search(cells.name)
             counts_rows = known.max() < known.min() + file_rows and not absent.any()
             distinct = len(np.unique(known)) if named or counts_rows else 0
@@ -197,7 +201,7 @@ def type_columns(
         values = settle_numbers(cells, numbers, decimal, separator)
         typed[j] = type_numbers(cells, numbers, values, j in wanted, file_rows, options)
 
-    for j in list(columns):
+    def examine(j: int) -> None:
         cells = columns.pop(j)
         numbers = numbers_if_numeric(cells, wanted.get(j), options)
         if numbers is None:
@@ -207,9 +211,13 @@ def type_columns(
         else:
             proven.add(numbers.proven_mark)
             settle(j, cells, numbers, None)
+
+    # Arrow and NumPy release the interpreter's lock, which pays on long columns.
+    with ThreadPoolExecutor(pa.cpu_count() if file_rows > 50_000 else 1) as pool:
+        list(pool.map(examine, list(columns)))
     proven.discard(None)
     decimal = options.decimal or (proven.pop() if len(proven) == 1 else None)
-    for j, (cells, numbers) in doubtful.items():
+    for j, (cells, numbers) in sorted(doubtful.items()):
         settle(j, cells, numbers, decimal)
     return dict(sorted(typed.items())), decimal
 

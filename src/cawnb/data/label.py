@@ -1,6 +1,5 @@
 """From a file to a labelled dataset."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from cawnb.data.dataset import ColumnRole, Dataset, Description
 from cawnb.data.formats.opening import open_table
 from cawnb.data.formats.table import Table, find_column
 from cawnb.data.options import ReadingOptions
+from cawnb.data.ordering import sorted_by_values
 from cawnb.data.recipe import Recipe
 from cawnb.data.retype import locate, retype
 from cawnb.data.sample import UNSEEN, Sample
@@ -76,26 +76,6 @@ def _assigned_roles(names: list[str], options: ReadingOptions) -> dict[int, str]
     return assigned
 
 
-def _canonical_order(keys: Iterable[np.ndarray], rows: int) -> np.ndarray:
-    """Sort by each key in turn, and stop as soon as no two rows tie."""
-    rank = np.zeros(rows, np.int64)
-    for key in keys:
-        levels, own = np.unique(key, return_inverse=True)
-        distinct, rank = np.unique(rank * len(levels) + own, return_inverse=True)
-        if len(distinct) == rows:
-            break
-    return np.argsort(rank, kind="stable")
-
-
-def _sorted(dataset: Dataset) -> Dataset:
-    sample = dataset.sample
-    design = [key for key in (sample.weight, sample.group, dataset.fold) if key is not None]
-    keys = [sample.label, *(column.values for column in reversed(sample.columns)), *design]
-    order = _canonical_order(keys, len(sample))
-    fold = None if dataset.fold is None else dataset.fold[order]
-    return Dataset(sample.take(order), dataset.row[order], dataset.description, fold)
-
-
 def _label(table: Table, options: ReadingOptions) -> Dataset:
     assigned = _assigned_roles(table.names, options)
     special = {
@@ -151,7 +131,7 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
 
 def read_dataset(path: Path, options: ReadingOptions, shown_as: str | None = None) -> Dataset:
     with open_table(path, options, shown_as) as table:
-        return _sorted(_label(table, options))
+        return sorted_by_values(_label(table, options))
 
 
 def read_test(
@@ -173,4 +153,4 @@ def read_test(
     unseen = [quoted(c.name) for c in columns if c.categories and (c.values == UNSEEN).any()]
     notes += [f"Skipped categories that training never met in {listing(unseen)}."] * bool(unseen)
     description = replace(trained, reading=table.notes, notes=notes)
-    return _sorted(Dataset(Sample(columns, label, weight), rows.source_row, description))
+    return sorted_by_values(Dataset(Sample(columns, label, weight), rows.source_row, description))

@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass
 from typing import IO
 
+import numpy as np
+
 from cawnb.data.formats.payload import BLOCK_BYTES, Payload
 from cawnb.data.options import ReadingOptions
 from cawnb.errors import InputError
@@ -42,7 +44,7 @@ def scan_text(payload: Payload, options: ReadingOptions) -> Text:
         while block := file.read(BLOCK_BYTES):
             head = head or block[:4096]
             size += len(block)
-            feeds += block.count(b"\n")
+            feeds += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             returns += 0 if feeds else block.count(b"\r")
             last_end = max(block.rfind(b"\n"), block.rfind(b"\r"))
             line_length = line_length + len(block) if last_end < 0 else len(block) - last_end

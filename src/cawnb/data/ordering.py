@@ -1,0 +1,38 @@
+"""Put rows in an order that depends on their values alone, not on the file."""
+
+import numpy as np
+
+from cawnb.data.dataset import Dataset
+
+
+def lexical_order(keys: list[np.ndarray]) -> np.ndarray:
+    """As a stable sort by each key in turn, but later keys are read only for rows that still tie."""
+    order = np.arange(len(keys[0]))
+    tied, rank, span = order.copy(), np.zeros(len(order), np.int64), 1
+    for number, key in enumerate([*keys, order.copy()]):
+        own = key[order[tied]]
+        own = (
+            np.unique(own, return_inverse=True)[1]
+            if own.dtype.kind == "f"
+            else own.astype(np.int64)
+        )
+        own -= own.min()
+        rank, span = rank * (own.max() + 1) + own, span * int(own.max() + 1)
+        if span < 16 * len(tied) and number < len(keys):
+            continue
+        by_rank = np.argsort(rank)
+        order[tied], rank = order[tied][by_rank], rank[by_rank]
+        starts = np.append(True, rank[1:] != rank[:-1])
+        still = ~(starts & np.append(starts[1:], True))
+        tied, rank, span = tied[still], np.cumsum(starts[still]), int(still.sum())
+        if not span:
+            break
+    return order
+
+
+def sorted_by_values(dataset: Dataset) -> Dataset:
+    sample = dataset.sample
+    design = [key for key in (sample.weight, sample.group, dataset.fold) if key is not None]
+    order = lexical_order([sample.label, *(c.values for c in reversed(sample.columns)), *design])
+    fold = None if dataset.fold is None else dataset.fold[order]
+    return Dataset(sample.take(order), dataset.row[order], dataset.description, fold)
