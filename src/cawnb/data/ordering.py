@@ -1,12 +1,16 @@
 """Put rows in an order that depends on their values alone, not on the file."""
 
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
 import numpy as np
+import pyarrow as pa
 
 from cawnb.data.dataset import Dataset
 
 
 def lexical_order(keys: list[np.ndarray]) -> np.ndarray:
-    """As a stable sort by each key in turn, but later keys are read only for rows that still tie."""
+    """A stable sort by each key in turn, which reads later keys only for rows that still tie."""
     order = np.arange(len(keys[0]))
     tied, rank, span = order.copy(), np.zeros(len(order), np.int64), 1
     for number, key in enumerate([*keys, order.copy()]):
@@ -35,4 +39,7 @@ def sorted_by_values(dataset: Dataset) -> Dataset:
     design = [key for key in (sample.weight, sample.group, dataset.fold) if key is not None]
     order = lexical_order([sample.label, *(c.values for c in reversed(sample.columns)), *design])
     fold = None if dataset.fold is None else dataset.fold[order]
-    return Dataset(sample.take(order), dataset.row[order], dataset.description, fold)
+    with ThreadPoolExecutor(pa.cpu_count() if len(order) > 50_000 else 1) as pool:
+        columns = tuple(pool.map(lambda column: column.take(order), sample.columns))
+    sample = replace(replace(sample, columns=()).take(order), columns=columns)
+    return Dataset(sample, dataset.row[order], dataset.description, fold)

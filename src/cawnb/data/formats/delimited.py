@@ -46,11 +46,11 @@ class _Reader:
     def place(self, row: int) -> str:
         return f"line {next(islice(self.records(), row, None)).line}"
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self, at_once: bool = False) -> Iterator[Batch]:
         done = 0
         if self.text.lines > SMALL_FILE_LINES and self.dialect.separator != " ":
             try:
-                for batch in self._fast_batches():
+                for batch in self._fast_batches(at_once):
                     done += len(batch[0])
                     yield batch
                 return
@@ -73,25 +73,28 @@ class _Reader:
             )
         return own
 
-    def _fast_batches(self) -> Iterator[Batch]:
+    def _fast_batches(self, at_once: bool) -> Iterator[Batch]:
         names = [str(j) for j in range(self.width)]
         reading = csv.ReadOptions(
             column_names=names,
             skip_rows=self.layout.first_line - 1,
             encoding=self.text.encoding.replace("utf-8-sig", "utf8"),
             block_size=min(max(1 << 21, 200 * self.line_length), 1 << 26),
-            use_threads=False,
+            use_threads=at_once,
         )
         parsing = csv.ParseOptions(
             delimiter=self.dialect.separator, quote_char=self.dialect.quote, newlines_in_values=True
         )
         converting = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
-        is_quoted = self.text.has_quotes or self.dialect.quote != '"'
+        is_quoted = self.text.has_quotes or self.dialect.quote != '"' or self.layout.first_line == 1
         others = sorted(set(range(self.width)) - set(self.layout.kept))
         if self.layout.kept[-1] >= self.width:
             raise _IrregularError
         with self.text.payload.open() as file:
-            for batch in csv.open_csv(file, reading, parsing, converting):
+            arguments = file, reading, parsing, converting
+            for batch in (
+                csv.read_csv(*arguments).to_batches() if at_once else csv.open_csv(*arguments)
+            ):
                 columns = batch.columns
                 if is_quoted and any(map(self._is_suspect, columns)):
                     raise _IrregularError
@@ -151,5 +154,11 @@ def read_delimited(text: Text, options: ReadingOptions) -> Table:
     how = f"Read as {text.encoding.removesuffix('-sig')} text, separated by {separator}."
     notes = [how, *layout.notes]
     return Table(
-        layout.names, reader.batches, reader.place, notes, layout.has_names, {}, dialect.separator
+        layout.names,
+        reader.batches,
+        reader.place,
+        notes,
+        layout.has_names,
+        separator=dialect.separator,
+        batches_at_once=lambda: reader.batches(at_once=True),
     )

@@ -15,7 +15,7 @@ from typing import IO, Any
 from cawnb.data.options import Limits
 from cawnb.errors import InputError, listing, quoted, suggestion
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 18
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 DAMAGED = "it is cut off or damaged. Download or export it again."
 _COMPRESSED: dict[bytes, Callable[..., Any]] = {

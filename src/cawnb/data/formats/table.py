@@ -19,7 +19,8 @@ class Table:
     """A column holds text, or numbers where the format stores them as such.
 
     `place` names a data row as the user would find it, such as "line 12". `declared` holds the
-    columns that the file itself calls "nominal" or "numeric".
+    columns that the file itself calls "nominal" or "numeric". `batches` streams, while
+    `batches_at_once` may use more memory to be quicker.
     """
 
     names: list[str]
@@ -29,9 +30,10 @@ class Table:
     has_names: bool = True
     declared: dict[int, str] = field(default_factory=dict)
     separator: str | None = None
+    batches_at_once: Callable[[], Iterator[Batch]] | None = None
 
     def columns(self) -> list[pa.ChunkedArray]:
-        batches = [batch for batch in self.batches() if len(batch[0])]
+        batches = [batch for batch in (self.batches_at_once or self.batches)() if len(batch[0])]
         if not batches:
             raise InputError("there are no data rows. Export the table again.")
         return [pa.chunked_array(chunks) for chunks in zip(*batches, strict=True)]

@@ -27,6 +27,8 @@ _REMEDY = "Set `encoding` (such as cp1252, cp1251, gbk or shift_jis), or save th
 
 @dataclass(frozen=True)
 class Text:
+    """`has_quotes` leaves out the first line, which is often the only one that has any."""
+
     payload: Payload
     encoding: str
     lines: int
@@ -42,13 +44,14 @@ def scan_text(payload: Payload, options: ReadingOptions) -> Text:
     head, foreign, has_quotes = b"", b"", False
     with payload.open() as file:
         while block := file.read(BLOCK_BYTES):
+            first_end = -1 if head else block.find(b"\n")
             head = head or block[:4096]
             size += len(block)
             feeds += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             returns += 0 if feeds else block.count(b"\r")
             last_end = max(block.rfind(b"\n"), block.rfind(b"\r"))
             line_length = line_length + len(block) if last_end < 0 else len(block) - last_end
-            has_quotes = has_quotes or b'"' in block
+            has_quotes = has_quotes or block.find(b'"', first_end + 1) >= 0
             foreign = foreign or (b"" if block.isascii() else block)
             limits.enforce("rows", max(feeds, returns) - _SPARE_LINES)
             limits.enforce("columns", line_length // BYTES_PER_COLUMN, "a line")
