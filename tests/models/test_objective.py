@@ -32,7 +32,12 @@ def test_derivatives_agree_with_finite_differences(learner, balance):
     point = np.random.default_rng(0).random(objective.design.width)
 
     def at(weights):
-        return [part[0] for part in objective.evaluate(weights[None], np.array([balance]), True)]
+        return [
+            part[0]
+            for part in objective.evaluate(
+                weights[None], np.array([balance]), exact=np.array([True])
+            )
+        ]
 
     _, gradient, hessian = at(point)
     assert gradient == pytest.approx(approx_fprime(point, lambda w: at(w)[0]), abs=1e-4)
@@ -42,10 +47,13 @@ def test_derivatives_agree_with_finite_differences(learner, balance):
 @pytest.mark.parametrize("learner", [LEARNERS[0], LEARNERS[-1]])
 def test_rows_rebuilt_in_blocks_give_the_same_objective(learner, monkeypatch):
     whole = pose(learner)
-    for limit in ("BLOCK_CELLS", "KEPT_CELLS", "OUTER_PRODUCT_CELLS"):
-        monkeypatch.setattr(objective_module, limit, 1)
-    points, balances = np.random.default_rng(0).random((2, whole.design.width)), np.array([0.2, 1])
-    in_blocks = pose(learner).evaluate(points, balances, True)
+    for limit in ("BLOCK_ROWS", "KEPT_CELLS", "PAIR_CELLS"):
+        monkeypatch.setattr(objective_module, limit, 17)
+    points, balances = (
+        np.random.default_rng(0).random((3, whole.design.width)),
+        np.array([0, 0.2, 1]),
+    )
+    in_blocks = pose(learner).evaluate(points, balances)
     monkeypatch.undo()
-    for got, expected in zip(in_blocks, whole.evaluate(points, balances, True), strict=True):
+    for got, expected in zip(in_blocks, whole.evaluate(points, balances), strict=True):
         assert got == pytest.approx(expected)

@@ -66,7 +66,7 @@ class BayesLearner:
         weights = np.ones((len(grid), 2, len(sample.columns)))
         start = np.ones((len(grid), objective.design.width))
         if self.weights == "none" or not start.size:
-            value, _, _ = objective.evaluate(start, grid)
+            value, _ = objective.slope(start, grid)
             return BayesModel(prepared, tables, weights, value, np.ones(len(grid), bool))
         solve = newton if self.solver == "newton" else lbfgs
         solution = solve(objective, grid, np.clip(start, *self.bounds), self.bounds)

@@ -73,7 +73,7 @@ class LogisticLearner:
             features = _with_bias(prepared.features(sample.columns)).T.copy()
             descents = [self._descend(features, sample, balance, seed) for balance in grid]
             theta, history = (np.array(part) for part in zip(*descents, strict=True))
-            value, gradient, _ = objective.evaluate(theta, grid)
+            value, gradient = objective.slope(theta, grid)
             converged = np.abs(gradient).max(axis=1) <= SETTLED_SLOPE * total
         return LogisticModel(prepared, theta, value / total, converged, history)
 

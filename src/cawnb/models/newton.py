@@ -1,81 +1,116 @@
-"""Damped, projected Newton steps for a whole grid of λ in one batch."""
+"""Damped Newton steps within bounds, for a whole grid of λ in one batch."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
+from cawnb.models.box_step import box_step
 from cawnb.models.objective import Objective
 from cawnb.models.solvers import Bounds, Solution, lbfgs
 
-MOST_ITERATIONS = 300
+MOST_ITERATIONS = 500
 WIDEST = 300
-RELATIVE_TOLERANCE = 1e-11
+# The last step is taken without being checked, and leaves an error far below this.
+RELATIVE_TOLERANCE = 1e-8
 ABSOLUTE_TOLERANCE = 1e-12
+# Above this many multiplications for a Hessian, an earlier one serves for small steps.
+COSTLY_HESSIAN = 1_000_000
+ROWS_FOR_A_FIRST_GUESS = 6000
+
+
+@dataclass
+class _Search:
+    """The state of each λ that has not converged yet."""
+
+    position: np.ndarray
+    balance: np.ndarray
+    weights: np.ndarray
+    value: np.ndarray
+    gradient: np.ndarray
+    hessian: np.ndarray
+    # The Hessian is often singular, so it is damped by the gradient's norm times this.
+    caution: np.ndarray
+    # Where the loss decays exponentially, steps gain more than promised and are lengthened.
+    stretch: np.ndarray
+    # What the last step promised, or 0 if it fell short.
+    promised: np.ndarray
+
+    def only(self, chosen: np.ndarray) -> "_Search":
+        return _Search(*(part[chosen] for part in vars(self).values()))
+
+    def propose(self, low: float, high: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The next weights, the fall in the objective that they promise, and whether to stop."""
+        gradient, down, up = self.gradient, low - self.weights, high - self.weights
+        free = np.where(gradient > 0, down < 0, up > 0)
+        squared_slope = np.vecdot(gradient * free, gradient)
+        damped = self.hessian / self.stretch[:, None, None]
+        diagonal = np.einsum("lii->li", damped)
+        floor = 1e-13 * np.abs(diagonal).sum(axis=1) + 1e-100
+        diagonal += (self.caution * np.sqrt(squared_slope) + floor)[:, None]
+        step = box_step(gradient, damped, down, up, free)
+        bend = (self.hessian @ step[..., None])[..., 0] / (2 * self.stretch[:, None])
+        promise = -np.vecdot(step, gradient + bend)
+        tolerance = RELATIVE_TOLERANCE * self.value + ABSOLUTE_TOLERANCE
+        done = (np.abs(promise) <= tolerance) & (
+            squared_slope <= 100 * tolerance * (1 + self.value)
+        )
+        return np.minimum(np.maximum(self.weights + step, low), high), promise, done
+
+    def try_step(self, objective: Objective, trial: np.ndarray, promise: np.ndarray) -> None:
+        """MSE's negative curvature counts only once the steps are small and keep their promise."""
+        is_near = (promise > 0) & (promise < 0.01 * self.value) & (promise < self.promised)
+        renew = None
+        if objective.design.rows * trial.shape[1] ** 2 > COSTLY_HESSIAN:
+            renew = ~(is_near & (promise < np.minimum(1e-3 * self.value, self.promised / 10)))
+        value, gradient, hessian = objective.evaluate(trial, self.balance, renew, is_near)
+        gain = self.value - value
+        is_good = (promise > 0) & (gain > promise / 4)
+        self.caution = np.maximum(self.caution * np.where(is_good, 0.2, 6), 1e-4)
+        self.stretch = np.where(is_good & (gain > 1.22 * promise), 2.0, 1.0)
+        self.promised = promise * is_good
+        if renew is not None:
+            hessian, renewed = self.hessian.copy(), hessian
+            hessian[renew] = renewed
+        worse = ~(gain > 0)
+        if worse.any():
+            trial[worse], value[worse] = self.weights[worse], self.value[worse]
+            gradient[worse], hessian[worse] = self.gradient[worse], self.hessian[worse]
+            uphill = worse & (promise <= 0)
+            if uphill.any():
+                hessian[uphill] = objective.evaluate(trial[uphill], self.balance[uphill])[2]
+        self.weights, self.value, self.gradient, self.hessian = trial, value, gradient, hessian
 
 
 def newton(
     objective: Objective, balances: np.ndarray, start: np.ndarray, bounds: Bounds
 ) -> Solution:
-    """Each λ takes its own steps and leaves the batch when it has converged.
-
-    The Hessian is often singular, and for MSE indefinite, so it is damped by the gradient's norm
-    times a caution that rises after a poor step and falls after a good one.
-    """
-    if start.shape[1] > WIDEST:
+    """Each λ takes its own steps, so its result does not depend on the rest of the grid."""
+    count, width = start.shape
+    if width > WIDEST:
         return lbfgs(objective, balances, start, bounds)
-    low, high = bounds
-    solution = Solution(start.copy(), np.empty(len(start)), np.zeros(len(start), bool))
-    running = np.arange(len(start))
-    weights, caution = start, np.ones(len(start))
-    value, gradient, hessian = objective.evaluate(weights, balances, hessian=True)
+    caution = 0.15
+    thinning = objective.design.rows // max(ROWS_FOR_A_FIRST_GUESS, 100 * width)
+    if thinning >= 4:
+        start = newton(objective.thinned(thinning), balances, start, bounds).weights
+        caution = 0.03
+    solution = Solution(start.copy(), np.empty(count), np.zeros(count, bool))
+    habits = np.full(count, caution), np.ones(count), np.full(count, np.inf)
+    search = _Search(
+        np.arange(count), balances, start, *objective.evaluate(start, balances), *habits
+    )
     for _ in range(MOST_ITERATIONS):
-        step, slack = _step(gradient, hessian, low - weights, high - weights, caution)
-        expected = -np.vecdot(step, gradient + (hessian @ step[..., None])[..., 0] / 2)
-        tolerance = RELATIVE_TOLERANCE * value + ABSOLUTE_TOLERANCE
-        done = (np.abs(expected) <= tolerance) & (slack**2 <= 1e4 * tolerance * (1 + value))
+        trial, promise, done = search.propose(*bounds)
         if done.any():
-            finished = running[done]
-            solution.weights[finished], solution.value[finished] = weights[done], value[done]
+            finished = search.position[done]
+            solution.weights[finished] = trial[done]
+            solution.value[finished] = (search.value - promise)[done]
             solution.converged[finished] = True
             if done.all():
                 return solution
-            state = running, weights, caution, value, gradient, hessian, step, expected
-            running, weights, caution, value, gradient, hessian, step, expected = (
-                part[~done] for part in state
-            )
-        trial = np.minimum(np.maximum(weights + step, low), high)
-        reached = objective.evaluate(trial, balances[running], hessian=True)
-        gain = value - reached[0]
-        good = (expected > 0) & (gain > 0.25 * expected)
-        caution = caution * np.where(good, 0.25, 8)
-        worse = ~(gain > 0)
-        if worse.any():
-            for new, old in zip(
-                (trial, *reached), (weights, value, gradient, hessian), strict=True
-            ):
-                new[worse] = old[worse]
-        weights, (value, gradient, hessian) = trial, reached
-    solution.weights[running], solution.value[running] = weights, value
+            search, trial, promise = search.only(~done), trial[~done], promise[~done]
+        search.try_step(objective, trial, promise)
+    solution.weights[search.position], solution.value[search.position] = (
+        search.weights,
+        search.value,
+    )
     return solution
-
-
-def _step(
-    gradient: np.ndarray, hessian: np.ndarray, down: np.ndarray, up: np.ndarray, caution: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The damped step within [down, up], and the norm of the gradient on the free weights.
-
-    A weight that the step would carry past a bound is pinned there, and the rest solved again.
-    """
-    free = np.where(gradient > 0, down < 0, up > 0)
-    slack = np.sqrt(np.vecdot(gradient * free, gradient))
-    identity = np.eye(gradient.shape[1])
-    damping = caution * slack + 1e-13 * np.abs(hessian.trace(axis1=1, axis2=2)) + 1e-100
-    damped = hessian + damping[:, None, None] * identity
-    step = np.zeros(gradient.shape)
-    for _ in range(4):
-        system = np.where(free[..., None], damped, identity)
-        wanted = np.linalg.solve(system, np.where(free, -gradient, step)[..., None])[..., 0]
-        step = np.minimum(np.maximum(np.where(free, wanted, step), down), up)
-        pinned = free & (step != wanted)
-        if not pinned.any():
-            break
-        free &= ~pinned
-    return step, slack

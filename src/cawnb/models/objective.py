@@ -1,17 +1,24 @@
 """Σ s_i · loss_i for log-odds that are linear in the weights, at many λ at once."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
-from cawnb.models.losses import Loss
+from cawnb.models.losses import Loss, cll
 
-BLOCK_CELLS = 2**17
+BLOCK_ROWS = 2048
 KEPT_CELLS = 2**23
-OUTER_PRODUCT_CELLS = 2**18
+PAIR_CELLS = 2**23
+
+
+@cache
+def _pair_slots(width: int) -> np.ndarray:
+    """Where each entry of a symmetric matrix lies in the list of its lower triangle."""
+    larger = np.maximum.outer(np.arange(width), np.arange(width))
+    return larger * (larger + 1) // 2 + np.minimum.outer(np.arange(width), np.arange(width))
 
 
 @dataclass(frozen=True)
@@ -29,29 +36,39 @@ class Rows:
         return cls(features * sign, offset * sign, count * label, count * ~label)
 
     @cached_property
-    def _outer_products(self) -> np.ndarray:
-        return (self.features[:, None] * self.features).reshape(-1, len(self.offset))
-
-    def hessians(self, curvature: np.ndarray) -> np.ndarray:
+    def _pair_products(self) -> np.ndarray:
         width = len(self.features)
-        if len(curvature) > 1 and self.features.size * width <= OUTER_PRODUCT_CELLS:
-            return (curvature @ self._outer_products.T).reshape(-1, width, width)
-        return np.stack([(self.features * row) @ self.features.T for row in curvature])
+        products = np.empty((width * (width + 1) // 2, len(self.offset)))
+        for i, feature in enumerate(self.features):
+            np.multiply(self.features[: i + 1], feature, out=products[i * (i + 1) // 2 :][: i + 1])
+        return products
+
+    def hessians(self, curvature: np.ndarray, by_pairs: bool) -> np.ndarray:
+        """With the products of all pairs of features kept, one product serves every λ."""
+        if by_pairs and len(curvature) > 2:
+            return (curvature @ self._pair_products.T).take(_pair_slots(len(self.features)), axis=1)
+        return np.array([(self.features * row) @ self.features.T for row in curvature])
 
 
 class Design:
     """Rows in blocks that fit the processor's cache. Large data is rebuilt on every pass."""
 
     def __init__(self, build: Callable[[slice], Rows], rows: int, width: int, whole: bool = False):
-        self.rows, self.width = rows, width
-        step = rows if whole else max(BLOCK_CELLS // max(width, 1), 256)
-        self._build = build
-        self._slices = [slice(start, start + step) for start in range(0, rows, step)]
+        self.rows, self.width, self._build = rows, width, build
+        self.keeps_pairs = rows * width**2 / 2 <= PAIR_CELLS
+        size = rows if whole else BLOCK_ROWS
+        self._slices = [slice(start, start + size) for start in range(0, rows, size)]
         keep = whole or rows * width <= KEPT_CELLS
         self._kept = [build(rows) for rows in self._slices] if keep else None
 
     def __iter__(self) -> Iterator[Rows]:
         return iter(self._kept) if self._kept else map(self._build, self._slices)
+
+    def thinned(self, step: int) -> "Design":
+        def build(rows: slice) -> Rows:
+            return self._build(slice(rows.start * step, rows.stop * step, step))
+
+        return Design(build, -(-self.rows // step), self.width)
 
 
 @dataclass(frozen=True)
@@ -63,22 +80,44 @@ class Objective:
     l2: np.ndarray | None = None
     anchor: float = 0.0
 
+    def thinned(self, step: int) -> "Objective":
+        """On every `step`-th row, with enough penalty to keep rare features from running off."""
+        l2 = np.zeros(self.design.width) if self.l2 is None else self.l2 / step
+        return replace(self, design=self.design.thinned(step), l2=np.maximum(l2, 0.01))
+
+    def slope(self, weights: np.ndarray, balances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A value and a gradient for each row of `weights`."""
+        return self.evaluate(weights, balances, np.zeros(len(weights), bool))[:2]
+
     def evaluate(
-        self, weights: np.ndarray, balances: np.ndarray, hessian: bool = False
-    ) -> tuple[np.ndarray, np.ndarray, Any]:
-        """Values, gradients and, if asked, Hessians: one of each for every row of `weights`."""
+        self,
+        weights: np.ndarray,
+        balances: np.ndarray,
+        wanted: np.ndarray | None = None,
+        exact: np.ndarray | None = None,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Values and gradients, with the Hessians that are `wanted`: all, by default.
+
+        A Hessian that is not `exact` leaves out negative curvature.
+        """
         value: Any = 0
         gradient: Any = 0
         second: Any = 0
+        has_hessians = wanted is None or wanted.any()
         for rows in self.design:
             s = rows.positive_count + balances[:, None] * rows.negative_count
             loss, slope, curvature = self.loss(weights @ rows.features + rows.offset)
             value = value + np.vecdot(s, loss)
             gradient = gradient + (s * slope) @ rows.features.T
-            if hessian:
-                second = second + rows.hessians(s * curvature)
+            if has_hessians:
+                if self.loss is not cll:
+                    least = 0 if exact is None else np.where(exact, -np.inf, 0)[:, None]
+                    curvature = np.maximum(curvature, least)
+                curvature *= s
+                chosen = curvature if wanted is None else curvature[wanted]
+                second = second + rows.hessians(chosen, self.design.keeps_pairs)
         if self.l2 is not None:
             value = value + (weights - self.anchor) ** 2 @ self.l2
             gradient = gradient + 2 * self.l2 * (weights - self.anchor)
-            second = second + np.diag(2 * self.l2) if hessian else second
+            second = second + np.diag(2 * self.l2) if has_hessians else second
         return value, gradient, second

@@ -26,7 +26,7 @@ def lbfgs(
     from scipy.optimize import minimize
 
     def at(weights: np.ndarray, balance: float) -> tuple[float, np.ndarray]:
-        value, gradient, _ = objective.evaluate(weights[None], np.array([balance]))
+        value, gradient = objective.slope(weights[None], np.array([balance]))
         return value[0], gradient[0]
 
     def has_converged(weights: np.ndarray, value: float, gradient: np.ndarray) -> bool:

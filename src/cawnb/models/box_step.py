@@ -1,0 +1,39 @@
+"""The best step within bounds for a batch of quadratic models."""
+
+import numpy as np
+
+MOST_PASSES = 12
+# Releasing weights can cycle, so later passes only pin them.
+RELEASING_PASSES = 5
+
+
+def box_step(
+    gradient: np.ndarray, hessian: np.ndarray, down: np.ndarray, up: np.ndarray, free: np.ndarray
+) -> np.ndarray:
+    """Minimise g·s + s·H·s/2 for down ≤ s ≤ up, starting from a guess at the `free` weights.
+
+    Each pass solves for the free weights, pins those that cross a bound, and releases pinned
+    ones that pull away from theirs.
+    """
+    identity = np.eye(gradient.shape[1])
+    result = step = np.zeros(gradient.shape)
+    unsettled: np.ndarray | slice = slice(None)
+    for attempt in range(MOST_PASSES):
+        system = np.where(free[..., None], hessian, identity)
+        solved = np.linalg.solve(system, np.where(free, -gradient, step)[..., None])
+        wanted = np.where(free, solved[..., 0], step)
+        result[unsettled] = step = np.minimum(np.maximum(wanted, down), up)
+        changes = step != wanted
+        if attempt < RELEASING_PASSES:
+            pull = gradient + (hessian @ solved)[..., 0]
+            changes |= ~free & np.where(pull > 0, step > down, step < up)
+        again = changes.any(axis=1)
+        count = np.count_nonzero(again)
+        if not count:
+            break
+        free = free ^ changes
+        if count < len(again):
+            unsettled = np.arange(len(result))[unsettled][again]
+            state = gradient, hessian, down, up, free, step
+            gradient, hessian, down, up, free, step = (part[again] for part in state)
+    return result
