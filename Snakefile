@@ -1,12 +1,11 @@
-from cawnb.plan import launch
-
-config = launch.read_config(workflow, "config.yaml")
+import cawnb
 
 
-include: "workflow/cawnb.smk"
+# Reads config.yaml beside this file, or the --configfile in its place.
+include: cawnb.snakefile()
 
 
 rule all:
     default_target: True
     input:
-        plan.receipt,
+        rules.results.input,

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from benchmarks.measuring import ROOT
 
-PAGES = {"reading": "performance.md"}
+PAGES = dict.fromkeys(
+    ("solver", "scaling", "workflow", "large", "reading", "planning"), "performance.md"
+)
 
 
 def main(names: list[str]) -> None:

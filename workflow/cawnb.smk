@@ -21,6 +21,12 @@ include: "rules/report.smk"
 include: "rules/tutorial.smk"
 
 
+rule results:
+    """The published version. A Snakefile that includes this one asks for this rule's input."""
+    input:
+        plan.receipt,
+
+
 onstart:
     launch.begin(plan)
 

@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cawnb.models.estimators import CAWNBClassifier, LogisticClassifier
+    from cawnb.plan.shipped import snakefile
 
-__all__ = ["CAWNBClassifier", "LogisticClassifier"]
+__all__ = ["CAWNBClassifier", "LogisticClassifier", "snakefile"]
+_HOMES = {"snakefile": "cawnb.plan.shipped"}
 
 
 def __getattr__(name: str) -> Any:
     # Lazy, so that a training job does not pay for importing scikit-learn and pandas.
     if name in __all__:
-        return getattr(import_module("cawnb.models.estimators"), name)
+        return getattr(import_module(_HOMES.get(name, "cawnb.models.estimators")), name)
     raise AttributeError(f"module 'cawnb' has no attribute {name!r}")
 
 

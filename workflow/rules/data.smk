@@ -8,12 +8,14 @@ split = plan.stages["split_folds"]
 check = plan.stages["check_datasets"]
 
 
+# Local, because compute nodes are often offline.
 rule fetch_source:
     """Copy the local file, or download it and check its checksum."""
     output:
         fetch.output,
     log:
         fetch.log,
+    localrule: True
     params:
         call=fetch.call,
     shell:
@@ -28,6 +30,11 @@ rule label_dataset:
         label.output,
     log:
         label.log,
+    localrule: label.is_light
+    threads: label.threads
+    resources:
+        mem_mb=label.memory_mb,
+        runtime=label.minutes,
     params:
         call=label.call,
     shell:
@@ -43,6 +50,11 @@ rule label_test:
         test.output,
     log:
         test.log,
+    localrule: test.is_light
+    threads: test.threads
+    resources:
+        mem_mb=test.memory_mb,
+        runtime=test.minutes,
     params:
         call=test.call,
     shell:
@@ -57,6 +69,10 @@ rule split_folds:
         split.output,
     log:
         split.log,
+    localrule: split.is_light
+    resources:
+        mem_mb=split.memory_mb,
+        runtime=split.minutes,
     params:
         call=split.call,
     shell:
@@ -71,6 +87,8 @@ rule check_datasets:
         check.output,
     log:
         check.log,
+    retries: 0
+    localrule: True
     params:
         call=check.call,
     shell:

@@ -18,6 +18,10 @@ rule write_tables:
         directory(tables.output),
     log:
         tables.log,
+    localrule: tables.is_light
+    resources:
+        mem_mb=tables.memory_mb,
+        runtime=tables.minutes,
     params:
         call=tables.call,
     shell:
@@ -32,6 +36,7 @@ rule draw_dataset:
         directory(dataset_figures.output),
     log:
         dataset_figures.log,
+    localrule: True
     params:
         call=dataset_figures.call,
     shell:
@@ -46,6 +51,7 @@ rule draw_summary:
         directory(summary_figures.output),
     log:
         summary_figures.log,
+    localrule: True
     params:
         call=summary_figures.call,
     shell:
@@ -64,6 +70,7 @@ rule publish_version:
         publish.output,
     log:
         publish.log,
+    localrule: True
     params:
         call=publish.call,
     shell:

@@ -17,12 +17,17 @@ rule prepare_folds:
         prepare.output,
     log:
         prepare.log,
+    localrule: prepare.is_light
+    resources:
+        mem_mb=prepare.memory_mb,
+        runtime=prepare.minutes,
     params:
         call=prepare.call,
     shell:
         STEP
 
 
+# One thread, so that no result depends on the number of cores. Folds run in parallel instead.
 rule train_folds:
     """Fit one method on a batch of folds, across the λ grid."""
     input:
@@ -33,6 +38,9 @@ rule train_folds:
         train.output,
     log:
         train.log,
+    resources:
+        mem_mb=train.memory_mb,
+        runtime=train.minutes,
     params:
         call=train.call,
     shell:
@@ -49,6 +57,9 @@ rule predict_test:
         holdout.output,
     log:
         holdout.log,
+    resources:
+        mem_mb=holdout.memory_mb,
+        runtime=holdout.minutes,
     params:
         call=holdout.call,
     shell:
@@ -66,6 +77,10 @@ rule score_dataset:
         directory(score.output),
     log:
         score.log,
+    localrule: score.is_light
+    resources:
+        mem_mb=score.memory_mb,
+        runtime=score.minutes,
     params:
         call=score.call,
     shell:

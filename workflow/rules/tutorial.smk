@@ -13,6 +13,10 @@ rule pick_tutorial_columns:
         tutorial_columns.output,
     log:
         tutorial_columns.log,
+    localrule: tutorial_columns.is_light
+    resources:
+        mem_mb=tutorial_columns.memory_mb,
+        runtime=tutorial_columns.minutes,
     params:
         call=tutorial_columns.call,
     shell:
@@ -28,6 +32,10 @@ rule draw_tutorial:
         directory(tutorial_figures.output),
     log:
         tutorial_figures.log,
+    localrule: tutorial_figures.is_light
+    resources:
+        mem_mb=tutorial_figures.memory_mb,
+        runtime=tutorial_figures.minutes,
     params:
         call=tutorial_figures.call,
     shell:

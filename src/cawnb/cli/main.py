@@ -34,6 +34,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=metadata.version("cawnb"))
     commands = parser.add_subparsers(dest="command", required=True)
 
+    init = commands.add_parser("init", help="start a project that reproduces the paper")
+    init.add_argument("directory", type=Path, help="no file in it is overwritten")
+
     inspect = commands.add_parser("inspect", help="show how a file is read, and its config entry")
     _add_dataset_arguments(inspect, needs_target=False)
 

@@ -33,6 +33,7 @@ def run(
     write_text(request, json.dumps(written, ensure_ascii=False))
     command = [sys.executable, "-P", "-m", "snakemake", f"--snakefile={shipped('Snakefile')}"]
     command += [f"--configfile={request}", f"--cores={max(cores, 1)}", "--nocolor"]
+    command += [f"--workflow-profile={shipped('workflow/profiles/default')}"]
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     printed = []
     with (

@@ -6,9 +6,9 @@ from typing import Any
 
 from cawnb.config.schema import Config, DatasetEntry, Tutorial
 from cawnb.models.methods import Variant
-from cawnb.plan.sizing import batches
+from cawnb.plan.sizing import ASSUMED_DOWNLOAD_BYTES, Request, batches
 from cawnb.plan.sources import Source, reading_options
-from cawnb.plan.stage import Stage, version_of
+from cawnb.plan.stage import Stage, package_versions
 from cawnb.steps.catalogue import STEPS, source_hash
 from cawnb.storage import digest
 
@@ -20,6 +20,11 @@ class DatasetFiles:
     folds: str
     fits: list[list[str]]
     scores: str
+
+
+def _size(source: Source) -> int:
+    own = ASSUMED_DOWNLOAD_BYTES if source.size is None else source.size
+    return own + (_size(source.test) if source.test else 0)
 
 
 def work_folder(config: Config) -> str:
@@ -44,16 +49,21 @@ class Plan:
         self.checked = self.stages["check_datasets"].add(
             "all datasets", {"stages": self._to_check}, {"unverified": self._unverified}, name="all"
         )
-        self.receipt = self._add_version(files)
+        self.receipt = self._add_version(files, list(map(_size, sources.values())))
 
     def _add_dataset(self, name: str, source: Source) -> DatasetFiles:
         config, entry, stages = self.config, self.config.datasets[name], self.stages
         sources = {name: self._add_fetch(name, source, entry.member)}
+        once = Request(_size(source))
         options = {"options": reading_options(entry)}
         reading = {"location": source.location, "limits": config.limits.model_dump()}
-        dataset = stages["label_dataset"].add(name, {"source": sources[name]}, options, reading)
+        dataset = stages["label_dataset"].add(
+            name, {"source": sources[name]}, options, reading, request=once
+        )
         splitting = config.cv.model_dump(exclude={"folds_per_job"}) | {"seed": config.seed}
-        folds = stages["split_folds"].add(name, {"dataset": dataset}, splitting | {"name": name})
+        folds = stages["split_folds"].add(
+            name, {"dataset": dataset}, splitting | {"name": name}, request=once
+        )
         self._check(source, sources[name], dataset)
         self._to_check.append(folds)
         data = {"dataset": dataset, "folds": folds}
@@ -64,12 +74,16 @@ class Plan:
             fetched = sources[f"{name} (test)"] = self._add_fetch(name, source.test, None)
             reading = reading | {"location": source.test.location}
             test = stages["label_test"].add(
-                name, {"source": fetched, "dataset": dataset}, options, reading
+                name, {"source": fetched, "dataset": dataset}, options, reading, request=once
             )
             self._check(source.test, fetched, test)
             both = {"dataset": dataset, "test": test}
             predicted = [
-                [stages["predict_test"].add(f"{name}, {v.name}", both, self._training(name, v))]
+                [
+                    stages["predict_test"].add(
+                        f"{name}, {v.name}", both, self._training(name, v), request=once
+                    )
+                ]
                 for v in variants
             ]
             scored |= {"test": test, "test_fits": predicted}
@@ -80,10 +94,12 @@ class Plan:
             "headline": entry.balance,
             "thresholds": config.thresholds,
         }
-        scores = stages["score_dataset"].add(name, scored, scoring)
+        scores = stages["score_dataset"].add(
+            name, scored, scoring, request=Request(once.size, config.cv.repeats)
+        )
         self._parts.append(stages["draw_dataset"].add(name, {"scores": scores}, {}))
         if entry.tutorial:
-            self._add_tutorial(name, dataset, entry.tutorial)
+            self._add_tutorial(name, dataset, entry.tutorial, once)
         return DatasetFiles(sources, dataset, folds, fits, scores)
 
     def _check(self, source: Source, fetched: str, labelled: str) -> None:
@@ -98,12 +114,16 @@ class Plan:
             name, {}, content | (place if source.is_url else {}), place
         )
 
-    def _add_tutorial(self, name: str, dataset: str, tutorial: Tutorial) -> None:
+    def _add_tutorial(self, name: str, dataset: str, tutorial: Tutorial, request: Request) -> None:
         columns = {"columns": tutorial.columns}
-        picked = self.stages["pick_tutorial_columns"].add(name, {"dataset": dataset}, columns)
+        picked = self.stages["pick_tutorial_columns"].add(
+            name, {"dataset": dataset}, columns, request=request
+        )
         fitting = {"name": name, "times": tutorial.times, "seed": self.config.seed}
         self._to_check.append(picked)
-        self._parts.append(self.stages["draw_tutorial"].add(name, {"dataset": picked}, fitting))
+        self._parts.append(
+            self.stages["draw_tutorial"].add(name, {"dataset": picked}, fitting, request=request)
+        )
 
     @staticmethod
     def _for_dataset(variant: Variant, entry: DatasetEntry) -> Variant:
@@ -128,18 +148,21 @@ class Plan:
         if self.config.datasets[name].fold is not None:
             cv = cv.model_copy(update={"repeats": 1})
         outputs = []
-        for start, stop in batches(cv, source):
+        for start, stop in batches(cv, _size(source)):
+            request = Request(_size(source), stop - start)
             batch = {"batch": [start, stop, cv.folds * cv.repeats]}
             span = f"folds {start}-{stop - 1}"
             prepared = self.stages["prepare_folds"].add(
-                f"{name}, {kind.lower()}, {span}", data, preparing | batch
+                f"{name}, {kind.lower()}, {span}", data, preparing | batch, request=request
             )
             subject = f"{name}, {variant.name}, {span}"
             inputs = data | {"prepared": prepared}
-            outputs.append(self.stages["train_folds"].add(subject, inputs, training | batch))
+            outputs.append(
+                self.stages["train_folds"].add(subject, inputs, training | batch, request=request)
+            )
         return outputs
 
-    def _add_version(self, files: dict[str, DatasetFiles]) -> str:
+    def _add_version(self, files: dict[str, DatasetFiles], sizes: list[int]) -> str:
         name, every = self.config.name, files.values()
         scores = {"scores": [own.scores for own in every]}
         predictions = {
@@ -147,10 +170,10 @@ class Plan:
             "folds": [own.folds for own in every],
             "fits": [own.fits for own in every],
         }
-        tables = self.stages["write_tables"].add(name, scores | predictions, {})
+        request = Request(max(sizes), self.config.cv.repeats * -(-sum(sizes) // max(*sizes, 1)))
+        tables = self.stages["write_tables"].add(name, scores | predictions, {}, request=request)
         parts = [tables, self.stages["draw_summary"].add(name, scores, {}), *self._parts]
-        libraries = {library for step in STEPS.values() for library in step.libraries}
-        packages = {n: version_of(n) for n in sorted({"cawnb", "snakemake", *libraries})}
+        packages = package_versions()
         sources = {label: path for own in every for label, path in own.sources.items()}
         identity = digest(_settings(self.config), source_hash("."), packages)
         return self.stages["publish_version"].add(

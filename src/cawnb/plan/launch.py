@@ -12,6 +12,7 @@ from cawnb.config.loading import load_config
 from cawnb.config.schema import Config
 from cawnb.errors import InputError
 from cawnb.plan.jobs import Plan, work_folder
+from cawnb.plan.snapshot import load_snapshot, next_variable, save_snapshot
 from cawnb.plan.sources import find_sources
 from cawnb.storage import read_json
 
@@ -19,29 +20,43 @@ _held_locks: list[IO[str]] = []
 
 
 def _stop(error: InputError) -> NoReturn:
-    # Snakemake would wrap any exception from a Snakefile in a traceback.
-    print(f"\nError: {error}", file=sys.stderr, flush=True)
-    os._exit(1)
+    # Snakemake would wrap any other exception from a Snakefile in a traceback.
+    sys.exit(f"\nError: {error}")
 
 
-def read_config(workflow: Any, default: str) -> Config:
-    """`default` is read only without --configfile; Snakemake's merge would keep its datasets."""
-    files = workflow.configfiles or [Path(workflow.basedir, default)]
+def plan_run(workflow: Any, given: Mapping[str, Any]) -> Plan:
+    """`given` is Snakemake's `config`, which is used only in a module."""
+    variable, is_module = next_variable(), not workflow.modifier.is_main_snakefile()
     try:
-        return load_config(files, workflow.config_settings.config)
+        if workflow.is_main_process:
+            config = load_config([], given) if is_module else _read_config(workflow)
+            check_output(config)
+            sources = find_sources(config)
+            save_snapshot(variable, config, sources)
+        else:
+            config, sources = load_snapshot(variable)
     except InputError as error:
         _stop(error)
-
-
-def plan_run(workflow: Any, config: Config | Mapping[str, Any]) -> Plan:
-    try:
-        settled = config if isinstance(config, Config) else load_config([], config)
-        check_output(settled)
-        plan = Plan(settled, find_sources(settled))
-    except InputError as error:
-        _stop(error)
-    _drop_stale_receipt(plan)
+    workflow.register_envvars(variable)
+    # For the status command of the generic profile.
+    os.environ["CAWNB_PYTHON"] = sys.executable
+    if is_module:
+        # Snakemake skips a module's `onerror`, so its steps must speak for themselves.
+        os.environ["CAWNB_PRINT_ERRORS"] = "1"
+    plan = Plan(config, sources)
+    if workflow.is_main_process:
+        _drop_stale_receipt(plan)
     return plan
+
+
+def _read_config(workflow: Any) -> Config:
+    """config.yaml is read only without --configfile; Snakemake's merge would keep its datasets."""
+    settings = workflow.config_settings
+    files = workflow.configfiles or [Path(workflow.main_snakefile).with_name("config.yaml")]
+    config = load_config(files, settings.config)
+    # Queued jobs get the snapshot, and must not fail on a file that is being edited.
+    settings.configfiles, settings.config_args = [], []
+    return config
 
 
 def check_output(config: Config) -> None:

@@ -6,4 +6,11 @@ from cawnb.steps.catalogue import PACKAGE
 
 
 def shipped(name: str) -> Path:
-    return PACKAGE.parents[1] / name
+    """A wheel carries them in `bundle`; an editable install uses the checkout's own."""
+    bundle = PACKAGE / "bundle"
+    return (bundle if bundle.exists() else PACKAGE.parents[1]) / name
+
+
+def snakefile() -> str:
+    """The path of the workflow's rules, for Snakemake's `include` and `module`."""
+    return str(shipped("workflow/cawnb.smk"))

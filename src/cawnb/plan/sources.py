@@ -11,12 +11,13 @@ from cawnb.data.options import Limits, ReadingOptions
 from cawnb.errors import InputError, suggestion
 from cawnb.storage import file_checksum, read_json, write_json
 
+PACKING_RATIO = 5
 LARGE_FILE_BYTES = 4_000_000
 
 
 @dataclass(frozen=True)
 class Source:
-    """`size` is unknown for a download, and so is `sha256` unless the config gives it."""
+    """`size` estimates the bytes as text. For a download it and `sha256` may be unknown."""
 
     location: str
     is_url: bool
@@ -46,6 +47,12 @@ class Checksums:
         return sha256
 
 
+def _text_size(path: Path) -> int:
+    with path.open("rb") as file:
+        is_packed = file.read(4).startswith((b"PK\x03", b"\x1f\x8b", b"PAR1", b"BZh", b"\xfd7z"))
+    return path.stat().st_size * (PACKING_RATIO if is_packed else 1)
+
+
 def local_source(path: Path, checksums: Checksums) -> Source:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name the file inside it.")
@@ -55,7 +62,7 @@ def local_source(path: Path, checksums: Checksums) -> Source:
         hint = hint if hint.startswith("Did") else "A relative path starts at the config's folder."
         raise InputError(f"{path} does not exist. {hint}")
     try:
-        return Source(str(path), False, checksums.of(path), path.stat().st_size)
+        return Source(str(path), False, checksums.of(path), _text_size(path))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
@@ -67,7 +74,8 @@ def _test_source(test: str, checksums: Checksums) -> Source:
 
 def _find_source(entry: DatasetEntry, download: bool, checksums: Checksums) -> Source:
     if entry.url and (download or not entry.path or not Path(entry.path).exists()):
-        return Source(entry.url, True, entry.sha256, None)
+        copy = Path(entry.path or "")
+        return Source(entry.url, True, entry.sha256, _text_size(copy) if copy.is_file() else None)
     assert entry.path is not None
     return local_source(Path(entry.path), checksums)
 

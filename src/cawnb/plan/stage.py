@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from cawnb.plan.sizing import SMALL_BYTES, Request
 from cawnb.steps.catalogue import STEPS, code_hash
 from cawnb.storage import digest, write_text
 
@@ -16,6 +17,11 @@ from cawnb.storage import digest, write_text
 LONGEST_CALL = 1500
 
 version_of = cache(metadata.version)
+
+
+def package_versions() -> dict[str, str]:
+    libraries = {library for step in STEPS.values() for library in step.libraries}
+    return {name: version_of(name) for name in sorted({"cawnb", "snakemake", *libraries})}
 
 
 def flattened(paths: Any) -> list[str]:
@@ -33,6 +39,7 @@ class Job:
     subject: str
     inputs: dict[str, Any]
     arguments: dict[str, Any]
+    request: Request
 
 
 class Stage:
@@ -51,6 +58,7 @@ class Stage:
         settings: dict[str, Any],
         incidental: dict[str, Any] | None = None,
         name: str | None = None,
+        request: Request | None = None,
     ) -> str:
         """Returns the job's output. `incidental` arguments cannot change it, so are not hashed."""
         if name is None:
@@ -58,11 +66,25 @@ class Stage:
             key = digest(subject, self._code, self._libraries, upstream, settings)
             words = re.sub(r"[^a-z0-9]+", "-", subject.lower())[:60].strip("-")
             name = f"{words}-{key}".lstrip("-")
-        self.jobs[name] = Job(subject, inputs, settings | (incidental or {}))
+        self.jobs[name] = Job(subject, inputs, settings | (incidental or {}), request or Request())
         return self.output.replace("{job}", name)
 
     def input(self, key: str) -> Callable[[Any], list[str]]:
         return lambda wildcards: flattened(self.jobs[wildcards.job].inputs[key])
+
+    @property
+    def is_light(self) -> bool:
+        """Whether every job is too small to be worth a place in a queue."""
+        return all(job.request.size < SMALL_BYTES for job in self.jobs.values())
+
+    def threads(self, wildcards: Any) -> int:
+        return self.jobs[wildcards.job].request.threads
+
+    def memory_mb(self, wildcards: Any, attempt: int) -> int:
+        return self.jobs[wildcards.job].request.memory_mb(attempt)
+
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        return self.jobs[wildcards.job].request.minutes(attempt)
 
     def call(self, wildcards: Any, output: Any) -> str:
         """The step's one parameter.

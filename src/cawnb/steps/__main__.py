@@ -1,6 +1,7 @@
 """Run one step from its JSON call. This is where a job's error becomes a message."""
 
 import json
+import os
 import sys
 import time
 from importlib import import_module
@@ -59,6 +60,8 @@ def main(request: str) -> int:
         finally:
             sys.stdout = sys.__stdout__
         print(message, file=log)
+    if os.environ.get("CAWNB_PRINT_ERRORS"):
+        print(f"Error: {message}", file=sys.stderr)
     write_text(failure, message)
     return 1
 

@@ -1,0 +1,43 @@
+"""Projects for Snakemake to run."""
+
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from benchmarks.measuring import ROOT, Cost, cost_of, python
+
+
+def project(folder: Path, datasets: dict[str, Any], **settings: Any) -> Path:
+    folder.mkdir(exist_ok=True)
+    config = {"cv": {"repeats": 1}, "datasets": datasets} | settings
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder
+
+
+def small_datasets(folder: Path, count: int) -> Path:
+    """Each has 300 rows, with 6 numeric and 2 nominal attributes."""
+    place = folder / f"small-{count}"
+    project(place, {f"d{n}": {"path": f"{n}.csv", "target": "y"} for n in range(count)})
+    writing = f"for n in range({count}): write({str(place)!r} + f'/{{n}}.csv', 300, 6, 2, n)"
+    python(f"from benchmarks.synthetic import write\n{writing}")
+    return place
+
+
+def snakemake(folder: Path, *arguments: str) -> Cost:
+    """Uses the folder's own Snakefile and config if it has them, or else the checkout's."""
+    command = [sys.executable, "-m", "snakemake", "--cores=2", *arguments]
+    if not (folder / "Snakefile").exists():
+        command += [f"--snakefile={ROOT / 'Snakefile'}", "--config", "output=results"]
+    if (folder / "config.json").exists():
+        command += ["--configfile=config.json"]
+    return cost_of(command, cwd=folder)
+
+
+def step_seconds(folder: Path) -> str:
+    """The rules that took longest in all, from the jobs' logs."""
+    totals: Counter[str] = Counter()
+    for log in folder.glob("results/.work/logs/*/*.log"):
+        totals[log.parent.name] += round(1000 * float(log.read_text().split()[-2]))
+    return ", ".join(f"`{rule}` {total / 1000:,.0f} s" for rule, total in totals.most_common(5))

@@ -1,0 +1,104 @@
+"""The λ path against the paper's algorithm, fold by fold and side by side."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+from benchmarks.measuring import ONE_THREAD, ROOT, Row, python
+
+TARGETS = {"cll": 15, "mse": 6}
+
+
+def _samples() -> Iterator[tuple[str, Any]]:
+    import numpy as np
+
+    from benchmarks.synthetic import table
+    from cawnb.config.loading import load_config
+    from cawnb.data.frames import type_columns
+    from cawnb.data.label import read_dataset
+    from cawnb.data.options import ReadingOptions
+    from cawnb.data.sample import Sample
+    from cawnb.plan.sources import reading_options
+
+    for name, entry in load_config([ROOT / "config.yaml"]).datasets.items():
+        options = ReadingOptions(**reading_options(entry))
+        yield name, read_dataset(Path(str(entry.path)), options).sample
+    for name in ("adult-test", "mammography"):
+        path = Path(os.environ.get("CAWNB_TEST_DATA", ""), "real", f"{name}.csv")
+        if path.exists():
+            yield name, read_dataset(path, ReadingOptions(-1)).sample
+    frame = table(200_000)
+    label = frame.pop("y").to_numpy(bool)
+    yield "200,000 × 20", Sample(type_columns(frame, None), label, np.ones(len(label)))
+
+
+def race() -> None:
+    """Print one line of JSON for each dataset and objective."""
+    from benchmarks.baseline import lambda_path
+    from cawnb.data.sample import Column
+    from cawnb.models.bayes import BayesLearner
+    from cawnb.models.losses import sigmoid
+    from cawnb.models.tuning import GRID
+    from cawnb.prepare.discretise import Discretiser, Discretising
+    from cawnb.prepare.folds import assign_folds, split
+
+    for name, sample in _samples():
+        assignment = assign_folds(sample, 10, seed=0)
+        found: dict[str, Any] = {key: {"ours": 0, "theirs": 0, "gaps": []} for key in TARGETS}
+        for fold in range(10):
+            cuts = Discretising().fit(split(sample, assignment, fold)[0])
+            levels = cuts.levels(sample.columns)
+            binned = zip(cuts.codes(sample.columns), levels, strict=True)
+            columns = tuple(Column("", codes, ("",) * size) for codes, size in binned)
+            train, test = split(replace(sample, columns=columns), assignment, fold)
+            codes = [[column.values for column in part.columns] for part in (train, test)]
+            for objective, totals in found.items():
+                ours, theirs = [], []
+                # Short fits are repeated, and the best time of each side kept.
+                for _ in range(3 if len(sample) < 5000 else 1):
+                    started = time.perf_counter()
+                    model = BayesLearner(objective).fit(
+                        train, Discretiser([None] * len(levels)), GRID
+                    )
+                    sigmoid(model.log_odds(test.columns))
+                    ours.append(time.perf_counter() - started)
+                    values, _ = lambda_path(
+                        codes[0], train.label, codes[1], levels, objective, GRID
+                    )
+                    theirs.append(time.perf_counter() - started - ours[-1])
+                totals["ours"] += min(ours)
+                totals["theirs"] += min(theirs)
+                totals["gaps"] += (model.objective / values - 1)[1:].tolist()
+        for objective, totals in found.items():
+            print(json.dumps({"name": name, "objective": objective} | totals), flush=True)
+
+
+def measure(folder: Path) -> Iterator[Row]:
+    printed = python(
+        "from benchmarks.solver import race; race()", env=os.environ | ONE_THREAD
+    ).printed
+    results = [json.loads(line) for line in printed.splitlines() if line.startswith("{")]
+    for objective, target in TARGETS.items():
+        own, title = [r for r in results if r["objective"] == objective], objective.upper()
+        speedups = [r["theirs"] / r["ours"] for r in own]
+        for r, speedup in zip(own, speedups, strict=True):
+            result = f"{r['ours']:.3f} s against {r['theirs']:.2f}: {speedup:.1f} times faster"
+            yield Row(f"{title}, {r['name']}", result, "not slower", speedup >= 1)
+        mean = geometric_mean(speedups)
+        yield Row(
+            f"{title}, geometric mean",
+            f"{mean:.1f} times faster",
+            f"at least {target}",
+            mean >= target,
+        )
+        gaps = [gap for r in own for gap in r["gaps"]]
+        worse, better = (sum(side * gap > 1e-6 for gap in gaps) for side in (1, -1))
+        average = sum(gaps) / len(gaps)
+        result = f"of {len(gaps)} fits, {worse} worse and {better} better; worst {max(gaps):+.0e}, mean {average:+.0e}"
+        goal, met = ("none worse", not worse) if objective == "cll" else ("mean ≤ 0", average <= 0)
+        yield Row(f"{title} objective for λ > 0, to 1e-6 relative", result, goal, met)

@@ -1,0 +1,33 @@
+"""`cawnb init`: start a project outside the checkout."""
+
+import shlex
+from pathlib import Path
+
+from cawnb.errors import InputError
+from cawnb.plan.shipped import shipped
+
+# From the name in the package to the name in the project.
+_COPIED = {
+    "Snakefile": "Snakefile",
+    "config.yaml": "config.yaml",
+    "data": "data",
+    "workflow/config.schema.json": "workflow/config.schema.json",
+    "workflow/profiles": "profiles",
+}
+
+
+def init(directory: Path) -> None:
+    for name, place in _COPIED.items():
+        source = shipped(name)
+        for file in filter(Path.is_file, [source, *sorted(source.rglob("*"))]):
+            target = directory / place / file.relative_to(source)
+            if target.exists() or target.is_symlink():
+                print(f"Kept the existing {target}")
+                continue
+            try:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("xb") as copy:
+                    copy.write(file.read_bytes())
+            except OSError as error:
+                raise InputError(f"{target} cannot be written: {error.strerror}.") from None
+    print(f"To reproduce the paper: cd {shlex.quote(str(directory))} && snakemake --cores 8")
