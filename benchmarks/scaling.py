@@ -16,8 +16,8 @@ X = OneHotEncoder().fit_transform(X.apply(lambda column: column.cat.codes))
 def fit(
     statement: str, rows: int, numeric: int, nominal: int, setup: str = "", repeats: int = 2
 ) -> Cost:
-    data = f"from benchmarks.synthetic import table; X = table({rows}, {numeric}, {nominal}); y = X.pop('y')"
-    return timed(f"from cawnb import *\n{data}\n{setup}", statement, repeats)
+    data = f"from benchmarks.synthetic import table; X = table({rows}, {numeric}, {nominal})"
+    return timed(f"from cawnb import *\n{data}; y = X.pop('y')\n{setup}", statement, repeats)
 
 
 def both(measure: str, ours: Cost, yardstick: Cost, times: float) -> Iterator[Row]:

@@ -99,6 +99,7 @@ def measure(folder: Path) -> Iterator[Row]:
         gaps = [gap for r in own for gap in r["gaps"]]
         worse, better = (sum(side * gap > 1e-6 for gap in gaps) for side in (1, -1))
         average = sum(gaps) / len(gaps)
-        result = f"of {len(gaps)} fits, {worse} worse and {better} better; worst {max(gaps):+.0e}, mean {average:+.0e}"
+        result = f"of {len(gaps)} fits, {worse} worse and {better} better; "
+        result += f"worst {max(gaps):+.0e}, mean {average:+.0e}"
         goal, met = ("none worse", not worse) if objective == "cll" else ("mean ≤ 0", average <= 0)
         yield Row(f"{title} objective for λ > 0, to 1e-6 relative", result, goal, met)

@@ -109,3 +109,20 @@ def test_tutorial_example_draws_every_figure(tmp_path, server):
     run_steps(example, until="publish_version", output=str(tmp_path), **overrides)
     made = json.loads((tmp_path / "latest/manifest.json").read_text())["outputs"]
     assert len([name for name in made if name.startswith("figures/exams/tutorial/")]) == 12
+
+
+def test_headline_table_is_within_a_point_under_both_solvers(tmp_path):
+    methods = [
+        {"name": f"{method} {solver}", "method": method, "solver": solver}
+        for solver in ("newton", "lbfgs")
+        for method in ("cawnb-cll", "cawnb-mse")
+    ]
+    tables = tables_of(
+        ROOT / "config.yaml", output=str(tmp_path), methods=methods, lambdas=[1], cv={"repeats": 3}
+    )
+    rows = read_table(tables / "summary.csv").query("headline")
+    ours, theirs = (
+        rows[rows.method.str.endswith(s)][["accuracy", "precision", "recall", "f1"]]
+        for s in ("newton", "lbfgs")
+    )
+    assert np.abs(ours.to_numpy() - theirs.to_numpy()).max() < 0.01

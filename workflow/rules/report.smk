@@ -2,7 +2,7 @@
 # Out: the tables and figures, published as <output>/<name>-<digest>/.
 
 tables = plan.stages["write_tables"]
-dataset_figures = plan.stages["draw_dataset"]
+dataset_figures = plan.stages["draw_datasets"]
 summary_figures = plan.stages["draw_summary"]
 publish = plan.stages["publish_version"]
 
@@ -28,7 +28,7 @@ rule write_tables:
         STEP
 
 
-rule draw_dataset:
+rule draw_datasets:
     """Draw Figure 4.1, each metric against λ, and the learned weights."""
     input:
         scores=dataset_figures.input("scores"),

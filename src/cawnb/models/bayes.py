@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cawnb.data.sample import Columns, Sample
+from cawnb.data.sample import Columns, Sample, code_type
 from cawnb.models.losses import LOSSES
 from cawnb.models.newton import newton
 from cawnb.models.objective import Design, Objective, Rows
@@ -71,7 +71,7 @@ class BayesLearner:
         solve = newton if self.solver == "newton" else lbfgs
         solution = solve(objective, grid, np.clip(start, *self.bounds), self.bounds)
         used = tables.informative
-        weights[:, :, used] = solution.weights.reshape(len(grid), -1, len(used))
+        weights[:, :, used] = solution.weights.reshape(len(grid), len(used), -1).swapaxes(1, 2)
         return BayesModel(prepared, tables, weights, solution.value, solution.converged)
 
     def pose(self, sample: Sample, prepared: Discretiser) -> tuple[ProbabilityTables, Objective]:
@@ -94,17 +94,23 @@ def _design(
 ) -> Design:
     """log-odds = log π_1/π_0 + Σ_j (w_1j · log θ_1j - w_0j · log θ_0j): linear in W."""
     used = tables.informative
-    evidence = [tables.log_likelihood[j] * [[-1], [1]] for j in used]
-    if not by_class:
-        evidence = [table.sum(axis=0, keepdims=True) for table in evidence]
     classes = 2 if by_class else 1
-    offset = tables.log_prior[1] - tables.log_prior[0]
+    evidence = np.hstack([np.empty((2, 0)), *(tables.log_likelihood[j] for j in used)]).T * [-1, 1]
+    evidence = evidence if by_class else evidence.sum(axis=1, keepdims=True)
+    # One table for all attributes, negated for negative rows, so that a block is a single lookup.
+    signed = np.vstack([-evidence, evidence])
+    slots = np.empty((len(used), len(label)), code_type(len(signed)))
+    side, start = label * slots.dtype.type(len(evidence)), 0
+    for own, j in zip(slots, used, strict=True):
+        size = tables.log_likelihood[j].shape[1]
+        (start + np.arange(size, dtype=slots.dtype)).take(codes[j], out=own, mode="wrap")
+        own += side
+        start += size
+    prior = tables.log_prior[1] - tables.log_prior[0]
 
     def build(rows: slice) -> Rows:
-        size = len(label[rows])
-        features = np.empty((classes, len(used), size))
-        for position, j in enumerate(used):
-            features[:, position] = evidence[position].take(codes[j][rows], axis=1)
-        return Rows.signed(features.reshape(-1, size), offset, label[rows], count[rows])
+        own, size = label[rows], count[rows]
+        features = signed.take(slots[:, rows].T, axis=0).reshape(len(own), -1).T
+        return Rows(features, np.where(own, prior, -prior), size * own, size * ~own)
 
     return Design(build, len(label), classes * len(used))

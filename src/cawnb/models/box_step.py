@@ -2,9 +2,25 @@
 
 import numpy as np
 
+from cawnb.models.objective import NARROW
+
 MOST_PASSES = 12
 # Releasing weights can cycle, so later passes only pin them.
 RELEASING_PASSES = 5
+
+
+def _solve_free(
+    gradient: np.ndarray, hessian: np.ndarray, step: np.ndarray, free: np.ndarray
+) -> np.ndarray:
+    """The step, as columns, that is best in the free weights and keeps the others as they are."""
+    if gradient.shape[1] < NARROW:
+        system = np.where(free[..., None], hessian, np.eye(gradient.shape[1]))
+        return np.linalg.solve(system, np.where(free, -gradient, step)[..., None])
+    solved = np.where(free, 0, step)
+    for row, slope, matrix, own in zip(solved, gradient, hessian, free, strict=True):
+        part = matrix[own]
+        row[own] = np.linalg.solve(part[:, own], -slope[own] - part @ row)
+    return solved[..., None]
 
 
 def box_step(
@@ -15,12 +31,10 @@ def box_step(
     Each pass solves for the free weights, pins those that cross a bound, and releases pinned
     ones that pull away from theirs.
     """
-    identity = np.eye(gradient.shape[1])
     result = step = np.zeros(gradient.shape)
     unsettled: np.ndarray | slice = slice(None)
     for attempt in range(MOST_PASSES):
-        system = np.where(free[..., None], hessian, identity)
-        solved = np.linalg.solve(system, np.where(free, -gradient, step)[..., None])
+        solved = _solve_free(gradient, hessian, step, free)
         wanted = np.where(free, solved[..., 0], step)
         result[unsettled] = step = np.minimum(np.maximum(wanted, down), up)
         changes = step != wanted

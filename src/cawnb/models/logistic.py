@@ -7,7 +7,7 @@ import numpy as np
 
 from cawnb.data.sample import Columns, Sample
 from cawnb.models.losses import cll, sigmoid
-from cawnb.models.newton import WIDEST, newton
+from cawnb.models.newton import newton
 from cawnb.models.objective import Design, Objective, Rows
 from cawnb.prepare.scale import NominalScale, Scaler, Scaling
 
@@ -15,6 +15,7 @@ from cawnb.prepare.scale import NominalScale, Scaler, Scaling
 SMALLEST_L2 = 1e-8
 # Mini-batch noise never vanishes, so it has converged when no slope of the mean loss is above this.
 SETTLED_SLOPE = 0.05
+SPARSE_FROM = 300
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class LogisticLearner:
 
     def pose(self, sample: Sample, prepared: Scaler) -> Objective:
         """The summed cross-entropy, plus l2·‖θ‖² on all but the bias."""
-        is_sparse = prepared.width >= max(WIDEST, 8 * len(sample.columns) * self.times**2)
+        is_sparse = prepared.width >= max(SPARSE_FROM, 8 * len(sample.columns) * self.times**2)
 
         def build(rows: slice) -> Rows:
             part = sample.take(rows)
@@ -91,7 +92,7 @@ class LogisticLearner:
             stack = [prepared.sparse_features(part.columns), np.ones((1, len(part)))]
             return Rows.signed(sparse.vstack(stack, format="csr"), 0.0, part.label, part.weight)
 
-        design = Design(build, len(sample), prepared.width + 1, whole=is_sparse)
+        design = Design(build, len(sample), prepared.width + 1, sparse=is_sparse)
         l2 = np.append(np.full(prepared.width, max(self.l2, SMALLEST_L2)), 0)
         return Objective(cll, design, l2)
 

@@ -9,7 +9,8 @@ from cawnb.models.objective import Objective
 from cawnb.models.solvers import Bounds, Solution, lbfgs
 
 MOST_ITERATIONS = 500
-WIDEST = 300
+WIDEST = 2500
+HESSIAN_CELLS_AT_ONCE = 2_000_000
 # The last step is taken without being checked, and leaves an error far below this.
 RELATIVE_TOLERANCE = 1e-8
 ABSOLUTE_TOLERANCE = 1e-12
@@ -86,8 +87,14 @@ def newton(
 ) -> Solution:
     """Each λ takes its own steps, so its result does not depend on the rest of the grid."""
     count, width = start.shape
-    if width > WIDEST:
+    # With far more weights than rows, a Hessian costs more than many gradients.
+    if objective.design.is_sparse or width > min(WIDEST, max(300, objective.design.rows)):
         return lbfgs(objective, balances, start, bounds)
+    if count > 1 and count * width**2 > HESSIAN_CELLS_AT_ONCE:
+        parts = [newton(objective, balances[[i]], start[[i]], bounds) for i in range(count)]
+        return Solution(
+            *map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
+        )
     caution = 0.15
     thinning = objective.design.rows // max(ROWS_FOR_A_FIRST_GUESS, 100 * width)
     if thinning >= 4:

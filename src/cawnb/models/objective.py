@@ -9,8 +9,10 @@ import numpy as np
 
 from cawnb.models.losses import Loss, cll
 
-BLOCK_ROWS = 2048
+BLOCK_ROWS = 3000
+NARROW = 100
 KEPT_CELLS = 2**23
+KEPT_WIDE_CELLS = 2**26
 PAIR_CELLS = 2**23
 
 
@@ -37,28 +39,37 @@ class Rows:
 
     @cached_property
     def _pair_products(self) -> np.ndarray:
-        width = len(self.features)
+        features, width = np.ascontiguousarray(self.features), len(self.features)
         products = np.empty((width * (width + 1) // 2, len(self.offset)))
-        for i, feature in enumerate(self.features):
-            np.multiply(self.features[: i + 1], feature, out=products[i * (i + 1) // 2 :][: i + 1])
+        for i, feature in enumerate(features):
+            np.multiply(features[: i + 1], feature, out=products[i * (i + 1) // 2 :][: i + 1])
         return products
 
     def hessians(self, curvature: np.ndarray, by_pairs: bool) -> np.ndarray:
         """With the products of all pairs of features kept, one product serves every λ."""
         if by_pairs and len(curvature) > 2:
             return (curvature @ self._pair_products.T).take(_pair_slots(len(self.features)), axis=1)
-        return np.array([(self.features * row) @ self.features.T for row in curvature])
+        return np.array([self._hessian(row) for row in curvature])
+
+    def _hessian(self, curvature: np.ndarray) -> np.ndarray:
+        if len(self.features) < NARROW or curvature.min() < 0:
+            return (self.features * curvature) @ self.features.T
+        # Rows far from the boundary add next to nothing, and a symmetric product is half the work.
+        near = np.flatnonzero(curvature > 1e-4 * curvature.max())
+        scaled = self.features[:, near]
+        scaled *= np.sqrt(curvature[near])
+        return scaled @ scaled.T
 
 
 class Design:
     """Rows in blocks that fit the processor's cache. Large data is rebuilt on every pass."""
 
-    def __init__(self, build: Callable[[slice], Rows], rows: int, width: int, whole: bool = False):
-        self.rows, self.width, self._build = rows, width, build
+    def __init__(self, build: Callable[[slice], Rows], rows: int, width: int, sparse: bool = False):
+        self.rows, self.width, self._build, self.is_sparse = rows, width, build, sparse
         self.keeps_pairs = rows * width**2 / 2 <= PAIR_CELLS
-        size = rows if whole else BLOCK_ROWS
+        size = rows if sparse else BLOCK_ROWS if width < NARROW else max(BLOCK_ROWS, 8 * width)
         self._slices = [slice(start, start + size) for start in range(0, rows, size)]
-        keep = whole or rows * width <= KEPT_CELLS
+        keep = sparse or rows * width <= (KEPT_CELLS if width < NARROW else KEPT_WIDE_CELLS)
         self._kept = [build(rows) for rows in self._slices] if keep else None
 
     def __iter__(self) -> Iterator[Rows]:

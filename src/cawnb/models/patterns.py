@@ -2,11 +2,19 @@
 
 import numpy as np
 
+ROWS_PROBED = 20_000
+
 
 def distinct_rows(
     codes: list[np.ndarray], levels: list[int], label: np.ndarray, weight: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray | slice, np.ndarray]:
     """One row for each pattern of label and codes, and the total weight of that pattern."""
+    if len(label) > 5 * ROWS_PROBED:
+        probe = slice(None, None, len(label) // ROWS_PROBED)
+        _, count = distinct_rows([own[probe] for own in codes], levels, label[probe], weight[probe])
+        if len(count) > 0.98 * len(label[probe]):
+            # So few rows repeat that sorting them would cost more than it saves.
+            return slice(None), weight
     key, span = label.astype(np.int64), 2
     for values, size in zip(codes, levels, strict=True):
         if span * (size + 2) >= 2**62:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cawnb.data.sample import MISSING
+from cawnb.data.sample import MISSING, UNSEEN
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,12 @@ def estimate_tables(
 ) -> ProbabilityTables:
     n_c = np.bincount(label, weight, minlength=2)
     prior = (n_c + 1 / 2) / (n_c.sum() + 1)
-    tables = []
+    tables, side = [], label.astype(np.int8) - 2 * UNSEEN
     for values, size in zip(codes, levels, strict=True):
-        slot = 2 * (values.astype(np.intp) % (size + 2)) + label
-        n_cjv = np.bincount(slot, weight, minlength=2 * (size + 2)).reshape(-1, 2).T
+        slot = np.add(values, values, dtype=np.intp)
+        slot += side
+        counts = np.bincount(slot, weight, minlength=2 * (size + 2)).reshape(-1, 2)
+        n_cjv = np.concatenate([counts[2:], counts[:2]]).T
         if not missing_as_category:
             n_cjv[:, MISSING] = 0
         tables.append(_log_likelihood(n_cjv))

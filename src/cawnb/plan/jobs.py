@@ -6,7 +6,7 @@ from typing import Any
 
 from cawnb.config.schema import Config, DatasetEntry, Tutorial
 from cawnb.models.methods import Variant
-from cawnb.plan.sizing import ASSUMED_DOWNLOAD_BYTES, Request, batches
+from cawnb.plan.sizing import ASSUMED_DOWNLOAD_BYTES, Request, batches, drawing_batches
 from cawnb.plan.sources import Source, reading_options
 from cawnb.plan.stage import Stage, package_versions
 from cawnb.steps.catalogue import STEPS, source_hash
@@ -97,7 +97,6 @@ class Plan:
         scores = stages["score_dataset"].add(
             name, scored, scoring, request=Request(once.size, config.cv.repeats)
         )
-        self._parts.append(stages["draw_dataset"].add(name, {"scores": scores}, {}))
         if entry.tutorial:
             self._add_tutorial(name, dataset, entry.tutorial, once)
         return DatasetFiles(sources, dataset, folds, fits, scores)
@@ -172,6 +171,9 @@ class Plan:
         }
         request = Request(max(sizes), self.config.cv.repeats * -(-sum(sizes) // max(*sizes, 1)))
         tables = self.stages["write_tables"].add(name, scores | predictions, {}, request=request)
+        for batch in drawing_batches(list(files)):
+            drawn = {"scores": [files[dataset].scores for dataset in batch]}
+            self._parts.append(self.stages["draw_datasets"].add(batch[0], drawn, {}))
         parts = [tables, self.stages["draw_summary"].add(name, scores, {}), *self._parts]
         packages = package_versions()
         sources = {label: path for own in every for label, path in own.sources.items()}

@@ -39,3 +39,9 @@ def batches(cv: CrossValidation, size: int) -> list[tuple[int, int]]:
     if folds == "auto":
         folds = ceil(total / ceil(total / max(BYTES_PER_JOB // max(size, 1), 1)))
     return [(start, min(start + folds, total)) for start in range(0, total, folds)]
+
+
+def drawing_batches(datasets: list[str]) -> list[list[str]]:
+    """Importing Matplotlib costs a third of a dataset's figures, so many datasets share a job."""
+    size = min(1 + len(datasets) // 8, 10)
+    return [datasets[start : start + size] for start in range(0, len(datasets), size)]

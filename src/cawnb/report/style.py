@@ -54,7 +54,7 @@ def figure_file(stem: Path, width: float, height: float, text: str = "") -> Iter
         figure = Figure((width, height))
         yield figure
         stem.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(f"{stem}.png", metadata={"Software": None})
+        figure.savefig(f"{stem}.png", metadata={"Software": None}, pil_kwargs={"compress_level": 3})
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
 
 

@@ -1,5 +1,6 @@
 """Run one step from its JSON call. This is where a job's error becomes a message."""
 
+import gc
 import json
 import os
 import sys
@@ -12,6 +13,15 @@ from cawnb.errors import InputError
 from cawnb.steps.catalogue import STEPS, code_hash
 from cawnb.steps.check import problem_in, write_problem
 from cawnb.storage import write_text
+
+# Arrow imports pandas wherever it finds it, which would double the cost of these jobs.
+WITHOUT_PANDAS = ("label_dataset", "label_test", "write_tables")
+
+
+class _NoPandas:
+    def find_spec(self, name: str, path: Any, target: Any = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
 
 
 def perform(call: dict[str, Any]) -> None:
@@ -37,6 +47,8 @@ def perform(call: dict[str, Any]) -> None:
 def main(request: str) -> int:
     call = json.loads(request if request.startswith("{") else Path(request).read_bytes())
     started = time.monotonic()
+    if call["step"] in WITHOUT_PANDAS:
+        sys.meta_path.insert(0, _NoPandas())
     failure = Path(call["failure"])
     Path(call["log"]).parent.mkdir(parents=True, exist_ok=True)
     with Path(call["log"]).open("w", encoding="utf-8", buffering=1) as log:
@@ -67,4 +79,8 @@ def main(request: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    # A job is short and makes few cycles; collecting, and tidying up at the end, only slow it.
+    gc.set_threshold(200_000)
+    status = main(sys.argv[1])
+    sys.stderr.flush()
+    os._exit(status)

@@ -34,7 +34,7 @@ STEPS = {
     "predict_test": Step("train", ".fits", ("prepare", "models"), _FITTING),
     "score_dataset": Step("score", "", ("evaluate", "report/csv_tables.py"), ("numpy",)),
     "write_tables": Step("tables", "", ("report",), ("pyarrow",)),
-    "draw_dataset": Step("draw", "", ("report",), _DRAWING),
+    "draw_datasets": Step("draw", "", ("report",), _DRAWING),
     "draw_summary": Step("draw", "", ("report",), _DRAWING),
     "draw_tutorial": Step("tutorial", "", ("prepare", "models", "report"), _DRAWING),
     "publish_version": Step("publish", ".json", (".",)),

@@ -10,22 +10,24 @@ from cawnb.report.summary_figures import draw_mean_metrics
 from cawnb.storage import atomic, file_name, write_text
 
 
-def draw_dataset(scores: str, output: str) -> None:
-    result = DatasetResult.load(Path(scores) / "result.json")
+def draw_datasets(scores: list[str], output: str) -> None:
     with atomic(output) as folder:
-        figures = folder / "figures" / file_name(result.name)
-        draw_precision_recall(result, figures / "figure-4.1")
-        if any(variant.kind.has_lambda for variant in result.variants):
-            dataset_figures.draw_metrics_by_lambda(result, figures / "metrics-by-lambda")
-        if result.weights:
-            dataset_figures.draw_weights(result, figures / "weights")
-        _, lacking = families_for(words_shown(result))
-        if lacking:
-            write_text(
-                folder / "closing.txt",
-                f"{result.name}: no installed font has {listing(sorted(lacking))}, so the figures "
-                "show boxes. Install one, such as Noto Sans CJK, and run into a new `output`.\n",
-            )
+        remarks = []
+        for own in scores:
+            result = DatasetResult.load(Path(own) / "result.json")
+            figures = folder / "figures" / file_name(result.name)
+            draw_precision_recall(result, figures / "figure-4.1")
+            if any(variant.kind.has_lambda for variant in result.variants):
+                dataset_figures.draw_metrics_by_lambda(result, figures / "metrics-by-lambda")
+            if result.weights:
+                dataset_figures.draw_weights(result, figures / "weights")
+            _, lacking = families_for(words_shown(result))
+            if lacking:
+                remarks.append(
+                    f"{result.name}: no installed font has {listing(sorted(lacking))}, so figures "
+                    "show boxes. Install one, such as Noto Sans CJK, and run into a new `output`.\n"
+                )
+        write_text(folder / "closing.txt", "".join(remarks))
 
 
 def draw_summary(scores: list[str], output: str) -> None:
