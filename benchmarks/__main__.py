@@ -13,6 +13,9 @@ PAGES = dict.fromkeys(
 )
 
 
+PAGES["false_alarms"] = "statistics.md"
+
+
 def main(names: list[str]) -> None:
     if set(names) - set(PAGES):
         sys.exit(f"Choose from: {', '.join(PAGES)}.")

@@ -55,6 +55,9 @@ def test_anchors_and_merges_work(tmp_path):
         ("cv: {folds_per_job: all}", "a valid integer or 'auto'"),
         ("lambdas: [0, 2]", "`lambdas.1`"),
         ("methods: [cawnb_cll]", "Did you mean 'cawnb-cll'?"),
+        ("methods: [{estimator: sklearn.svm.SVD}]", "cannot be imported"),
+        ("methods: [{estimator: os.getcwd}]", "not a scikit-learn classifier"),
+        ("methods: [{method: svm-cost, params: {gama: 1}}]", "Did you mean 'gamma'?"),
         ("methods: [nb, nb]", "used twice"),
         ("methods: [{method: nb, epochs: 3}]", "nb has no setting `epochs`"),
         ("  a: {path: b.csv, target: y}", "line 3: 'a' is already used on line 2"),
@@ -100,3 +103,12 @@ def test_no_break_spaces_and_split_accents_are_forgiven(tmp_path):
 def test_limit_on_expansion_can_be_set(tmp_path):
     with pytest.raises(InputError, match="more than 5 values"):
         load(tmp_path, DATASET + "limits: {config_values: 5}")
+
+
+def test_own_classifier_gets_typed_parameters(tmp_path):
+    entry = "{estimator: sklearn.svm.SVC, params: "
+    entry += "{C: 1e-2, shrinking: false, class_weight: {0: 0.5, 1: 2}}}"
+    variant = load(tmp_path, f"{DATASET}methods: [{entry}]").methods[0].variant
+    built = variant.learner.build(seed=7)
+    assert (variant.name, built.C, built.shrinking, built.random_state) == ("SVC", 0.01, False, 7)
+    assert built.class_weight == {0: 0.5, 1: 2}

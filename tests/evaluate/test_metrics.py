@@ -9,7 +9,7 @@ from cawnb.evaluate.metrics import METRICS, metrics_of, tally_fold
 
 def measure(probability, label, weight):
     tallies = tally_fold(
-        np.array([probability]), np.array([0.5]), np.array(label), np.array(weight)
+        np.array([probability]), np.array([0.5]), np.array(label), np.array(weight), [0]
     )
     return dict(zip(METRICS, metrics_of(tallies)[:, 0], strict=True))
 

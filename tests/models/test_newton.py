@@ -43,7 +43,9 @@ def test_predictions_do_not_depend_on_the_rest_of_the_grid(name, loss):
         (newton, {"ROWS_FOR_A_FIRST_GUESS": 1, "COSTLY_HESSIAN": 1}),
         (newton, {"HESSIAN_CELLS_AT_ONCE": 1}),
         (newton, {"WIDEST": 1}),
+        (newton, {"WIDE": 1}),
         (objective, {"NARROW": 1, "PAIR_CELLS": 1}),
+        (objective, {"KEPT_CELLS": 1}),
         (patterns, {"ROWS_PROBED": 10}),
     ],
 )
@@ -53,6 +55,7 @@ def test_shortcuts_for_large_data_reach_the_same_objective(monkeypatch, module, 
     expected = fit(sample, [0.1, 0.5, 1], **settings).objective
     for name, value in limits.items():
         monkeypatch.setattr(module, name, value)
+    assert fit(sample, [0.5], **settings).objective == pytest.approx(expected[1], rel=1e-7)
     assert fit(sample, [0.1, 0.5, 1], **settings).objective == pytest.approx(expected, rel=1e-7)
 
 
@@ -68,3 +71,14 @@ def test_box_step_agrees_with_bounded_least_squares(width):
     assert box_step(gradient, hessian, down, up, np.ones((5, width), bool)) == pytest.approx(
         np.array(expected)
     )
+
+
+@pytest.mark.parametrize("loss", ["cll", "mse"])
+def test_wide_data_converges_as_low_as_the_papers_solver(loss):
+    random = np.random.default_rng(0)
+    y = np.arange(1200) % 5 == 0
+    X = random.normal(size=(1200, 160)) + random.normal(size=(1200, 1)) + 0.4 * y[:, None]
+    sample, bins = as_sample(X, y), {"discretizer": "quantile", "bins": 3}
+    ours, theirs = (fit(sample, [0, 0.5], loss, solver=s, **bins) for s in ("newton", "lbfgs"))
+    assert ours.converged.all()
+    assert ours.objective[1] <= theirs.objective[1] * (1 + (1e-6 if loss == "cll" else 0.02))

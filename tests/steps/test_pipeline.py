@@ -48,7 +48,14 @@ def test_original_files_give_the_bundled_datas_summary(tmp_path):
     assert summaries[0] == summaries[1]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "method",
+    [
+        *(set_up for set_up in METHODS if set_up != "estimator"),
+        {"method": "cawnb-cll", "threshold": "auto"},
+    ],
+    ids=str,
+)
 def test_nothing_in_a_test_fold_reaches_what_is_fitted(tmp_path, method):
     """All the fold's rows get new labels and half get new values; the rest must not move."""
     config = write_config(
@@ -78,6 +85,7 @@ def test_nothing_in_a_test_fold_reaches_what_is_fitted(tmp_path, method):
 
     prepared_again, refit = fold(0)
     assert prepared_again == prepared
+    assert (refit.threshold == fit.threshold).all()
     assert refit.headline_balance == fit.headline_balance
     np.testing.assert_array_equal(refit.weights, fit.weights)
     np.testing.assert_allclose(refit.probability[:, 1::2], fit.probability[:, 1::2], rtol=1e-12)

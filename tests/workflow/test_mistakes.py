@@ -45,3 +45,16 @@ def test_second_run_into_one_folder_is_refused(tmp_path):
     with (tmp_path / "results/.work/lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert "Another run is writing" in snakemake(tmp_path, succeeds=False)
+
+
+def test_failing_method_is_named_and_loses_no_other_work(tmp_path):
+    # Non-negative features are required, and the scaled numbers of `loans` are not.
+    loans()[["colour", "site", "defaulted"]].to_csv(tmp_path / "words.csv", index=False)
+    loans().to_csv(tmp_path / "loans.csv", index=False)
+    datasets = {name: {"path": f"{name}.csv", "target": -1} for name in ("loans", "words")}
+    own = {"name": "counts", "estimator": "sklearn.naive_bayes.MultinomialNB"}
+    write_config(tmp_path, datasets, methods=["nb", own])
+    printed = snakemake(tmp_path, succeeds=False)
+    assert "Error: train_folds failed for loans, counts, folds 0-5: ValueError" in printed
+    assert not (tmp_path / "results/latest").is_symlink()
+    assert jobs_of("train_folds", snakemake(tmp_path, "--dry-run")) == ["loans-counts-folds-0-5"]

@@ -78,6 +78,45 @@ def test_mean_gain_over_naive_bayes_is_near_the_independent_one(headline):
     assert list(gain[["recall", "f1", "accuracy"]]) == pytest.approx([13.5, 4.8, -2.8], abs=1.5)
 
 
+@pytest.mark.parametrize(
+    ("name", "metric", "expected"),
+    [
+        ("breast-cancer", "recall", (16.3, 7.4, 25.2)),
+        ("yeast", "recall", (11.6, 7.0, 16.1)),
+        ("haberman", "recall", (26.1, 4.6, 47.5)),
+        ("breast-cancer", "accuracy", (-8.6, -12.9, -4.3)),
+    ],
+)
+def test_comparisons_are_in_line_with_an_independent_run(run, headline, name, metric, expected):
+    pairs = read_table(run[0] / "tables/comparisons.csv").query(
+        "method == 'cawnb-cll' and baseline == 'nb'"
+    )
+    found = pairs.set_index(["dataset", "metric"]).loc[
+        (name, metric), ["difference", "low", "high"]
+    ]
+    assert list(100 * found) == pytest.approx(expected, abs=(expected[2] - expected[1]) / 4)
+    assert found.low * found.high > 0
+    assert found["difference"] == pytest.approx(
+        headline.loc[(name, "cawnb-cll"), metric] - headline.loc[(name, "nb"), metric]
+    )
+
+
+def test_claims_open_at_the_papers_scope(run):
+    claims = read_table(run[0] / "tables/claims.csv").fillna({"dataset": "mean"})
+    assert claims.dataset[:10].tolist() == ["yeast"] * 4 + ["mean"] * 6
+    verdict = claims.query("method == 'cawnb-cll'").set_index(["claim", "dataset"]).verdict
+    assert verdict["recall-higher", "mean"] == verdict["lambda-steers", "yeast"] == "holds"
+    assert verdict["beats-threshold", "breast-cancer"] != "holds"
+    assert verdict["accuracy-close", "breast-cancer"] == "fails"
+
+
+def test_intervals_reflect_the_samples_size(headline):
+    row = headline.loc[("breast-cancer", "cawnb-cll")]
+    sampling_error = np.sqrt(row.recall * (1 - row.recall) / 85)
+    assert 1.96 < (row.recall_high - row.recall_low) / 2 / sampling_error < 3
+    assert headline.loc[("hayes-roth", "nb")].recall_low == pytest.approx(30 / (30 + 1.96**2))
+
+
 def test_summary_follows_from_the_predictions(headline, predictions):
     own = predictions.query("dataset == 'yeast' and method == 'cawnb-mse' and `lambda` == '0.5'")
     row = headline.loc[("yeast", "cawnb-mse")]

@@ -4,6 +4,7 @@
 tables = plan.stages["write_tables"]
 dataset_figures = plan.stages["draw_datasets"]
 summary_figures = plan.stages["draw_summary"]
+page = plan.stages["write_page"]
 publish = plan.stages["publish_version"]
 
 
@@ -44,7 +45,7 @@ rule draw_datasets:
 
 
 rule draw_summary:
-    """Draw Figure 4.2."""
+    """Draw Figure 4.2, and rank the methods over the datasets."""
     input:
         scores=summary_figures.input("scores"),
     output:
@@ -54,6 +55,23 @@ rule draw_summary:
     localrule: True
     params:
         call=summary_figures.call,
+    shell:
+        STEP
+
+
+rule write_page:
+    """Write report.html."""
+    input:
+        scores=page.input("scores"),
+        figures=page.input("figures"),
+        sources=page.input("sources"),
+    output:
+        directory(page.output),
+    log:
+        page.log,
+    localrule: True
+    params:
+        call=page.call,
     shell:
         STEP
 

@@ -44,7 +44,7 @@ def generated_files(root: Path) -> dict[Path, str]:
         flags=re.DOTALL,
     )
     described = schema.Config.model_json_schema()
-    described["$defs"]["MethodEntry"]["required"].remove("name")
+    del described["$defs"]["MethodEntry"]["required"]
     text = json.dumps(described, indent=1, ensure_ascii=False) + "\n"
     return {page: filled, root / "workflow" / "config.schema.json": text}
 

@@ -14,10 +14,11 @@ from pydantic import (
     model_validator,
 )
 
+from cawnb.config.classifiers import check_classifier, typed_parameters
 from cawnb.config.yaml_text import MOST_VALUES
 from cawnb.data.options import Limits
 from cawnb.errors import listing, quoted, suggestion
-from cawnb.models.methods import METHODS, Variant
+from cawnb.models.methods import DECIDING, METHODS, Variant
 from cawnb.models.tuning import GRID
 from cawnb.prepare.scale import MOST_TIMES
 
@@ -128,7 +129,9 @@ class MethodEntry(Section):
     l2: float | None = Field(None, ge=0)
     """A squared penalty on the summed objective; none by default."""
     scoring: Literal["f1", "g_measure", "g_mean"] | None = None
-    """What `lambda: auto` maximises: `f1` (the default), `g_measure` or `g_mean`."""
+    """What an `auto` λ or threshold maximises: `f1` (the default), `g_measure` or `g_mean`."""
+    threshold: Fraction | Literal["auto"] | None = None
+    """0.5 by default. `auto` tunes it inside each training fold."""
     scaler: Literal["standard", "minmax"] | None = None
     """`standard` (the default) or `minmax`."""
     times: int | None = Field(None, ge=1, le=MOST_TIMES)
@@ -139,13 +142,26 @@ class MethodEntry(Section):
     """70 by default."""
     epochs: int | None = Field(None, ge=1)
     """1000 by default."""
+    neighbours: int | None = Field(None, ge=1)
+    """SMOTE's; 5 by default."""
+    estimator: str | None = None
+    """The import path of your own scikit-learn classifier, in place of `method`."""
+    params: Annotated[dict[str, Any], AfterValidator(typed_parameters)] | None = None
+    """Arguments for the classifier's constructor."""
 
     @model_validator(mode="before")
     @classmethod
     def _expand_short_forms(cls, entry: Any) -> Any:
         if isinstance(entry, str):
             return {"name": entry, "method": entry}
-        return {"name": entry.get("method", "?")} | entry if isinstance(entry, dict) else entry
+        if not isinstance(entry, dict):
+            return entry
+        if "estimator" in entry:
+            return {
+                "name": str(entry["estimator"]).rpartition(".")[2],
+                "method": "estimator",
+            } | entry
+        return {"name": entry.get("method", "?")} | entry
 
     @field_validator("method")
     @classmethod
@@ -156,11 +172,13 @@ class MethodEntry(Section):
 
     @model_validator(mode="after")
     def _suits_the_method(self) -> Self:
-        allowed = METHODS[self.method].options
+        allowed = METHODS[self.method].options + DECIDING
         for key in self.variant.settings:
             if key not in allowed:
-                offer = listing(allowed) or "no settings"
+                offer = listing(allowed)
                 raise ValueError(f"{self.method} has no setting `{key}`. It takes: {offer}.")
+        if self.method == "estimator" or self.params:
+            check_classifier(self.variant.learner)
         if self.bounds and not self.bounds[0] < self.bounds[1]:
             raise ValueError("`bounds` must be [low, high], with low below high.")
         if self.bins and self.discretizer in (None, "mdl"):

@@ -47,13 +47,18 @@ def _numeric(name: str, series: pd.Series) -> Column:
 
 
 def _nominal(name: str, series: pd.Series, categories: tuple[str, ...] | None) -> Column:
-    codes, distinct = pd.factorize(series)
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        codes, distinct = series.array.codes, series.dtype.categories
+        used = np.flatnonzero(np.bincount(codes + np.int32(1), minlength=len(distinct) + 1)[1:])
+    else:
+        codes, distinct = pd.factorize(series)
+        used = np.arange(len(distinct))
     texts = [category_text(value) for value in distinct]
     if categories is None:
-        categories = tuple(sorted(set(texts)))
+        categories = tuple(sorted({texts[code] for code in used}))
     position = {text: code for code, text in enumerate(categories)}
     lookup = [position.get(text, UNSEEN) for text in texts] + [MISSING]
-    return Column(name, np.array(lookup, code_type(len(categories)))[codes], categories)
+    return Column(name, np.array(lookup, code_type(len(categories))).take(codes), categories)
 
 
 def _positions(nominal: Any, names: list[str]) -> set[int]:

@@ -23,15 +23,19 @@ class Tallies:
 
 
 def tally_fold(
-    probability: np.ndarray, thresholds: np.ndarray, label: np.ndarray, weight: np.ndarray
+    probability: np.ndarray,
+    thresholds: np.ndarray,
+    label: np.ndarray,
+    weight: np.ndarray,
+    source: list[int],
 ) -> Tallies:
-    """`probability` has a row for each setting, and each setting has its threshold."""
-    counts = confusion(probability >= thresholds[:, None], label, weight)
+    """Each setting has its threshold, and its row of `probability` in `source`."""
+    counts = confusion(probability[source] >= thresholds[:, None], label, weight)
     own = np.where(label, probability, 1 - probability)
     squared_error = ((1 - own) ** 2 * weight).sum(axis=1)
     log_loss = (-np.log(np.maximum(own, np.finfo(float).eps)) * weight).sum(axis=1)
-    sums = np.array([*counts, squared_error, log_loss])
-    return Tallies(sums, _ranking(probability, label, weight))
+    sums = np.array([*counts, squared_error[source], log_loss[source]])
+    return Tallies(sums, _ranking(probability, label, weight)[:, source])
 
 
 def _ranking(probability: np.ndarray, label: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -1,38 +1,63 @@
-"""What the evaluation of one dataset hands to the tables and figures."""
+"""What the evaluation of one dataset hands to the tables, the figures and the page."""
 
-from dataclasses import asdict, dataclass
+import pickle
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cawnb.data.dataset import Description
+from cawnb.evaluate.curves import Curves
+from cawnb.evaluate.intervals import Uncertain
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance
-from cawnb.storage import read_json, write_json
 
 
 class Setting(NamedTuple):
-    """A method at one λ and one threshold."""
+    """A method at one λ and one threshold. Either may be "auto"."""
 
     method: str
     balance: Balance
-    threshold: float
+    threshold: float | str
     headline: bool
 
 
 class Estimate(NamedTuple):
     value: float
     sd: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
 class Summary:
+    """`counts` are tp, fp, fn and tn in one repeat, on average."""
+
     setting: Setting
     metrics: dict[str, Estimate]
+    counts: list[float]
 
-    @classmethod
-    def restore(cls, stored: dict[str, Any]) -> "Summary":
-        metrics = {name: Estimate(*numbers) for name, numbers in stored["metrics"].items()}
-        return cls(Setting(*stored["setting"]), metrics)
+
+class Comparison(NamedTuple):
+    method: str
+    baseline: str
+    metric: str
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    p_unadjusted: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One method's estimate for each claim. `has_path` says that the grid has a λ inside (0, 1)."""
+
+    method: str
+    estimates: dict[str, Uncertain]
+    precision_shift: float
+    roc_auc: Uncertain
+    has_path: bool
 
 
 @dataclass(frozen=True)
@@ -53,7 +78,7 @@ class DatasetFacts:
 
 @dataclass(frozen=True)
 class DatasetResult:
-    """`weights` maps a method to its mean W at the headline λ: a row for each class."""
+    """The dictionaries go by method. `weights` is its mean W, and `chosen` the λ of each fold."""
 
     name: str
     facts: DatasetFacts
@@ -62,7 +87,11 @@ class DatasetResult:
     thresholds: list[float]
     summaries: list[Summary]
     holdout: list[Summary]
+    comparisons: list[Comparison]
+    evidence: list[Evidence]
     weights: dict[str, list[list[float]]]
+    curves: dict[str, Curves]
+    chosen: dict[str, Counter[float]]
     notes: list[str]
 
     def of(self, method: str) -> list[Summary]:
@@ -72,22 +101,22 @@ class DatasetResult:
         return next(summary for summary in self.of(method) if summary.setting.headline)
 
     def along_lambda(self, method: str) -> list[Summary]:
+        threshold = self.headline(method).setting.threshold
         return [
             summary
             for summary in self.of(method)
-            if isinstance(summary.setting.balance, float) and summary.setting.threshold == 0.5
+            if isinstance(summary.setting.balance, float) and summary.setting.threshold == threshold
         ]
 
-    def save(self, path: Path) -> None:
-        write_json(path, asdict(self))
+    def has_learned(self, method: str) -> bool:
+        """Calling more rows positive raises recall and F1 even on noise, but not ROC AUC."""
+        return self.headline(method).metrics["roc_auc"].low > 0.5
 
-    @classmethod
-    def load(cls, path: Path) -> "DatasetResult":
-        stored = read_json(path)
-        rebuilt = {
-            "facts": DatasetFacts(**stored["facts"]),
-            "description": Description.restore(stored["description"]),
-            "variants": [Variant(**variant) for variant in stored["variants"]],
-            **{key: list(map(Summary.restore, stored[key])) for key in ("summaries", "holdout")},
-        }
-        return cls(**stored | rebuilt)
+    def save(self, folder: Path) -> None:
+        """An intermediate that is never published, and is filed under the hash of this code."""
+        folder.mkdir(exist_ok=True)
+        (folder / "result.pickle").write_bytes(pickle.dumps(self))
+
+    @staticmethod
+    def load(folder: str) -> "DatasetResult":
+        return pickle.loads(Path(folder, "result.pickle").read_bytes())

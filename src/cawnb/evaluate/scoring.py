@@ -1,20 +1,17 @@
 """Score one method's folds at each of its settings."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from cawnb.data.sample import Sample
-from cawnb.evaluate.metrics import (
-    METRICS,
-    Tallies,
-    defined_mean,
-    defined_variance,
-    pooled_metrics,
-    tally_fold,
-)
-from cawnb.evaluate.results import Estimate, Setting, Summary
+from cawnb.evaluate.curves import Curves, CurveTally
+from cawnb.evaluate.intervals import Jackknife
+from cawnb.evaluate.metrics import Tallies, defined_mean, tally_fold
+from cawnb.evaluate.results import Setting
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance, FoldFit, reported_balances
 from cawnb.prepare.folds import held_out_rows
@@ -22,33 +19,71 @@ from cawnb.prepare.folds import held_out_rows
 
 @dataclass(frozen=True)
 class MethodScores:
-    """The tallies' axes are (quantity, setting, repeat, fold)."""
+    """The tallies' axes are (quantity, setting, repeat, fold). `chosen` counts each fold's λ."""
 
     variant: Variant
     settings: list[Setting]
     tallies: Tallies
     weights: np.ndarray
+    curves: Curves
+    chosen: Counter[float]
     notes: list[str]
 
-    def summaries(self) -> list[Summary]:
-        """Predictions are pooled within a repeat, and the repeats averaged."""
-        by_repeat = pooled_metrics(self.tallies)
-        table = np.stack([defined_mean(by_repeat), np.sqrt(defined_variance(by_repeat))], axis=-1)
-        return [
-            Summary(setting, dict(zip(METRICS, map(Estimate._make, row.tolist()), strict=True)))
-            for setting, row in zip(self.settings, table.swapaxes(0, 1), strict=True)
-        ]
+    @cached_property
+    def jackknife(self) -> Jackknife:
+        """Axes (metric, setting, …)."""
+        return Jackknife.of(self.tallies)
+
+    @property
+    def headline(self) -> Jackknife:
+        return self.jackknife[:, [setting.headline for setting in self.settings].index(True)]
+
+
+def equivalent_threshold(balance: float) -> float:
+    """Weighting the negatives by λ, in a model free to follow, is this threshold at λ = 1."""
+    return balance / (1 + balance)
 
 
 def settings_of(
     variant: Variant, grid: list[float], headline: Balance, thresholds: list[float]
 ) -> list[Setting]:
-    cutoffs = sorted({*thresholds, 0.5}) if variant.kind.sweeps_thresholds else [0.5]
-    return [
-        Setting(variant.name, balance, cutoff, cutoff == 0.5 and balance in (None, headline))
+    """Every λ at the method's own threshold; and, at λ = 1 or none, the threshold controls."""
+    own, kind = variant.threshold, variant.kind
+    settings = [
+        Setting(variant.name, balance, own, balance in (None, headline))
         for balance in reported_balances(variant, grid, headline)
-        for cutoff in cutoffs
     ]
+    if own == 0.5 and (kind.sweeps_thresholds or kind.has_lambda):
+        controls = map(
+            equivalent_threshold, grid if isinstance(headline, str | None) else [headline]
+        )
+        cutoffs = {round(t, 12): t for t in [*controls, *thresholds * kind.sweeps_thresholds]}
+        plain = 1.0 if kind.has_lambda else None
+        settings += [
+            Setting(variant.name, plain, t, False) for t in sorted(cutoffs.values()) if t != 0.5
+        ]
+    return settings
+
+
+def balances_of(settings: Iterable[Setting]) -> list[Balance]:
+    """What the rows of a fit stand for."""
+    return list(dict.fromkeys(setting.balance for setting in settings))
+
+
+def tally_settings(
+    settings: list[Setting],
+    probability: np.ndarray,
+    tuned: np.ndarray,
+    label: np.ndarray,
+    weight: np.ndarray,
+) -> Tallies:
+    balances = balances_of(settings)
+    source = [balances.index(setting.balance) for setting in settings]
+    cutoffs = [
+        tuned[row] if s.threshold == "auto" else s.threshold
+        for s, row in zip(settings, source, strict=True)
+    ]
+    return tally_fold(probability, np.array(cutoffs), label, weight, source)
 
 
 def score_method(
@@ -59,26 +94,30 @@ def score_method(
     assignments: np.ndarray,
 ) -> MethodScores:
     """Takes the folds one at a time, so that their predictions never pile up in memory."""
-    balances = list(dict.fromkeys(setting.balance for setting in settings))
-    source = [balances.index(setting.balance) for setting in settings]
-    thresholds = np.array([setting.threshold for setting in settings])
-    tallies, weights, unconverged, unmoved = [], [], 0, 0
+    balances = balances_of(settings)
+    shown = balances.index(next(setting.balance for setting in settings if setting.headline))
+    tallies, weights, curves, unmoved = [], [], CurveTally(), 0
+    remarks: Counter[str] = Counter()
+    chosen: Counter[float] = Counter()
     for fit, rows in zip(fits, held_out_rows(assignments), strict=True):
-        probability = fit.probability[source]
-        tallies.append(tally_fold(probability, thresholds, sample.label[rows], sample.weight[rows]))
+        label, weight = sample.label[rows], sample.weight[rows]
+        tallies.append(tally_settings(settings, fit.probability, fit.threshold, label, weight))
+        curves.add(fit.probability[shown], label, weight)
         weights.append(fit.weights)
-        unconverged += not fit.converged.all()
-        unmoved += bool(((fit.probability >= 0.5) == (fit.probability[0] >= 0.5)).all())
-    notes = []
-    if unconverged:
-        notes.append(f"{variant.name} did not converge in {unconverged} of {len(tallies)} folds.")
-    if len(balances) > 1 and 2 * unmoved >= len(tallies):
-        notes.append(
-            f"λ changes no prediction of {variant.name} in {unmoved} of {len(tallies)} folds."
-        )
-    shape = (-1, len(settings), len(assignments), len(tallies) // len(assignments))
+        chosen[float(fit.headline_balance)] += 1
+        remarks.update([*fit.remarks.tolist(), *["did not converge"] * (not fit.converged.all())])
+        called = fit.probability >= fit.threshold[:, None]
+        unmoved += bool((called == called[0]).all())
+    folds = len(tallies)
+    notes = [
+        f"{variant.name} {remark} in {count} of {folds} folds." for remark, count in remarks.items()
+    ]
+    if len(balances) > 1 and 2 * unmoved >= folds:
+        notes.append(f"λ changes no prediction of {variant.name} in {unmoved} of {folds} folds.")
+    shape = (-1, len(settings), len(assignments), folds // len(assignments))
     stacked = Tallies(
         np.stack([fold.sums for fold in tallies], axis=-1).reshape(shape),
         np.stack([fold.ranking for fold in tallies], axis=-1).reshape(shape),
     )
-    return MethodScores(variant, settings, stacked, defined_mean(np.array(weights), 0), notes)
+    mean_weights = defined_mean(np.array(weights), 0)
+    return MethodScores(variant, settings, stacked, mean_weights, curves.curves(), chosen, notes)

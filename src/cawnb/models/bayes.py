@@ -8,7 +8,7 @@ import numpy as np
 from cawnb.data.sample import Columns, Sample, code_type
 from cawnb.models.losses import LOSSES
 from cawnb.models.newton import newton
-from cawnb.models.objective import Design, Objective, Rows
+from cawnb.models.objective import Design, Objective, TableRows
 from cawnb.models.patterns import distinct_rows
 from cawnb.models.solvers import Bounds, lbfgs
 from cawnb.models.tables import ProbabilityTables, estimate_tables
@@ -108,9 +108,17 @@ def _design(
         start += size
     prior = tables.log_prior[1] - tables.log_prior[0]
 
-    def build(rows: slice) -> Rows:
-        own, size = label[rows], count[rows]
-        features = signed.take(slots[:, rows].T, axis=0).reshape(len(own), -1).T
-        return Rows(features, np.where(own, prior, -prior), size * own, size * ~own)
+    owner = np.tile(
+        np.repeat(range(len(used)), [tables.log_likelihood[j].shape[1] for j in used]), 2
+    )
 
-    return Design(build, len(label), classes * len(used))
+    def look_up(rows: slice) -> TableRows:
+        own, size = label[rows], count[rows]
+        offset = np.where(own, prior, -prior)
+        return TableRows(
+            signed, owner, slots[:, rows].astype(np.intp), offset, size * own, size * ~own
+        )
+
+    return Design(
+        lambda rows: look_up(rows).dense(), len(label), classes * len(used), look_up=look_up
+    )

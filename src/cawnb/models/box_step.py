@@ -9,6 +9,16 @@ MOST_PASSES = 12
 RELEASING_PASSES = 5
 
 
+def _solve_large(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
+    from scipy.linalg import cho_factor, cho_solve
+
+    try:
+        factor = cho_factor(matrix.T, lower=True, check_finite=False)
+        return cho_solve(factor, right.astype(matrix.dtype), check_finite=False)
+    except np.linalg.LinAlgError:
+        return np.linalg.solve(matrix, right)
+
+
 def _solve_free(
     gradient: np.ndarray, hessian: np.ndarray, step: np.ndarray, free: np.ndarray
 ) -> np.ndarray:
@@ -18,13 +28,18 @@ def _solve_free(
         return np.linalg.solve(system, np.where(free, -gradient, step)[..., None])
     solved = np.where(free, 0, step)
     for row, slope, matrix, own in zip(solved, gradient, hessian, free, strict=True):
-        part = matrix[own]
-        row[own] = np.linalg.solve(part[:, own], -slope[own] - part @ row)
+        part = matrix if own.all() else matrix[own].compress(own, axis=1)
+        row[own] = _solve_large(part, -(slope + matrix @ row.astype(matrix.dtype))[own])
     return solved[..., None]
 
 
 def box_step(
-    gradient: np.ndarray, hessian: np.ndarray, down: np.ndarray, up: np.ndarray, free: np.ndarray
+    gradient: np.ndarray,
+    hessian: np.ndarray,
+    down: np.ndarray,
+    up: np.ndarray,
+    free: np.ndarray,
+    passes: int = MOST_PASSES,
 ) -> np.ndarray:
     """Minimise g·s + s·H·s/2 for down ≤ s ≤ up, starting from a guess at the `free` weights.
 
@@ -33,13 +48,13 @@ def box_step(
     """
     result = step = np.zeros(gradient.shape)
     unsettled: np.ndarray | slice = slice(None)
-    for attempt in range(MOST_PASSES):
+    for attempt in range(passes):
         solved = _solve_free(gradient, hessian, step, free)
         wanted = np.where(free, solved[..., 0], step)
         result[unsettled] = step = np.minimum(np.maximum(wanted, down), up)
         changes = step != wanted
-        if attempt < RELEASING_PASSES:
-            pull = gradient + (hessian @ solved)[..., 0]
+        if attempt < min(RELEASING_PASSES, passes - 2):
+            pull = gradient + (hessian @ solved.astype(hessian.dtype, copy=False))[..., 0]
             changes |= ~free & np.where(pull > 0, step > down, step < up)
         again = changes.any(axis=1)
         count = np.count_nonzero(again)

@@ -17,7 +17,7 @@ from cawnb.data.sample import Columns, Sample
 from cawnb.errors import InputError, listing
 from cawnb.models.learner import Learner
 from cawnb.models.losses import sigmoid
-from cawnb.models.tuning import GRID, SCORINGS, choose_balance
+from cawnb.models.tuning import GRID, SCORINGS, choose, inner_predictions
 
 
 class BinaryEstimator(ClassifierMixin, BaseEstimator):
@@ -44,7 +44,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         sample = self._sample(X, y, sample_weight)
         seed = int(check_random_state(self.random_state).randint(2**31))
         if self.balance == "auto":
-            self.balance_ = choose_balance(learner, sample, GRID, self.scoring, seed)
+            inner = inner_predictions(learner, sample, GRID, seed)
+            self.balance_ = GRID[choose(inner, GRID, self.scoring).position]
         else:
             self.balance_ = float(self.balance)
         model = learner.fit(sample, learner.preparation.fit(sample), [self.balance_], seed)

@@ -1,7 +1,7 @@
 """Logistic regression: h(x) = sigmoid(θ·x) on scaled features with a bias."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from cawnb.prepare.scale import NominalScale, Scaler, Scaling
 
 # Too small to move an ordinary fit, but it gives separable data one finite answer.
 SMALLEST_L2 = 1e-8
+# A rare category is nearly always separable, which would drive its weight into the hundreds.
+SMALLEST_CATEGORY_L2 = 1e-4
 # Mini-batch noise never vanishes, so it has converged when no slope of the mean loss is above this.
 SETTLED_SLOPE = 0.05
 SPARSE_FROM = 300
@@ -54,6 +56,7 @@ class LogisticLearner:
     batch_size: int = 70
     epochs: int = 1000
     missing_as_category: bool = False
+    evens_classes: bool = False
 
     @property
     def preparation(self) -> Scaling:
@@ -63,6 +66,10 @@ class LogisticLearner:
         self, sample: Sample, prepared: Scaler, balances: Sequence[float], seed: int = 0
     ) -> LogisticModel:
         grid = np.asarray(balances, float)
+        if self.evens_classes:
+            negatives, positives = np.bincount(sample.label, sample.weight)
+            share = (negatives + positives) / 2 / np.where(sample.label, positives, negatives)
+            sample = replace(sample, weight=sample.weight * share)
         objective = self.pose(sample, prepared)
         total = sample.weight[sample.label].sum() + grid * sample.weight[~sample.label].sum()
         history = None
@@ -93,7 +100,13 @@ class LogisticLearner:
             return Rows.signed(sparse.vstack(stack, format="csr"), 0.0, part.label, part.weight)
 
         design = Design(build, len(sample), prepared.width + 1, sparse=is_sparse)
-        l2 = np.append(np.full(prepared.width, max(self.l2, SMALLEST_L2)), 0)
+        floors = [
+            SMALLEST_CATEGORY_L2 if isinstance(s, NominalScale) else SMALLEST_L2
+            for s in prepared.scales
+        ]
+        l2 = np.append(
+            np.repeat(np.maximum(floors, self.l2), [s.width for s in prepared.scales]), 0
+        )
         return Objective(cll, design, l2)
 
     def _descend(

@@ -6,6 +6,8 @@ from typing import Any
 from cawnb.models.bayes import BayesLearner
 from cawnb.models.learner import Learner
 from cawnb.models.logistic import LogisticLearner
+from cawnb.models.rivals import RivalLearner
+from cawnb.models.smote import SmoteLearner
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,18 @@ class Method:
 
 _BINNED = ("discretizer", "bins")
 _WEIGHTED = (*_BINNED, "solver", "bounds", "l2")
-_BALANCED = (*_WEIGHTED, "scoring")
+_WRAPPED = ("params", "scaler")
+# Every method takes these. They steer the choice of an operating point, not the learner.
+DECIDING = ("threshold", "scoring")
+_EVEN = {"class_weight": "balanced"}
+# The penalty that scikit-learn's logistic regression has by default.
+_USUAL_L2 = 0.5
+
+
+def _rival(title: str, estimator: str, defaults: dict[str, Any], **more: Any) -> Method:
+    return Method(title, RivalLearner(estimator, defaults, **more), _WRAPPED)
+
+
 _SCALED = ("scaler", "times", "l2")
 
 METHODS = {
@@ -34,8 +47,37 @@ METHODS = {
     ),
     "wanbia-cll": Method("WANBIA-CLL", BayesLearner("cll", "shared"), _WEIGHTED),
     "wanbia-mse": Method("WANBIA-MSE", BayesLearner("mse", "shared"), _WEIGHTED),
-    "cawnb-cll": Method("CAWNBλ-CLL", BayesLearner("cll"), _BALANCED, has_lambda=True),
-    "cawnb-mse": Method("CAWNBλ-MSE", BayesLearner("mse"), _BALANCED, has_lambda=True),
+    "cawnb-cll": Method("CAWNBλ-CLL", BayesLearner("cll"), _WEIGHTED, has_lambda=True),
+    "cawnb-mse": Method("CAWNBλ-MSE", BayesLearner("mse"), _WEIGHTED, has_lambda=True),
+    "logistic-balanced": Method(
+        "Logistic, class-weighted", LogisticLearner(l2=_USUAL_L2, evens_classes=True), _SCALED
+    ),
+    "smote-nb": Method(
+        "SMOTE + naive Bayes", SmoteLearner(BayesLearner(weights="none")), ("neighbours",)
+    ),
+    "smote-logistic": Method(
+        "SMOTE + logistic", SmoteLearner(LogisticLearner(l2=_USUAL_L2)), ("neighbours",)
+    ),
+    "easy-ensemble": _rival("EasyEnsemble", "imblearn.ensemble.EasyEnsembleClassifier", {}),
+    "svm-cost": _rival("Cost-sensitive SVM", "sklearn.svm.SVC", _EVEN, most_rows=20_000),
+    "knn-cost": _rival(
+        "Cost-sensitive k-NN",
+        "sklearn.neighbors.KNeighborsClassifier",
+        {"n_neighbors": 15},
+        shifts_odds=True,
+    ),
+    "tree-cost": _rival(
+        "Cost-sensitive tree",
+        "sklearn.tree.DecisionTreeClassifier",
+        _EVEN | {"min_samples_leaf": 5},
+    ),
+    "balanced-forest": _rival(
+        "Balanced forest", "imblearn.ensemble.BalancedRandomForestClassifier", {}
+    ),
+    "boosting-balanced": _rival(
+        "Boosting, class-weighted", "sklearn.ensemble.HistGradientBoostingClassifier", _EVEN
+    ),
+    "estimator": Method("Your own classifier", RivalLearner(), ("estimator", *_WRAPPED)),
 }
 
 
@@ -60,6 +102,10 @@ class Variant:
         return self.settings.get("scoring", "f1")
 
     @property
+    def threshold(self) -> float | str:
+        return self.settings.get("threshold", 0.5)
+
+    @property
     def learner(self) -> Learner:
-        own = {key: value for key, value in self.settings.items() if key != "scoring"}
+        own = {key: value for key, value in self.settings.items() if key not in DECIDING}
         return replace(self.kind.learner, **own)

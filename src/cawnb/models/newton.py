@@ -7,8 +7,10 @@ import numpy as np
 from cawnb.models.box_step import box_step
 from cawnb.models.objective import Objective
 from cawnb.models.solvers import Bounds, Solution, lbfgs
+from cawnb.models.wide import wide_newton
 
 MOST_ITERATIONS = 500
+WIDE = 300
 WIDEST = 2500
 HESSIAN_CELLS_AT_ONCE = 2_000_000
 # The last step is taken without being checked, and leaves an error far below this.
@@ -62,11 +64,13 @@ class _Search:
         is_near = (promise > 0) & (promise < 0.01 * self.value) & (promise < self.promised)
         renew = None
         if objective.design.rows * trial.shape[1] ** 2 > COSTLY_HESSIAN:
-            renew = ~(is_near & (promise < np.minimum(1e-3 * self.value, self.promised / 10)))
+            renew = ~(is_near & (promise < np.minimum(3e-3 * self.value, self.promised / 4)))
         value, gradient, hessian = objective.evaluate(trial, self.balance, renew, is_near)
         gain = self.value - value
         is_good = (promise > 0) & (gain > promise / 4)
-        self.caution = np.maximum(self.caution * np.where(is_good, 0.2, 6), 1e-4)
+        self.caution = np.maximum(
+            self.caution * np.where(is_good, np.where(gain > promise / 1.5, 0.2, 0.7), 4), 1e-4
+        )
         self.stretch = np.where(is_good & (gain > 1.22 * promise), 2.0, 1.0)
         self.promised = promise * is_good
         if renew is not None:
@@ -75,7 +79,9 @@ class _Search:
         worse = ~(gain > 0)
         if worse.any():
             trial[worse], value[worse] = self.weights[worse], self.value[worse]
-            gradient[worse], hessian[worse] = self.gradient[worse], self.hessian[worse]
+            gradient[worse] = self.gradient[worse]
+            # A step that overshot met curvature further on, which the next one should know about.
+            hessian[worse] = (hessian[worse] + self.hessian[worse]) / 2
             uphill = worse & (promise <= 0)
             if uphill.any():
                 hessian[uphill] = objective.evaluate(trial[uphill], self.balance[uphill])[2]
@@ -88,23 +94,26 @@ def newton(
     """Each λ takes its own steps, so its result does not depend on the rest of the grid."""
     count, width = start.shape
     # With far more weights than rows, a Hessian costs more than many gradients.
-    if objective.design.is_sparse or width > min(WIDEST, max(300, objective.design.rows)):
+    if objective.design.is_sparse or width > min(WIDEST, max(WIDE, objective.design.rows)):
         return lbfgs(objective, balances, start, bounds)
-    if count > 1 and count * width**2 > HESSIAN_CELLS_AT_ONCE:
+    if count > 1 and (width > WIDE or count * width**2 > HESSIAN_CELLS_AT_ONCE):
         parts = [newton(objective, balances[[i]], start[[i]], bounds) for i in range(count)]
         return Solution(
             *map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
         )
+    if width > WIDE and np.isfinite(bounds).all():
+        return wide_newton(objective, balances, start, bounds, RELATIVE_TOLERANCE)
     caution = 0.15
-    thinning = objective.design.rows // max(ROWS_FOR_A_FIRST_GUESS, 100 * width)
+    thinning = min(objective.design.rows // max(ROWS_FOR_A_FIRST_GUESS, 100 * width), 12)
     if thinning >= 4:
-        start = newton(objective.thinned(thinning), balances, start, bounds).weights
-        caution = 0.03
+        coarse = objective.thinned(thinning)
+        start, caution = newton(coarse, balances, start, bounds).weights, 0.03
+        opening = *objective.slope(start, balances), thinning * coarse.evaluate(start, balances)[2]
+    else:
+        opening = objective.evaluate(start, balances)
     solution = Solution(start.copy(), np.empty(count), np.zeros(count, bool))
     habits = np.full(count, caution), np.ones(count), np.full(count, np.inf)
-    search = _Search(
-        np.arange(count), balances, start, *objective.evaluate(start, balances), *habits
-    )
+    search = _Search(np.arange(count), balances, start, *opening, *habits)
     for _ in range(MOST_ITERATIONS):
         trial, promise, done = search.propose(*bounds)
         if done.any():

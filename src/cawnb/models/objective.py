@@ -10,6 +10,7 @@ import numpy as np
 from cawnb.models.losses import Loss, cll
 
 BLOCK_ROWS = 3000
+LOOKUP_ROWS = 10_000
 NARROW = 100
 KEPT_CELLS = 2**23
 KEPT_WIDE_CELLS = 2**26
@@ -37,6 +38,12 @@ class Rows:
         sign = 2.0 * label - 1
         return cls(features * sign, offset * sign, count * label, count * ~label)
 
+    def margins(self, weights: np.ndarray) -> np.ndarray:
+        return weights @ self.features + self.offset
+
+    def gradients(self, slopes: np.ndarray) -> np.ndarray:
+        return slopes @ self.features.T
+
     @cached_property
     def _pair_products(self) -> np.ndarray:
         features, width = np.ascontiguousarray(self.features), len(self.features)
@@ -61,11 +68,48 @@ class Rows:
         return scaled @ scaled.T
 
 
+@dataclass(frozen=True)
+class TableRows:
+    """Rows whose features are entries of one table. `slots` has a row for each attribute.
+
+    For one λ, looking up a weighted table is quicker than building the features. `owner` gives
+    the attribute of each table entry.
+    """
+
+    table: np.ndarray
+    owner: np.ndarray
+    slots: np.ndarray
+    offset: np.ndarray
+    positive_count: np.ndarray
+    negative_count: np.ndarray
+
+    def margins(self, weights: np.ndarray) -> np.ndarray:
+        weighted = np.vecdot(self.table, weights.reshape(len(self.slots), -1)[self.owner])
+        return (weighted.take(self.slots).sum(axis=0) + self.offset)[None]
+
+    def gradients(self, slopes: np.ndarray) -> np.ndarray:
+        totals = sum(np.bincount(own, slopes[0], len(self.table)) for own in self.slots)
+        parts = [np.bincount(self.owner, totals * column) for column in self.table.T]
+        return np.array(parts).T.reshape(1, -1)
+
+    def dense(self) -> Rows:
+        features = self.table.take(self.slots.T, axis=0).reshape(len(self.offset), -1).T
+        return Rows(features, self.offset, self.positive_count, self.negative_count)
+
+
 class Design:
     """Rows in blocks that fit the processor's cache. Large data is rebuilt on every pass."""
 
-    def __init__(self, build: Callable[[slice], Rows], rows: int, width: int, sparse: bool = False):
+    def __init__(
+        self,
+        build: Callable[[slice], Rows],
+        rows: int,
+        width: int,
+        sparse: bool = False,
+        look_up: Callable[[slice], TableRows] | None = None,
+    ):
         self.rows, self.width, self._build, self.is_sparse = rows, width, build, sparse
+        self._look_up = look_up
         self.keeps_pairs = rows * width**2 / 2 <= PAIR_CELLS
         size = rows if sparse else BLOCK_ROWS if width < NARROW else max(BLOCK_ROWS, 8 * width)
         self._slices = [slice(start, start + size) for start in range(0, rows, size)]
@@ -75,11 +119,21 @@ class Design:
     def __iter__(self) -> Iterator[Rows]:
         return iter(self._kept) if self._kept else map(self._build, self._slices)
 
-    def thinned(self, step: int) -> "Design":
-        def build(rows: slice) -> Rows:
-            return self._build(slice(rows.start * step, rows.stop * step, step))
+    def for_one_gradient(self) -> Iterator[Rows | TableRows]:
+        if self._kept or self._look_up is None:
+            return iter(self)
+        starts = range(0, self.rows, LOOKUP_ROWS)
+        return (self._look_up(slice(start, start + LOOKUP_ROWS)) for start in starts)
 
-        return Design(build, -(-self.rows // step), self.width)
+    def thinned(self, step: int) -> "Design":
+        def spread(make: Any) -> Any:
+            return make and (
+                lambda r: make(slice(r.start * step, r.stop * step, (r.step or 1) * step))
+            )
+
+        return Design(
+            spread(self._build), -(-self.rows // step), self.width, look_up=spread(self._look_up)
+        )
 
 
 @dataclass(frozen=True)
@@ -115,11 +169,14 @@ class Objective:
         gradient: Any = 0
         second: Any = 0
         has_hessians = wanted is None or wanted.any()
-        for rows in self.design:
+        rows: Any
+        for rows in (
+            self.design if has_hessians or len(weights) > 1 else self.design.for_one_gradient()
+        ):
             s = rows.positive_count + balances[:, None] * rows.negative_count
-            loss, slope, curvature = self.loss(weights @ rows.features + rows.offset)
+            loss, slope, curvature = self.loss(rows.margins(weights))
             value = value + np.vecdot(s, loss)
-            gradient = gradient + (s * slope) @ rows.features.T
+            gradient = gradient + rows.gradients(s * slope)
             if has_hessians:
                 if self.loss is not cll:
                     least = 0 if exact is None else np.where(exact, -np.inf, 0)[:, None]

@@ -1,6 +1,6 @@
 """Train one method on one fold, across the λ grid, and predict the rows held out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,19 +9,21 @@ from cawnb.data.sample import Columns, Sample
 from cawnb.models.bayes import BayesModel
 from cawnb.models.losses import sigmoid
 from cawnb.models.methods import Variant
-from cawnb.models.tuning import choose_balance
+from cawnb.models.tuning import InnerPredictions, choose, inner_predictions
 
 Balance = float | str | None
 
 
 @dataclass(frozen=True)
 class FoldFit:
-    """`probability` has a row for each of `reported_balances`, and a column for each test row."""
+    """The first three have a row for each of `reported_balances`."""
 
     probability: np.ndarray
+    threshold: np.ndarray
     converged: np.ndarray
     headline_balance: np.ndarray
     weights: np.ndarray
+    remarks: np.ndarray
 
 
 def reported_balances(variant: Variant, grid: list[float], headline: Balance) -> list[Balance]:
@@ -31,6 +33,10 @@ def reported_balances(variant: Variant, grid: list[float], headline: Balance) ->
     if isinstance(headline, str | None):
         return [*sorted({*grid, 1.0}), "auto"]
     return [*sorted({*grid, 1.0, headline})]
+
+
+def _only(inner: InnerPredictions | None, rows: list[int]) -> InnerPredictions | None:
+    return inner and replace(inner, probability=inner.probability[rows])
 
 
 def train_fold(
@@ -44,9 +50,13 @@ def train_fold(
 ) -> FoldFit:
     reported = reported_balances(variant, grid, headline)
     fitted = [balance for balance in reported if not isinstance(balance, str | None)] or [1.0]
+    is_tuned = "auto" in (reported[-1], variant.threshold)
+    inner = inner_predictions(variant.learner, train, fitted, seed) if is_tuned else None
+    thresholds = choose(inner, fitted, variant.scoring, variant.threshold).thresholds
     chosen = headline if variant.kind.has_lambda else 1.0
     if isinstance(chosen, str | None):
-        chosen = choose_balance(variant.learner, train, grid, variant.scoring, seed)
+        on_grid = _only(inner, [fitted.index(balance) for balance in grid])
+        chosen = grid[choose(on_grid, grid, variant.scoring, variant.threshold).position]
     model = variant.learner.fit(train, prepared, fitted, seed)
     rows = [fitted.index(chosen if isinstance(b, str | None) else b) for b in reported]
     weights: np.ndarray = np.empty(0)
@@ -55,4 +65,9 @@ def train_fold(
         used = model.tables.informative
         weights[:, used] = model.weights[fitted.index(chosen)][:, used]
     probability = sigmoid(model.log_odds(test))[rows]
-    return FoldFit(probability, model.converged[rows], np.array(chosen), weights)
+    if np.isnan(probability).any():
+        raise ValueError("the method gave a probability that is not a number")
+    remarks = np.array(getattr(model, "remarks", []), str)
+    return FoldFit(
+        probability, thresholds[rows], model.converged[rows], np.array(chosen), weights, remarks
+    )

@@ -1,6 +1,7 @@
-"""Choose λ by cross-validation inside the training data."""
+"""Choose λ, the threshold or both, by cross-validation inside the training data."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,25 +18,68 @@ INNER_FOLDS = 5
 ENOUGH_ROWS = 5000
 
 
-def choose_balance(
-    learner: Learner, sample: Sample, grid: Sequence[float], scoring: str, seed: int
-) -> float:
-    """The λ whose pooled inner predictions score best. A tie goes to the larger λ."""
+@dataclass(frozen=True)
+class InnerPredictions:
+    """Out-of-fold probabilities, with a row for each λ."""
+
+    probability: np.ndarray
+    label: np.ndarray
+    weight: np.ndarray
+
+    def sweep(self, row: int) -> tuple[np.ndarray, Confusion]:
+        """Every threshold that gives different predictions, falling, with its counts."""
+        levels, slot = np.unique(-self.probability[row], return_inverse=True)
+        tp, fp = (np.cumsum(np.bincount(slot, self.weight * s)) for s in (self.label, ~self.label))
+        thresholds = (-levels + np.append(-levels[1:], 0)) / 2
+        return thresholds, Confusion(tp, fp, tp[-1] - tp, fp[-1] - fp)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The position of the chosen λ in the grid, and the threshold for each λ."""
+
+    position: int
+    thresholds: np.ndarray
+
+
+def inner_predictions(
+    learner: Learner, sample: Sample, grid: Sequence[float], seed: int
+) -> InnerPredictions | None:
+    """None where there are too few rows to split."""
     folds = min(INNER_FOLDS, most_folds(sample))
-    if folds < 2 or len(grid) == 1:
-        return max(grid)
-    assignment = assign_folds(sample, folds, seed)
-    counts, scored = np.zeros((4, len(grid))), np.zeros(2, int)
+    if folds < 2:
+        return None
+    assignment, parts, scored = assign_folds(sample, folds, seed), [], np.zeros(2, int)
     for fold in range(folds):
         train, test = split(sample, assignment, fold)
         if train.label.all() or not train.label.any():
             continue
         model = learner.fit(train, learner.preparation.fit(train), grid, seed)
-        counts += confusion(sigmoid(model.log_odds(test.columns)) >= 0.5, test.label, test.weight)
+        parts.append((sigmoid(model.log_odds(test.columns)), test.label, test.weight))
         scored += np.bincount(test.label, minlength=2)
         if scored.min() >= ENOUGH_ROWS:
             break
-    scores = np.nan_to_num(COUNT_METRICS[scoring](Confusion(*counts)))
-    return max(
-        balance for balance, score in zip(grid, scores, strict=True) if score == scores.max()
-    )
+    if not scored.all():
+        return None
+    return InnerPredictions(*(np.concatenate(own, axis=-1) for own in zip(*parts, strict=True)))
+
+
+def choose(
+    inner: InnerPredictions | None,
+    grid: Sequence[float],
+    scoring: str,
+    threshold: float | str = 0.5,
+) -> Choice:
+    """The best pooled score wins, and a tie goes to the larger λ. `grid` rises."""
+    thresholds = np.full(len(grid), 0.5 if isinstance(threshold, str) else threshold)
+    if inner is None:
+        return Choice(len(grid) - 1, thresholds)
+
+    def score(counts: Confusion) -> np.ndarray:
+        return np.nan_to_num(COUNT_METRICS[scoring](counts))
+
+    for row in range(len(grid)) if threshold == "auto" else ():
+        candidates, counts = inner.sweep(row)
+        thresholds[row] = candidates[score(counts).argmax()]
+    scores = score(confusion(inner.probability >= thresholds[:, None], inner.label, inner.weight))
+    return Choice(len(grid) - 1 - int(scores[::-1].argmax()), thresholds)

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from cawnb.config.classifiers import classifier_version
 from cawnb.config.schema import Config, DatasetEntry, Tutorial
 from cawnb.models.methods import Variant
 from cawnb.plan.sizing import ASSUMED_DOWNLOAD_BYTES, Request, batches, drawing_batches
@@ -41,6 +42,9 @@ class Plan:
         self.work = work_folder(config)
         self.stages = {step: Stage(step, self.work) for step in STEPS}
         self._variants = [entry.variant for entry in config.methods]
+        self._own_code = {
+            e.name: classifier_version(e.estimator) for e in config.methods if e.estimator
+        }
         self._to_check: list[str] = []
         self._unverified: dict[str, str] = {}
         self._parts: list[str] = []
@@ -79,14 +83,16 @@ class Plan:
             self._check(source.test, fetched, test)
             both = {"dataset": dataset, "test": test}
             predicted = [
-                [
-                    stages["predict_test"].add(
-                        f"{name}, {v.name}", both, self._training(name, v), request=once
-                    )
-                ]
+                stages["predict_test"].add(
+                    f"{name}, {v.name}",
+                    both,
+                    self._training(name, v),
+                    request=once,
+                    also=self._own_code.get(v.name),
+                )
                 for v in variants
             ]
-            scored |= {"test": test, "test_fits": predicted}
+            scored |= {"test": [test], "test_fits": predicted}
         scoring = {
             "name": name,
             "variants": [asdict(variant) for variant in variants],
@@ -157,7 +163,13 @@ class Plan:
             subject = f"{name}, {variant.name}, {span}"
             inputs = data | {"prepared": prepared}
             outputs.append(
-                self.stages["train_folds"].add(subject, inputs, training | batch, request=request)
+                self.stages["train_folds"].add(
+                    subject,
+                    inputs,
+                    training | batch,
+                    request=request,
+                    also=self._own_code.get(variant.name),
+                )
             )
         return outputs
 
@@ -174,10 +186,19 @@ class Plan:
         for batch in drawing_batches(list(files)):
             drawn = {"scores": [files[dataset].scores for dataset in batch]}
             self._parts.append(self.stages["draw_datasets"].add(batch[0], drawn, {}))
-        parts = [tables, self.stages["draw_summary"].add(name, scores, {}), *self._parts]
+        figures = self.stages["draw_summary"].add(name, scores, {})
         packages = package_versions()
         sources = {label: path for own in every for label, path in own.sources.items()}
-        identity = digest(_settings(self.config), source_hash("."), packages)
+        cv = self.config.cv
+        provenance = {
+            "Cross-validation": f"{cv.repeats} × {cv.folds} folds, where no column gives them",
+            "Seed": self.config.seed,
+            "Packages": ", ".join(f"{package} {version}" for package, version in packages.items()),
+        }
+        shown = scores | {"figures": figures, "sources": sources}
+        page = self.stages["write_page"].add(name, shown, {"name": name, "provenance": provenance})
+        parts = [tables, figures, page, *self._parts]
+        identity = digest(_settings(self.config), source_hash("."), packages, self._own_code)
         return self.stages["publish_version"].add(
             name,
             {"parts": parts, "sources": sources},

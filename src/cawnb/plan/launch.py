@@ -101,7 +101,7 @@ def report_success(plan: Plan) -> None:
         receipt = read_json(plan.receipt)
         results = Path(plan.work).parent
         print(f"\n{receipt['closing']}\nResults: {results / receipt['version']}")
-        print(f"Also at: {results / 'latest'}", flush=True)
+        print(f"Report:  {results / 'latest' / 'report.html'}", flush=True)
 
 
 def failures(plan: Plan) -> list[str]:

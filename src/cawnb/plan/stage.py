@@ -59,11 +59,12 @@ class Stage:
         incidental: dict[str, Any] | None = None,
         name: str | None = None,
         request: Request | None = None,
+        also: Any = None,
     ) -> str:
-        """Returns the job's output. `incidental` arguments cannot change it, so are not hashed."""
+        """Returns the job's output. Its name hashes `also`, but not the `incidental` arguments."""
         if name is None:
             upstream = [path.removeprefix(self._work) for path in flattened(inputs)]
-            key = digest(subject, self._code, self._libraries, upstream, settings)
+            key = digest(subject, self._code, self._libraries, upstream, settings, also)
             words = re.sub(r"[^a-z0-9]+", "-", subject.lower())[:60].strip("-")
             name = f"{words}-{key}".lstrip("-")
         self.jobs[name] = Job(subject, inputs, settings | (incidental or {}), request or Request())

@@ -12,8 +12,18 @@ _OWN = {
     "wanbia-mse": "#e6c229",
     "cawnb-cll": BLUE,
     "cawnb-mse": ORANGE,
+    "logistic-minibatch": "#99ddcc",
+    "logistic-balanced": "#117733",
+    "smote-nb": "#999999",
+    "smote-logistic": "#999933",
+    "easy-ensemble": "#882255",
+    "svm-cost": "#88ccee",
+    "knn-cost": "#ee99aa",
+    "tree-cost": "#997700",
+    "balanced-forest": "#332288",
+    "boosting-balanced": "#aa4499",
 }
-_SPARE = ("#332288", "#88ccee", "#999933", "#882255", "#44aa99", "#aa4499", "#cc6677", "#117733")
+_SPARE = ("#44aa99", "#cc6677", "#6699cc", "#ee7733", "#663333", "#bbcc33", "#004488", "#ee3377")
 
 
 def method_colours(variants: list[Variant]) -> dict[str, str]:

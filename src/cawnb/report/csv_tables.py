@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from cawnb.evaluate.metrics import METRICS, metrics_of
+from cawnb.evaluate.ranks import Ranking
 from cawnb.evaluate.results import DatasetResult, Estimate, Summary
 from cawnb.evaluate.scoring import MethodScores
+from cawnb.models.methods import Variant
 
 SETTING = ("dataset", "method", "lambda", "threshold")
 METRICS_HEADER = (*SETTING, "repeat", "fold", "tp", "fp", "fn", "tn", *METRICS)
@@ -20,6 +22,7 @@ SUMMARY_HEADER = (
     "headline",
     *(f"{m}_{part}".removesuffix("_value") for m in METRICS for part in Estimate._fields),
 )
+RANKS_HEADER = ("metric", "method", "mean_rank", "p_value", "critical_difference")
 DATASETS_HEADER = (
     *("dataset", "rows", "attributes", "missing"),
     *("positive", "positives", "negatives", "imbalance_ratio"),
@@ -71,3 +74,9 @@ def datasets_row(result: DatasetResult) -> list[Any]:
     sizes = [facts.rows, len(facts.attributes), facts.missing]
     positive = " + ".join(result.description.positive)
     return [result.name, *sizes, positive, facts.positives, facts.negatives, facts.imbalance_ratio]
+
+
+def ranks_rows(rankings: dict[str, Ranking], variants: list[Variant]) -> Iterator[list[Any]]:
+    for metric, ranking in rankings.items():
+        for variant, rank in zip(variants, ranking.mean_ranks.tolist(), strict=True):
+            yield [metric, variant.name, rank, ranking.p_value, ranking.critical_difference]

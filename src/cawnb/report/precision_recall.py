@@ -40,7 +40,9 @@ class Trace:
 
 
 def _points(line: list[Summary]) -> np.ndarray:
-    return np.array([[s.metrics["recall"].value, s.metrics["precision"].value] for s in line])
+    return np.reshape(
+        [[s.metrics[m].value for m in ("recall", "precision")] for s in line], (-1, 2)
+    )
 
 
 def _traces(result: DatasetResult) -> list[Trace]:
@@ -55,8 +57,9 @@ def _traces(result: DatasetResult) -> list[Trace]:
             traces.append(
                 Trace(_points(line), [s.setting.balance for s in line], look, True, size == 7)
             )
-        elif variant.kind.sweeps_thresholds:
+        elif variant.kind.sweeps_thresholds and variant.threshold == 0.5 and result.thresholds:
             line = [s for s in result.of(variant.name) if s.setting.threshold in result.thresholds]
+            line.sort(key=lambda summary: summary.setting.threshold)
             look |= {"marker": "x", "ls": ":", "zorder": 3, "label": f"{title}, by threshold"}
             traces.append(
                 Trace(_points(line), [s.setting.threshold for s in line], look, False, True)

@@ -21,6 +21,7 @@ SCHEMA = pa.schema(
         "row": pa.int64(),
         "label": pa.int8(),
         "probability": pa.float64(),
+        "threshold": pa.float64(),
     }
 )
 
@@ -51,6 +52,7 @@ def prediction_batches(
             np.tile(dataset.row[rows[order]], len(balances)),
             np.tile(dataset.sample.label[rows[order]].astype(np.int8), len(balances)),
             fit.probability[:, order].ravel(),
+            np.repeat(fit.threshold, len(rows)),
         ]
         yield pa.record_batch(columns, schema=SCHEMA)
 

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from cawnb.evaluate.ranks import Ranking
 from cawnb.evaluate.results import DatasetResult
+from cawnb.models.methods import Variant
 from cawnb.report.colours import method_colours
 from cawnb.report.paper_tables import METRIC_TITLES, PAPER_METRICS, contenders, percent
 from cawnb.report.style import figure_file, set_margins, shortened
@@ -32,3 +34,47 @@ def draw_mean_metrics(results: list[DatasetResult], stem: Path) -> None:
         panels[0].set_yticks(range(len(lines)), titles)
         panels[0].set_ylim(len(lines) - 0.4, -0.6)
         figure.suptitle(shortened(scope, 60), y=1 - 0.1 / figure.get_figheight())
+
+
+def draw_critical_difference(
+    ranking: Ranking, variants: list[Variant], metric: str, datasets: int, stem: Path
+) -> None:
+    """Each method at its mean rank. A bar joins methods that cannot be told apart."""
+    colours, count, bars = method_colours(variants), len(variants), ranking.alike()
+    half, top = -(-count // 2), 0.6 + 0.45 * len(bars)
+    words = "".join(variant.title for variant in variants)
+    with figure_file(stem, 9, 1.15 + 0.24 * (top + half), words) as figure:
+        axes = figure.subplots()
+        set_margins(figure, 2.4, 2.4, 0.95, 0.1)
+        for place, j in enumerate(np.argsort(ranking.mean_ranks, kind="stable")):
+            rank, variant, is_left = ranking.mean_ranks[j], variants[j], place < half
+            depth = top + (place if is_left else count - 1 - place)
+            edge = 1 - 0.02 * count if is_left else 1.02 * count
+            axes.plot(
+                [rank, rank, edge],
+                [0, depth, depth],
+                color=colours[variant.name],
+                lw=1.2,
+                clip_on=False,
+            )
+            text = f" {shortened(variant.title, 26)} ({rank:.1f}) "
+            axes.text(edge, depth, text, ha="right" if is_left else "left", va="center")
+        for place, (low, high) in enumerate(bars):
+            axes.plot([low, high], [0.45 * (place + 1)] * 2, color="black", lw=3, clip_on=False)
+        axes.set(
+            xlim=(1, count),
+            ylim=(top + half - 0.4, 0),
+            yticks=[],
+            xticks=range(1, count + 1, 1 + count // 20),
+        )
+        axes.xaxis.tick_top()
+        axes.spines[["left", "bottom"]].set_visible(False)
+        axes.spines["top"].set_visible(True)
+        figure.suptitle(
+            f"{METRIC_TITLES[metric]}: mean rank over {datasets} datasets, where 1 is best\n"
+            f"Friedman p = {ranking.p_value:.2g}; "
+            f"critical difference {ranking.critical_difference:.2f}. "
+            "A bar joins methods that cannot be told apart.",
+            size=10,
+            y=1 - 0.1 / figure.get_figheight(),
+        )

@@ -19,7 +19,7 @@ class Step(NamedTuple):
 
 
 _READING = ("numpy", "pyarrow", "python-calamine")
-_FITTING = ("numpy", "scipy")
+_FITTING = ("numpy", "scipy", "scikit-learn", "imbalanced-learn")
 _DRAWING = ("numpy", "matplotlib")
 
 STEPS = {
@@ -32,10 +32,11 @@ STEPS = {
     "prepare_folds": Step("train", ".jsonl", ("prepare",), ("numpy",)),
     "train_folds": Step("train", ".fits", ("models",), _FITTING),
     "predict_test": Step("train", ".fits", ("prepare", "models"), _FITTING),
-    "score_dataset": Step("score", "", ("evaluate", "report/csv_tables.py"), ("numpy",)),
+    "score_dataset": Step("score", "", ("evaluate", "report/csv_tables.py"), ("numpy", "scipy")),
     "write_tables": Step("tables", "", ("report",), ("pyarrow",)),
     "draw_datasets": Step("draw", "", ("report",), _DRAWING),
     "draw_summary": Step("draw", "", ("report",), _DRAWING),
+    "write_page": Step("page", "", ("report",), ("jinja2",)),
     "draw_tutorial": Step("tutorial", "", ("prepare", "models", "report"), _DRAWING),
     "publish_version": Step("publish", ".json", (".",)),
 }
@@ -45,7 +46,12 @@ STEPS = {
 def source_hash(part: str) -> str:
     """The hash of a file or a folder of the package."""
     place = PACKAGE / part
-    files = [place] if place.is_file() else sorted(place.rglob("*.py"))
+    files = [place] if place.is_file() else sorted(place.rglob("*"))
+    files = [
+        f
+        for f in files
+        if f.suffix in (".py", ".html", ".css") and "bundle" not in f.parts[len(PACKAGE.parts) :]
+    ]
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
 
 

@@ -1,12 +1,12 @@
-from pathlib import Path
-
 from cawnb.errors import listing
+from cawnb.evaluate.ranks import rankings
 from cawnb.evaluate.results import DatasetResult
 from cawnb.report import dataset_figures
+from cawnb.report.csv_tables import RANKS_HEADER, ranks_rows, write_csv
 from cawnb.report.fonts import families_for
 from cawnb.report.precision_recall import draw_precision_recall
 from cawnb.report.style import words_shown
-from cawnb.report.summary_figures import draw_mean_metrics
+from cawnb.report.summary_figures import draw_critical_difference, draw_mean_metrics
 from cawnb.storage import atomic, file_name, write_text
 
 
@@ -14,7 +14,7 @@ def draw_datasets(scores: list[str], output: str) -> None:
     with atomic(output) as folder:
         remarks = []
         for own in scores:
-            result = DatasetResult.load(Path(own) / "result.json")
+            result = DatasetResult.load(own)
             figures = folder / "figures" / file_name(result.name)
             draw_precision_recall(result, figures / "figure-4.1")
             if any(variant.kind.has_lambda for variant in result.variants):
@@ -31,6 +31,13 @@ def draw_datasets(scores: list[str], output: str) -> None:
 
 
 def draw_summary(scores: list[str], output: str) -> None:
-    results = [DatasetResult.load(Path(folder) / "result.json") for folder in scores]
+    results = [DatasetResult.load(folder) for folder in scores]
     with atomic(output) as folder:
         draw_mean_metrics(results, folder / "figures" / "figure-4.2")
+        ranked, variants = rankings(results), results[0].variants
+        for metric, ranking in ranked.items():
+            stem = folder / "figures" / f"critical-difference-{metric.replace('_', '-')}"
+            draw_critical_difference(ranking, variants, metric, len(results), stem)
+        if ranked:
+            (folder / "tables").mkdir()
+            write_csv(folder / "tables" / "ranks.csv", RANKS_HEADER, ranks_rows(ranked, variants))

@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from cawnb.data.dataset import Dataset
-from cawnb.evaluate.results import DatasetResult
+from cawnb.evaluate.claims import Verdict, verdicts
+from cawnb.evaluate.results import Comparison, DatasetResult
+from cawnb.evaluate.scoring import balances_of
 from cawnb.report import csv_tables as tidy
+from cawnb.report.answer import answer
 from cawnb.report.paper_tables import datasets_table, headline_table
 from cawnb.report.predictions import prediction_batches, write_predictions
 from cawnb.steps.train import read_fits
@@ -24,7 +27,7 @@ def write_tables(
     output: str,
 ) -> None:
     """Every list has an entry for each dataset."""
-    results = [DatasetResult.load(Path(folder) / "result.json") for folder in scores]
+    results = [DatasetResult.load(folder) for folder in scores]
     with atomic(output) as folder:
         tables = folder / "tables"
         tables.mkdir(parents=True)
@@ -41,6 +44,9 @@ def write_tables(
         tidy.join_csv(tables / "metrics.csv", [Path(part) / "metrics.csv" for part in scores])
         notes = [(result.name, note) for result in results for note in result.notes]
         tidy.write_csv(tables / "notes.csv", ("dataset", "note"), notes)
+        pairs = ((r.name, *pair) for r in results for pair in r.comparisons)
+        tidy.write_csv(tables / "comparisons.csv", ("dataset", *Comparison._fields), pairs)
+        tidy.write_csv(tables / "claims.csv", Verdict._fields, verdicts(results))
         headline = headline_table(results)
         for number, table in (("4.1", datasets_table(results)), ("4.2", headline)):
             write_text(tables / f"table-{number}.md", table.markdown())
@@ -55,7 +61,7 @@ def _batches(
     for result, dataset, split, by_method in zip(results, datasets, folds, fits, strict=True):
         data, assignments = Dataset.load(dataset), np.load(split)
         for variant, batches in zip(result.variants, by_method, strict=True):
-            balances = list(dict.fromkeys(s.setting.balance for s in result.of(variant.name)))
+            balances = balances_of(s.setting for s in result.of(variant.name))
             own = read_fits(batches)
             yield from prediction_batches(
                 result.name, variant.name, balances, own, data, assignments
@@ -67,7 +73,8 @@ def _closing_words(results: list[DatasetResult]) -> str:
     table = headline_table(results)
     if len(table.rows) > MOST_LINES_PRINTED and len(results) > 1:
         del table.rows[: -len(table.rows) // (len(results) + 1)]
+    answers = [f"{result.name}: {answer(result)[0]}\n" for result in results if len(results) <= 12]
     notes = [f"{result.name}: {note}\n" for result in results for note in result.notes]
     if len(notes) > 20:
         notes[20:] = [f"{len(notes) - 20} more notes are in tables/notes.csv.\n"]
-    return table.plain() + "\n" * bool(notes) + "".join(notes)
+    return "\n".join(filter(None, [table.plain(), "".join(answers), "".join(notes)]))

@@ -1,0 +1,62 @@
+"""How often the paired test rejects, when the two methods are equally good."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measuring import Row
+from cawnb.data.sample import Column, Sample
+from cawnb.evaluate.intervals import Jackknife, Uncertain, difference
+from cawnb.evaluate.metrics import METRICS
+from cawnb.evaluate.scoring import score_method, settings_of
+from cawnb.models.methods import Variant
+from cawnb.models.training import train_fold
+from cawnb.prepare.folds import assign_folds, batch_splits
+
+SAMPLES, REPEATS, FOLDS = 300, 5, 10
+# A title, the method, its settings, the rows and the positives among them.
+CASES = [
+    ("Naive Bayes on 4 quantile bins", "nb", {"discretizer": "quantile", "bins": 4}, 300, 60),
+    ("Naive Bayes on MDL cuts", "nb", {}, 300, 60),
+]
+
+
+def _cross_validate(variant: Variant, sample: Sample, assignments: np.ndarray) -> Jackknife:
+    fits = (
+        train_fold(
+            variant, train, variant.learner.preparation.fit(train), test.columns, [], None, 0
+        )
+        for _, _, train, test in batch_splits(sample, assignments, [0, 1, 1])
+    )
+    return score_method(
+        variant, settings_of(variant, [], None, []), fits, sample, assignments
+    ).headline
+
+
+def _gap(variant: Variant, rows: int, positives: int, seed: int) -> Uncertain:
+    label = np.arange(rows) < positives
+    values = np.random.default_rng(seed).normal(size=(6, rows)) + 0.8 * label
+    sample = Sample(tuple(Column("", own) for own in values), label, np.ones(rows))
+    assignments = np.array([assign_folds(sample, FOLDS, repeat) for repeat in range(REPEATS)])
+    halves = (replace(sample, columns=sample.columns[start::2]) for start in (0, 1))
+    return difference(*(_cross_validate(variant, half, assignments) for half in halves))
+
+
+def measure(folder: Path) -> Iterator[Row]:
+    for title, method, settings, rows, positives in CASES:
+        gaps = [_gap(Variant(method, method, settings), rows, positives, n) for n in range(SAMPLES)]
+        ours = np.mean([gap.p_value() < 0.05 for gap in gaps], axis=0)
+        plain = np.mean(
+            [gap._replace(freedom=REPEATS * FOLDS - 1).p_value() < 0.05 for gap in gaps], axis=0
+        )
+        for metric in ("accuracy", "recall", "f1", "roc_auc"):
+            j = METRICS.index(metric)
+            result = f"{ours[j]:.1%} rejected; {plain[j]:.1%} with RK − 1 degrees of freedom"
+            yield Row(
+                f"{title}, {positives} positives in {rows}: `{metric}`",
+                result,
+                "about 5%",
+                bool(ours[j] <= 0.065),
+            )

@@ -1,0 +1,98 @@
+"""Intervals and tests for cross-validated figures. docs/statistics.md explains the choices."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cawnb.evaluate.metrics import (
+    Tallies,
+    defined_mean,
+    defined_variance,
+    metrics_of,
+    pooled_metrics,
+)
+from cawnb.models.confusion import ratio
+
+
+@dataclass(frozen=True)
+class Jackknife:
+    """A figure in each repeat (the last axis), and again with each fold deleted (one axis more).
+
+    Folds in which a metric is undefined are never dropped, since the others' counts are pooled.
+    """
+
+    whole: np.ndarray
+    deleted: np.ndarray
+
+    @classmethod
+    def of(cls, tallies: Tallies) -> "Jackknife":
+        known = ~np.isnan(tallies.ranking)
+        ranking = np.nan_to_num(tallies.ranking)
+
+        def others(values: np.ndarray) -> np.ndarray:
+            return np.maximum(values.sum(axis=-1, keepdims=True) - values, 0)
+
+        rest = Tallies(others(tallies.sums), ratio(others(ranking), others(known * 1.0)))
+        return cls(pooled_metrics(tallies), metrics_of(rest))
+
+    def __getitem__(self, index: int | tuple) -> "Jackknife":
+        return Jackknife(self.whole[index], self.deleted[index])
+
+    @property
+    def value(self) -> np.ndarray:
+        return defined_mean(self.whole)
+
+    @property
+    def pseudo_values(self) -> np.ndarray:
+        folds = self.deleted.shape[-1]
+        return folds * self.whole[..., None] - (folds - 1) * self.deleted
+
+
+class Uncertain(NamedTuple):
+    """An estimate, with its variance and that variance's degrees of freedom."""
+
+    value: np.ndarray
+    variance: np.ndarray
+    freedom: float
+
+    def interval(self) -> tuple[np.ndarray, np.ndarray]:
+        from scipy.special import stdtrit
+
+        reach = stdtrit(self.freedom, 0.975) * np.sqrt(self.variance)
+        return self.value - reach, self.value + reach
+
+    def p_value(self) -> np.ndarray:
+        """Two-sided, against a true value of 0."""
+        from scipy.special import stdtr
+
+        t = np.abs(self.value) / np.maximum(np.sqrt(self.variance), 1e-150)
+        return 2 * stdtr(self.freedom, -t)
+
+
+def corrected(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:
+    """Nadeau and Bengio's variance. Repeats reuse the rows, so they add no degrees of freedom."""
+    repeats, folds = pseudo_values.shape[-2:]
+    spread = defined_variance(pseudo_values.reshape(*pseudo_values.shape[:-2], -1))
+    return Uncertain(value, (1 / (repeats * folds) + 1 / (folds - 1)) * spread, folds - 1)
+
+
+def difference(first: Jackknife, second: Jackknife) -> Uncertain:
+    return corrected(first.value - second.value, first.pseudo_values - second.pseudo_values)
+
+
+def mean_of(parts: list[Uncertain]) -> Uncertain:
+    """The mean of independent estimates, with Welch and Satterthwaite's degrees of freedom."""
+    variance = sum(float(part.variance) for part in parts)
+    spread = sum(float(part.variance) ** 2 / part.freedom for part in parts)
+    value = np.mean([part.value for part in parts])
+    freedom = variance**2 / spread if spread > 0 else 1.0
+    return Uncertain(np.array(value), np.array(variance / len(parts) ** 2), freedom)
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's step-down adjustment. Undefined tests stay undefined, and do not count."""
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)

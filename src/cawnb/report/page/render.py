@@ -1,0 +1,78 @@
+"""Fill the page's template. Jinja escapes every value, so users' text stays text."""
+
+import base64
+import math
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from cawnb.evaluate.claims import CLAIMS, PAPERS_SCOPE, Verdict
+from cawnb.evaluate.results import DatasetResult, Summary
+from cawnb.evaluate.scoring import equivalent_threshold
+from cawnb.report.answer import answer, best_variant, count_text
+from cawnb.report.colours import method_colours
+from cawnb.report.paper_tables import METRIC_TITLES, percent
+
+SHOWN_METRICS = ("f1", "recall", "precision", "accuracy", "g_mean", "average_precision", "roc_auc")
+MOST_COLUMNS_LISTED = 300
+
+
+def _points(fraction: float) -> str:
+    return "–" if math.isnan(fraction) else f"{100 * fraction:+.1f}".replace("-", "−")
+
+
+def _setting(value: float | str | None) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else value or ""
+
+
+def _controls(result: DatasetResult) -> list[Summary]:
+    """Naive Bayes and plain CAWNB at the threshold that stands for the headline λ."""
+    usual = [
+        result.chosen[v.name].most_common(1)[0][0] for v in result.variants if v.kind.has_lambda
+    ]
+    if not usual or usual[0] == 1:
+        return []
+    wanted = equivalent_threshold(usual[0])
+    swept = [s for s in result.summaries if not s.setting.headline]
+    return [
+        s
+        for s in swept
+        if isinstance(s.setting.threshold, float) and math.isclose(s.setting.threshold, wanted)
+    ]
+
+
+def render_page(
+    name: str,
+    results: list[DatasetResult],
+    verdicts: list[Verdict],
+    diagrams: list[Path],
+    provenance: dict[str, Any],
+) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(percent=percent, points=_points, setting=_setting, count=count_text)
+    variants, names = results[0].variants, [result.name for result in results]
+    scopes = {claim: PAPERS_SCOPE.get(claim) for claim in CLAIMS}
+    return environment.get_template("report.html").render(
+        name=name,
+        results=results,
+        titles={variant.name: variant.title for variant in variants},
+        colours=method_colours(variants),
+        metrics={metric: METRIC_TITLES[metric] for metric in SHOWN_METRICS},
+        claims=CLAIMS,
+        scopes={claim: scope if scope in names else None for claim, scope in scopes.items()},
+        judged=list(dict.fromkeys(verdict.method for verdict in verdicts)),
+        verdicts={(v.claim, v.dataset, v.method): v for v in verdicts},
+        diagrams=[base64.b64encode(file.read_bytes()).decode() for file in diagrams],
+        provenance=provenance,
+        most_columns=MOST_COLUMNS_LISTED,
+        answer=answer,
+        best_variant=best_variant,
+        controls=_controls,
+    )
