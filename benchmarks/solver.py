@@ -61,16 +61,16 @@ def race() -> None:
                 ours, theirs = [], []
                 # Short fits are repeated, and the best time of each side kept.
                 for _ in range(3 if len(sample) < 5000 else 1):
-                    started = time.perf_counter()
+                    started = time.process_time()
                     model = BayesLearner(objective).fit(
                         train, Discretiser([None] * len(levels)), GRID
                     )
                     sigmoid(model.log_odds(test.columns))
-                    ours.append(time.perf_counter() - started)
+                    ours.append(time.process_time() - started)
                     values, _ = lambda_path(
                         codes[0], train.label, codes[1], levels, objective, GRID
                     )
-                    theirs.append(time.perf_counter() - started - ours[-1])
+                    theirs.append(time.process_time() - started - ours[-1])
                 totals["ours"] += min(ours)
                 totals["theirs"] += min(theirs)
                 totals["gaps"] += (model.objective / values - 1)[1:].tolist()

@@ -41,6 +41,7 @@ def test_predictions_do_not_depend_on_the_rest_of_the_grid(name, loss):
     ("module", "limits"),
     [
         (newton, {"ROWS_FOR_A_FIRST_GUESS": 1, "COSTLY_HESSIAN": 1}),
+        (newton, {"ROWS_FOR_A_HESSIAN": 1, "COSTLY_HESSIAN": 1}),
         (newton, {"HESSIAN_CELLS_AT_ONCE": 1}),
         (newton, {"WIDEST": 1}),
         (newton, {"WIDE": 1}),
@@ -68,7 +69,7 @@ def test_box_step_agrees_with_bounded_least_squares(width):
     down, up = -random.random((2, 5, width)) * [[[1]], [[-1]]]
     gradient, hessian = -np.einsum("lnw,ln->lw", a, b), a.swapaxes(1, 2) @ a
     expected = [lsq_linear(a[i], b[i], (down[i], up[i]), "bvls").x for i in range(5)]
-    assert box_step(gradient, hessian, down, up, np.ones((5, width), bool)) == pytest.approx(
+    assert box_step(gradient, hessian, down, up, np.ones((5, width), bool))[0] == pytest.approx(
         np.array(expected)
     )
 

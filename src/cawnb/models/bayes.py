@@ -27,19 +27,22 @@ class BayesModel:
 
     def log_odds(self, columns: Columns) -> np.ndarray:
         """log S(1|x) - log S(0|x), of shape (λ, row)."""
-        codes = self.discretiser.codes(columns)
-        prior = self.tables.log_prior[1] - self.tables.log_prior[0]
-        total = np.full((len(self.weights), len(codes[0])), prior)
-        for j in self.tables.informative:
-            weighted = self.weights[:, :, j, None] * self.tables.log_likelihood[j]
-            total += (weighted[:, 1] - weighted[:, 0]).take(codes[j], axis=1)
-        return total
+        weighted, prior = self._weighted(), self.tables.log_prior
+        return self._summed(prior[1] - prior[0], weighted[:, 1] - weighted[:, 0], columns)
 
     def log_scores(self, columns: Columns) -> np.ndarray:
         """log S(c|x), of shape (λ, class, row)."""
-        total = self.tables.log_prior[:, None]
-        for j, values in enumerate(self.discretiser.codes(columns)):
-            total = total + self.weights[:, :, j, None] * self.tables.log_likelihood[j][:, values]
+        return self._summed(self.tables.log_prior[:, None], self._weighted(), columns)
+
+    def _weighted(self) -> np.ndarray:
+        """w_cj · log θ_cjv"""
+        return self.weights.take(self.tables.owner, axis=2) * self.tables.log_likelihood
+
+    def _summed(self, prior: np.ndarray, terms: np.ndarray, columns: Columns) -> np.ndarray:
+        codes = self.discretiser.codes(columns)
+        total = np.zeros((*terms.shape[:-1], len(codes[0]))) + prior
+        for j in self.tables.informative:
+            total += terms.take(np.add(codes[j], self.tables.starts[j], dtype=np.intp), axis=-1)
         return total
 
 
@@ -95,22 +98,17 @@ def _design(
     """log-odds = log π_1/π_0 + Σ_j (w_1j · log θ_1j - w_0j · log θ_0j): linear in W."""
     used = tables.informative
     classes = 2 if by_class else 1
-    evidence = np.hstack([np.empty((2, 0)), *(tables.log_likelihood[j] for j in used)]).T * [-1, 1]
+    evidence = tables.log_likelihood.T * (-1, 1)
     evidence = evidence if by_class else evidence.sum(axis=1, keepdims=True)
     # One table for all attributes, negated for negative rows, so that a block is a single lookup.
-    signed = np.vstack([-evidence, evidence])
+    signed = np.concatenate([-evidence, evidence])
     slots = np.empty((len(used), len(label)), code_type(len(signed)))
-    side, start = label * slots.dtype.type(len(evidence)), 0
     for own, j in zip(slots, used, strict=True):
-        size = tables.log_likelihood[j].shape[1]
-        (start + np.arange(size, dtype=slots.dtype)).take(codes[j], out=own, mode="wrap")
-        own += side
-        start += size
+        np.add(codes[j], tables.starts[j], out=own, dtype=slots.dtype, casting="unsafe")
+    slots += label * slots.dtype.type(len(evidence))
     prior = tables.log_prior[1] - tables.log_prior[0]
-
-    owner = np.tile(
-        np.repeat(range(len(used)), [tables.log_likelihood[j].shape[1] for j in used]), 2
-    )
+    # The slots of the other attributes hold zeros, so any owner will do for them.
+    owner = np.minimum(np.searchsorted(used, np.concatenate([tables.owner] * 2)), len(used) - 1)
 
     def look_up(rows: slice) -> TableRows:
         own, size = label[rows], count[rows]

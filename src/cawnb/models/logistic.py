@@ -18,6 +18,8 @@ SMALLEST_CATEGORY_L2 = 1e-4
 # Mini-batch noise never vanishes, so it has converged when no slope of the mean loss is above this.
 SETTLED_SLOPE = 0.05
 SPARSE_FROM = 300
+# Coefficients are read in original units, where a tiny gain in loss can be a visible change.
+EXACT = 1e-10
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class LogisticLearner:
         history = None
         if self.solver == "newton":
             start = np.zeros((len(grid), prepared.width + 1))
-            solution = newton(objective, grid, start, (-np.inf, np.inf))
+            solution = newton(objective, grid, start, (-np.inf, np.inf), EXACT)
             theta, value, converged = solution.weights, solution.value, solution.converged
         else:
             features = _with_bias(prepared.features(sample.columns)).T.copy()

@@ -9,19 +9,19 @@ from cawnb.data.sample import MISSING, UNSEEN
 
 @dataclass(frozen=True)
 class ProbabilityTables:
-    """log π_c, and for each attribute j the table log θ_cjv, of shape (2, levels + 2).
+    """log π_c, and every attribute's log θ_cjv side by side, in an array of shape (2, slots).
 
-    The last two slots belong to the codes UNSEEN and MISSING. A value that training never met
-    has log θ = 0 in both classes, which drops its factor.
+    Attribute j's value v lies in slot `starts[j] + v`, which leaves a slot below each attribute's
+    values for UNSEEN and for MISSING. A value that training never met has log θ = 0 in both
+    classes, which drops its factor. `owner` gives each slot's attribute.
     """
 
     log_prior: np.ndarray
-    log_likelihood: list[np.ndarray]
-
-    @property
-    def informative(self) -> list[int]:
-        """The attributes with more than one value; the others have θ = 1 throughout."""
-        return [j for j, table in enumerate(self.log_likelihood) if table.any()]
+    log_likelihood: np.ndarray
+    starts: list[int]
+    owner: np.ndarray
+    # The attributes with more than one value; the others have θ = 1 throughout.
+    informative: list[int]
 
 
 def estimate_tables(
@@ -33,22 +33,20 @@ def estimate_tables(
 ) -> ProbabilityTables:
     n_c = np.bincount(label, weight, minlength=2)
     prior = (n_c + 1 / 2) / (n_c.sum() + 1)
-    tables, side = [], label.astype(np.int8) - 2 * UNSEEN
-    for values, size in zip(codes, levels, strict=True):
+    sizes = np.array(levels) - UNSEEN
+    starts, owner = np.cumsum(sizes) - levels, np.repeat(np.arange(len(sizes)), sizes)
+    side, counts = label.astype(np.int8) - 2 * UNSEEN, []
+    for values, size in zip(codes, sizes.tolist(), strict=True):
         slot = np.add(values, values, dtype=np.intp)
         slot += side
-        counts = np.bincount(slot, weight, minlength=2 * (size + 2)).reshape(-1, 2)
-        n_cjv = np.concatenate([counts[2:], counts[:2]]).T
-        if not missing_as_category:
-            n_cjv[:, MISSING] = 0
-        tables.append(_log_likelihood(n_cjv))
-    return ProbabilityTables(np.log(prior), tables)
-
-
-def _log_likelihood(n_cjv: np.ndarray) -> np.ndarray:
-    seen = n_cjv.any(axis=0)
-    k_j = np.count_nonzero(seen)
-    if k_j < 2:
-        return np.zeros(n_cjv.shape)
-    theta = (n_cjv + 1 / k_j) / (n_cjv[:, seen].sum(axis=1, keepdims=True) + 1)
-    return np.log(theta) * seen
+        counts.append(np.bincount(slot, weight, minlength=2 * size))
+    n_cjv = np.concatenate(counts).reshape(-1, 2).T
+    if not missing_as_category:
+        n_cjv[:, starts + MISSING] = 0
+    seen = n_cjv[0] + n_cjv[1] > 0
+    k_j = np.bincount(owner, seen)
+    n_cj = np.array([np.bincount(owner, own) for own in n_cjv])
+    theta = (n_cjv + 1 / np.maximum(k_j, 1)[owner]) / (n_cj[:, owner] + 1)
+    log_likelihood = np.log(theta) * (seen & (k_j > 1)[owner])
+    informative = np.flatnonzero(k_j > 1).tolist()
+    return ProbabilityTables(np.log(prior), log_likelihood, starts.tolist(), owner, informative)

@@ -67,7 +67,7 @@ def wide_newton(
         limits = (low - weights[None, free], high - weights[None, free])
         step = box_step(slope[None], hessian[None], *limits, np.ones((1, len(free)), bool), PASSES)[
             0
-        ]
+        ][0]
         promise = -step @ (slope + hessian @ step.astype(np.float32) / 2)
         if abs(promise) <= enough and slope @ slope <= 100 * enough * (1 + value):
             return Solution(weights[None], np.array([value]), np.array([True]))
