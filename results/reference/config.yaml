@@ -11,6 +11,7 @@ methods:
 - {name: wanbia-mse, method: wanbia-mse}
 - {name: cawnb-cll, method: cawnb-cll}
 - {name: cawnb-mse, method: cawnb-mse}
+limits: {rows: 20000000, columns: 50000, cells: 1000000000, categories: 100000, unpacked_bytes: 4000000000}
 datasets:
   breast-cancer:
     path: ../../data/uci/breast-cancer.data
@@ -22,7 +23,9 @@ datasets:
     target: class
     positive: [recurrence-events]
     nominal: all
+    missing_as_category: false
     lambda: 0.4
+    match_case: false
   haberman:
     path: ../../data/uci/haberman.data
     url: https://archive.ics.uci.edu/static/public/43/haberman+s+survival.zip
@@ -31,10 +34,12 @@ datasets:
     columns: [age, year, nodes, survival]
     target: survival
     positive: ['2']
+    missing_as_category: false
     lambda: 0.4
     tutorial:
       columns: [age, nodes]
       times: 3
+    match_case: false
   yeast:
     path: ../../data/uci/yeast.data
     url: https://archive.ics.uci.edu/static/public/110/yeast.zip
@@ -44,7 +49,9 @@ datasets:
     target: site
     positive: [ME1, ME2, ME3]
     drop: [name]
+    missing_as_category: false
     lambda: 0.5
+    match_case: false
   hayes-roth:
     path: ../../data/uci/hayes-roth.data
     url: https://archive.ics.uci.edu/static/public/44/hayes+roth.zip
@@ -55,4 +62,6 @@ datasets:
     positive: ['3']
     drop: [name]
     nominal: all
+    missing_as_category: false
     lambda: 0.5
+    match_case: false

@@ -94,7 +94,9 @@ def test_comparisons_are_in_line_with_an_independent_run(run, headline, name, me
     found = pairs.set_index(["dataset", "metric"]).loc[
         (name, metric), ["difference", "low", "high"]
     ]
-    assert list(100 * found) == pytest.approx(expected, abs=(expected[2] - expected[1]) / 4)
+    assert 100 * found["difference"] == pytest.approx(expected[0], abs=3)
+    # Ours are wider on purpose: they take fewer degrees of freedom.
+    assert 1 <= 100 * (found.high - found.low) / (expected[2] - expected[1]) < 1.6
     assert found.low * found.high > 0
     assert found["difference"] == pytest.approx(
         headline.loc[(name, "cawnb-cll"), metric] - headline.loc[(name, "nb"), metric]

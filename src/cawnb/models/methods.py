@@ -75,7 +75,10 @@ METHODS = {
         "Balanced forest", "imblearn.ensemble.BalancedRandomForestClassifier", {}
     ),
     "boosting-balanced": _rival(
-        "Boosting, class-weighted", "sklearn.ensemble.HistGradientBoostingClassifier", _EVEN
+        "Boosting, class-weighted",
+        "sklearn.ensemble.HistGradientBoostingClassifier",
+        _EVEN,
+        shrinks_leaves=True,
     ),
     "estimator": Method("Your own classifier", RivalLearner(), ("estimator", *_WRAPPED)),
 }

@@ -52,6 +52,7 @@ class RivalLearner:
     missing_as_category: bool = False
     shifts_odds: bool = False
     most_rows: int | None = None
+    shrinks_leaves: bool = False
 
     @property
     def preparation(self) -> Scaling:
@@ -84,6 +85,9 @@ class RivalLearner:
         elif np.ptp(sample.weight):
             sample = sample.take(_repeated(sample.weight, random))
             remarks.append("takes no weights, so rows were repeated in proportion")
+        if self.shrinks_leaves and "min_samples_leaf" not in self.params:
+            # Leaves of 20 rows cannot single out a rare class in a hundred rows.
+            estimator.set_params(min_samples_leaf=min(max(len(sample) // 20, 1), 20))
         if getattr(estimator, "n_neighbors", 0) > len(sample):
             estimator.set_params(n_neighbors=len(sample))
             remarks.append("used fewer neighbours, for lack of rows")

@@ -57,7 +57,9 @@ def answer(result: DatasetResult) -> list[str]:
             other = pair.baseline if pair.method == best.name else pair.method
             is_lower = result.headline(other).metrics["f1"].value < f1.value
             (behind if pair.p_value < 0.05 and is_lower else alike).append(titles[other])
-    if alike:
+    if alike and not behind:
+        sentences.append("No other method can be told apart from it.")
+    elif alike:
         sentences.append(f"These cannot be told apart from it: {listing(alike, 30)}.")
     if behind:
         sentences.append(f"It is clearly ahead of: {listing(behind, 30)}.")
