@@ -55,3 +55,7 @@ def file_name(name: str) -> str:
     """The name itself where it is safe as one part of a path, or a safe form with its hash."""
     safe = re.sub(r"[^\w .+-]", "_", name)[:50].strip(" .-")
     return name if safe == name else f"{safe}-{digest(name)[:6]}".lstrip("-")
+
+
+def is_url(location: str) -> bool:
+    return location.startswith(("http://", "https://"))

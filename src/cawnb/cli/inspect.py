@@ -11,10 +11,10 @@ from cawnb.data.cells import Cells
 from cawnb.data.column_types import word_marks
 from cawnb.data.formats.opening import open_table
 from cawnb.data.label import read_dataset
-from cawnb.data.options import Limits, ReadingOptions
+from cawnb.data.options import ReadingOptions
 from cawnb.data.sample import MISSING, Column
 from cawnb.errors import InputError, listing, quoted
-from cawnb.plan.sources import reading_options
+from cawnb.plan.sources import options_for
 from cawnb.report.markup import Table
 
 
@@ -47,7 +47,7 @@ def inspect(
 ) -> None:
     config = config_for(file, target or "-1", positive, settings)
     ((name, entry),) = config.datasets.items()
-    options = ReadingOptions(**reading_options(entry), limits=Limits(**config.limits.model_dump()))
+    options = options_for(config, name)
     if target is None:
         options = _guess_target(file, replace(options, target=None))
     dataset = read_dataset(file, options)

@@ -11,6 +11,7 @@ from cawnb.config.messages import explain
 from cawnb.config.schema import Config
 from cawnb.config.yaml_text import read_yaml, whole_number_or_text
 from cawnb.errors import InputError
+from cawnb.storage import is_url
 
 
 def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Config:
@@ -66,8 +67,6 @@ def _anchored(content: dict[str, Any], folder: Path) -> dict[str, Any]:
         if entry is None:
             content["datasets"][name] = {}
         anchor(entry, "path")
-        if isinstance(entry, dict) and not str(entry.get("test")).startswith(
-            ("http://", "https://")
-        ):
+        if isinstance(entry, dict) and not is_url(str(entry.get("test"))):
             anchor(entry, "test")
     return content

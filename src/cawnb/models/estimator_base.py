@@ -45,7 +45,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         seed = int(check_random_state(self.random_state).randint(2**31))
         if self.balance == "auto":
             inner = inner_predictions(learner, sample, GRID, seed)
-            self.balance_ = GRID[choose(inner, GRID, self.scoring).position]
+            self.balance_ = GRID[choose(inner, GRID, self.scoring).best(range(len(GRID)))]
         else:
             self.balance_ = float(self.balance)
         model = learner.fit(sample, learner.preparation.fit(sample), [self.balance_], seed)

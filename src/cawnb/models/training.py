@@ -1,6 +1,6 @@
 """Train one method on one fold, across the λ grid, and predict the rows held out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from cawnb.data.sample import Columns, Sample
 from cawnb.models.bayes import BayesModel
 from cawnb.models.losses import sigmoid
 from cawnb.models.methods import Variant
-from cawnb.models.tuning import InnerPredictions, choose, inner_predictions
+from cawnb.models.tuning import choose, inner_predictions
 
 Balance = float | str | None
 
@@ -35,10 +35,6 @@ def reported_balances(variant: Variant, grid: list[float], headline: Balance) ->
     return [*sorted({*grid, 1.0, headline})]
 
 
-def _only(inner: InnerPredictions | None, rows: list[int]) -> InnerPredictions | None:
-    return inner and replace(inner, probability=inner.probability[rows])
-
-
 def train_fold(
     variant: Variant,
     train: Sample,
@@ -52,11 +48,10 @@ def train_fold(
     fitted = [balance for balance in reported if not isinstance(balance, str | None)] or [1.0]
     is_tuned = "auto" in (reported[-1], variant.threshold)
     inner = inner_predictions(variant.learner, train, fitted, seed) if is_tuned else None
-    thresholds = choose(inner, fitted, variant.scoring, variant.threshold).thresholds
+    choice = choose(inner, fitted, variant.scoring, variant.threshold)
     chosen = headline if variant.kind.has_lambda else 1.0
     if isinstance(chosen, str | None):
-        on_grid = _only(inner, [fitted.index(balance) for balance in grid])
-        chosen = grid[choose(on_grid, grid, variant.scoring, variant.threshold).position]
+        chosen = fitted[choice.best(map(fitted.index, grid))]
     model = variant.learner.fit(train, prepared, fitted, seed)
     rows = [fitted.index(chosen if isinstance(b, str | None) else b) for b in reported]
     weights: np.ndarray = np.empty(0)
@@ -69,5 +64,10 @@ def train_fold(
         raise ValueError("the method gave a probability that is not a number")
     remarks = np.array(getattr(model, "remarks", []), str)
     return FoldFit(
-        probability, thresholds[rows], model.converged[rows], np.array(chosen), weights, remarks
+        probability,
+        choice.thresholds[rows],
+        model.converged[rows],
+        np.array(chosen),
+        weights,
+        remarks,
     )

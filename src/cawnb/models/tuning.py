@@ -1,6 +1,6 @@
 """Choose λ, the threshold or both, by cross-validation inside the training data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,10 +36,14 @@ class InnerPredictions:
 
 @dataclass(frozen=True)
 class Choice:
-    """The position of the chosen λ in the grid, and the threshold for each λ."""
+    """The threshold for each λ of a rising grid, and the pooled score that it gets."""
 
-    position: int
     thresholds: np.ndarray
+    scores: np.ndarray
+
+    def best(self, positions: Iterable[int]) -> int:
+        """Of these places in the grid, the one that scores best. A tie goes to the larger λ."""
+        return max(positions, key=lambda position: (self.scores[position], position))
 
 
 def inner_predictions(
@@ -70,10 +74,10 @@ def choose(
     scoring: str,
     threshold: float | str = 0.5,
 ) -> Choice:
-    """The best pooled score wins, and a tie goes to the larger λ. `grid` rises."""
+    """Without inner predictions, every λ ties."""
     thresholds = np.full(len(grid), 0.5 if isinstance(threshold, str) else threshold)
     if inner is None:
-        return Choice(len(grid) - 1, thresholds)
+        return Choice(thresholds, np.zeros(len(grid)))
 
     def score(counts: Confusion) -> np.ndarray:
         return np.nan_to_num(COUNT_METRICS[scoring](counts))
@@ -82,4 +86,4 @@ def choose(
         candidates, counts = inner.sweep(row)
         thresholds[row] = candidates[score(counts).argmax()]
     scores = score(confusion(inner.probability >= thresholds[:, None], inner.label, inner.weight))
-    return Choice(len(grid) - 1 - int(scores[::-1].argmax()), thresholds)
+    return Choice(thresholds, scores)

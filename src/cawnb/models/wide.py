@@ -65,9 +65,8 @@ def wide_newton(
         # The first term outweighs the rounding of single precision.
         diagonal += 2e-6 * diagonal + caution * np.sqrt(slope @ slope) + 1e-30
         limits = (low - weights[None, free], high - weights[None, free])
-        step = box_step(slope[None], hessian[None], *limits, np.ones((1, len(free)), bool), PASSES)[
-            0
-        ][0]
+        all_free = np.ones((1, len(free)), bool)
+        (step,), _ = box_step(slope[None], hessian[None], *limits, all_free, PASSES)
         promise = -step @ (slope + hessian @ step.astype(np.float32) / 2)
         if abs(promise) <= enough and slope @ slope <= 100 * enough * (1 + value):
             return Solution(weights[None], np.array([value]), np.array([True]))

@@ -9,7 +9,7 @@ from typing import Any
 from cawnb.config.schema import Config, DatasetEntry
 from cawnb.data.options import Limits, ReadingOptions
 from cawnb.errors import InputError, suggestion
-from cawnb.storage import file_checksum, read_json, write_json
+from cawnb.storage import file_checksum, is_url, read_json, write_json
 
 PACKING_RATIO = 5
 LARGE_FILE_BYTES = 4_000_000
@@ -68,8 +68,7 @@ def local_source(path: Path, checksums: Checksums) -> Source:
 
 
 def _test_source(test: str, checksums: Checksums) -> Source:
-    is_url = test.startswith(("http://", "https://"))
-    return Source(test, True, None, None) if is_url else local_source(Path(test), checksums)
+    return Source(test, True, None, None) if is_url(test) else local_source(Path(test), checksums)
 
 
 def _find_source(entry: DatasetEntry, download: bool, checksums: Checksums) -> Source:
@@ -98,15 +97,19 @@ def reading_options(entry: DatasetEntry) -> dict[str, Any]:
     return entry.model_dump(include={field.name for field in fields(ReadingOptions)})
 
 
+def options_for(config: Config, name: str) -> ReadingOptions:
+    limits = Limits(**config.limits.model_dump())
+    return ReadingOptions(**reading_options(config.datasets[name]), limits=limits)
+
+
 def _reading_problems(config: Config, sources: dict[str, Source]) -> Iterator[str]:
     """No job will run, so read the small files here, to report their problems in the same go."""
     for name, source in sources.items():
         if source.size is not None and source.size < LARGE_FILE_BYTES:
             from cawnb.data.label import read_dataset
 
-            limits = Limits(**config.limits.model_dump())
             try:
-                options = ReadingOptions(**reading_options(config.datasets[name]), limits=limits)
+                options = options_for(config, name)
                 read_dataset(Path(source.location), options)
             except InputError as error:
                 yield f"Dataset {name}: {error}"

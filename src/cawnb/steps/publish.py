@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from cawnb.steps.catalogue import PACKAGE
-from cawnb.storage import atomic, digest, file_checksum, file_name, write_json, write_text
+from cawnb.storage import atomic, digest, file_checksum, file_name, is_url, write_json, write_text
 
 FORMAT_VERSION = 1
 
@@ -48,7 +48,7 @@ def _portable(config: dict[str, Any], version: Path) -> str:
     del config["output"], config["cv"]["folds_per_job"]
     for entry in config["datasets"].values():
         for key in entry.keys() & {"path", "test"}:
-            if not entry[key].startswith(("http://", "https://")):
+            if not is_url(entry[key]):
                 entry[key] = os.path.relpath(entry[key], version)
     return yaml.safe_dump(config, allow_unicode=True, sort_keys=False, default_flow_style=None)
 
