@@ -37,6 +37,17 @@ def _samples() -> Iterator[tuple[str, Any]]:
     yield "200,000 × 20", Sample(type_columns(frame, None), label, np.ones(len(label)))
 
 
+def _reached(objective: str, model: Any, train: Any) -> Any:
+    """The objective from the model's own predictions, not from what its solver reports."""
+    import numpy as np
+
+    from cawnb.models.tuning import GRID
+
+    loss = np.logaddexp(0, model.log_odds(train.columns) * (1 - 2 * train.label))
+    loss = loss if objective == "cll" else np.expm1(-loss) ** 2
+    return loss @ train.label + np.array(GRID) * (loss @ ~train.label)
+
+
 def race() -> None:
     """Print one line of JSON for each dataset and objective."""
     from benchmarks.baseline import lambda_path
@@ -73,7 +84,7 @@ def race() -> None:
                     theirs.append(time.process_time() - started - ours[-1])
                 totals["ours"] += min(ours)
                 totals["theirs"] += min(theirs)
-                totals["gaps"] += (model.objective / values - 1)[1:].tolist()
+                totals["gaps"] += (_reached(objective, model, train) / values - 1)[1:].tolist()
         for objective, totals in found.items():
             print(json.dumps({"name": name, "objective": objective} | totals), flush=True)
 

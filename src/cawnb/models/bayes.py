@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isfinite
 
 import numpy as np
 
@@ -40,10 +41,12 @@ class BayesModel:
 
     def _summed(self, prior: np.ndarray, terms: np.ndarray, columns: Columns) -> np.ndarray:
         codes = self.discretiser.codes(columns)
-        total = np.zeros((*terms.shape[:-1], len(codes[0]))) + prior
+        # With the slots first, each row's terms for the whole grid are one contiguous copy.
+        by_slot = np.ascontiguousarray(terms.T)
+        total = np.zeros((len(codes[0]), *by_slot.shape[1:]))
         for j in self.tables.informative:
-            total += terms.take(np.add(codes[j], self.tables.starts[j], dtype=np.intp), axis=-1)
-        return total
+            total += by_slot.take(np.add(codes[j], self.tables.starts[j], dtype=np.intp), axis=0)
+        return np.add(total.T, prior, order="C")
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,11 @@ class BayesLearner:
             value, _ = objective.slope(start, grid)
             return BayesModel(prepared, tables, weights, value, np.ones(len(grid), bool))
         solve = newton if self.solver == "newton" else lbfgs
-        solution = solve(objective, grid, np.clip(start, *self.bounds), self.bounds)
+        if solve is newton and self.weights == "class" and not self.l2:
+            # With only positives counted, raising w_0j and lowering w_1j helps every row.
+            for side, bound in enumerate(self.bounds[::-1]):
+                start[grid == 0, side::2] = bound if isfinite(bound) else 1
+        solution = solve(objective, grid, start.clip(*self.bounds), self.bounds)
         used = tables.informative
         weights[:, :, used] = solution.weights.reshape(len(grid), len(used), -1).swapaxes(1, 2)
         return BayesModel(prepared, tables, weights, solution.value, solution.converged)
@@ -118,5 +125,9 @@ def _design(
         )
 
     return Design(
-        lambda rows: look_up(rows).dense(), len(label), classes * len(used), look_up=look_up
+        lambda rows: look_up(rows).dense(),
+        len(label),
+        classes * len(used),
+        look_up=look_up,
+        rough=True,
     )

@@ -52,6 +52,20 @@ class Rows:
             np.multiply(features[: i + 1], feature, out=products[i * (i + 1) // 2 :][: i + 1])
         return products
 
+    @cached_property
+    def _rough_features(self) -> np.ndarray:
+        return self.features.astype(np.float32)
+
+    def rough_hessians(self, curvature: np.ndarray) -> np.ndarray:
+        """In single precision, which is twice as quick. Steps are judged by exact values."""
+        features = self._rough_features
+        # Subnormal numbers are slow.
+        single = (curvature * (np.abs(curvature) > 1e-25)).astype(np.float32)
+        hessians = np.array([(features * row) @ features.T for row in single], float)
+        # This outweighs the rounding, which could turn a flat direction downhill.
+        np.einsum("lii->li", hessians)[:] *= 1 + 1e-6
+        return hessians
+
     def hessians(self, curvature: np.ndarray, by_pairs: bool) -> np.ndarray:
         """With the products of all pairs of features kept, one product serves every λ."""
         if by_pairs and len(curvature) > 2:
@@ -98,7 +112,10 @@ class TableRows:
 
 
 class Design:
-    """Rows in blocks that fit the processor's cache. Large data is rebuilt on every pass."""
+    """Rows in blocks that fit the processor's cache. Large data is rebuilt on every pass.
+
+    `rough` says that the features are alike enough in scale for single-precision Hessians.
+    """
 
     def __init__(
         self,
@@ -107,10 +124,13 @@ class Design:
         width: int,
         sparse: bool = False,
         look_up: Callable[[slice], TableRows] | None = None,
+        rough: bool = False,
     ):
         self.rows, self.width, self._build, self.is_sparse = rows, width, build, sparse
         self._look_up = look_up
         self.keeps_pairs = rows * width**2 / 2 <= PAIR_CELLS
+        self._allows_rough = rough
+        self.is_rough = rough and not self.keeps_pairs and width < NARROW
         size = rows if sparse else BLOCK_ROWS if width < NARROW else max(BLOCK_ROWS, 8 * width)
         self._slices = [slice(start, start + size) for start in range(0, rows, size)]
         keep = sparse or rows * width <= (KEPT_CELLS if width < NARROW else KEPT_WIDE_CELLS)
@@ -131,9 +151,8 @@ class Design:
                 lambda r: make(slice(r.start * step, r.stop * step, (r.step or 1) * step))
             )
 
-        return Design(
-            spread(self._build), -(-self.rows // step), self.width, look_up=spread(self._look_up)
-        )
+        rows, look_up = -(-self.rows // step), spread(self._look_up)
+        return Design(spread(self._build), rows, self.width, False, look_up, self._allows_rough)
 
 
 @dataclass(frozen=True)
@@ -183,7 +202,10 @@ class Objective:
                     curvature = np.maximum(curvature, least)
                 curvature *= s
                 chosen = curvature if wanted is None else curvature[wanted]
-                second = second + rows.hessians(chosen, self.design.keeps_pairs)
+                if self.design.is_rough:
+                    second = second + rows.rough_hessians(chosen)
+                else:
+                    second = second + rows.hessians(chosen, self.design.keeps_pairs)
         if self.l2 is not None:
             value = value + (weights - self.anchor) ** 2 @ self.l2
             gradient = gradient + 2 * self.l2 * (weights - self.anchor)

@@ -1,10 +1,42 @@
-"""Find installed fonts for characters that Matplotlib's own font lacks, such as Chinese."""
+"""The figures' fonts: a light copy of Matplotlib's own, then others for what that lacks."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from fontTools import subset
 from matplotlib import font_manager
 
 DEFAULT = "DejaVu Sans"
+LIGHT = "Trimmed"
+COMMON = "".join(map(chr, range(32, 127))) + "λ×–−…≥"
+
+
+@contextmanager
+def light_font() -> Iterator[None]:
+    """Trim the font once. Otherwise each PDF does it again, for a third of a figure's time."""
+    options = subset.Options(legacy_kern=True, notdef_outline=True, glyph_names=True)
+    options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
+    trimmer = subset.Subsetter(options)
+    trimmer.populate(text=COMMON)
+    with TemporaryDirectory() as folder:
+        # Matplotlib remembers where it found a family, so each copy needs a name of its own.
+        family = f"{LIGHT} {Path(folder).name}"
+        entry = font_manager.FontEntry(str(Path(folder, "light.ttf")), name=family, size="scalable")
+        with subset.load_font(font_manager.findfont(DEFAULT), options) as font:
+            trimmer.subset(font)
+            subset.save_font(font, entry.fname, options)
+        font_manager.fontManager.ttflist.append(entry)
+        try:
+            yield
+        finally:
+            font_manager.fontManager.ttflist.remove(entry)
+
+
+def light_families() -> list[str]:
+    return [font.name for font in font_manager.fontManager.ttflist if font.name.startswith(LIGHT)]
 
 
 def _lacking(path: str, characters: set[str]) -> set[str]:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from cawnb.evaluate.results import DatasetResult
 from cawnb.report.colours import GREY
-from cawnb.report.fonts import families_for
+from cawnb.report.fonts import families_for, light_families
 
 STYLE: dict[Any, Any] = {
     "axes.edgecolor": GREY,
@@ -47,7 +47,7 @@ def words_shown(result: DatasetResult) -> str:
 @contextmanager
 def figure_file(stem: Path, width: float, height: float, text: str = "") -> Iterator[Figure]:
     """Yield a figure, then save it as PNG and PDF. `text` holds the user's words that it shows."""
-    families, _ = families_for(text)
+    families = light_families() + families_for(text)[0]
     with matplotlib.rc_context(STYLE | {"font.family": families}), warnings.catch_warnings():
         # The run's notes say so once, with the remedy.
         warnings.filterwarnings("ignore", "Glyph .* missing from")

@@ -3,7 +3,7 @@ from cawnb.evaluate.ranks import rankings
 from cawnb.evaluate.results import DatasetResult
 from cawnb.report import dataset_figures
 from cawnb.report.csv_tables import RANKS_HEADER, ranks_rows, write_csv
-from cawnb.report.fonts import families_for
+from cawnb.report.fonts import families_for, light_font
 from cawnb.report.precision_recall import draw_precision_recall
 from cawnb.report.style import words_shown
 from cawnb.report.summary_figures import draw_critical_difference, draw_mean_metrics
@@ -11,7 +11,7 @@ from cawnb.storage import atomic, file_name, write_text
 
 
 def draw_datasets(scores: list[str], output: str) -> None:
-    with atomic(output) as folder:
+    with atomic(output) as folder, light_font():
         remarks = []
         for own in scores:
             result = DatasetResult.load(own)
