@@ -9,7 +9,8 @@ from pathlib import Path
 from benchmarks.measuring import ROOT
 
 PAGES = dict.fromkeys(
-    ("solver", "scaling", "workflow", "large", "reading", "planning"), "performance.md"
+    ("solver", "scaling", "workflow", "large", "reading", "predicting", "planning"),
+    "performance.md",
 )
 
 

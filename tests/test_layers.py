@@ -5,7 +5,18 @@ import sys
 import pytest
 from paper import ROOT
 
-LAYERS = ["data", "prepare", "models", "evaluate", "report", "steps", "config", "plan", "cli"]
+LAYERS = [
+    "data",
+    "prepare",
+    "models",
+    "saved",
+    "evaluate",
+    "report",
+    "steps",
+    "config",
+    "plan",
+    "cli",
+]
 
 
 @pytest.mark.parametrize("layer", LAYERS)

@@ -6,9 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cawnb.models.estimators import CAWNBClassifier, LogisticClassifier
     from cawnb.plan.shipped import snakefile
+    from cawnb.saved.estimators import load_model, save_model
 
-__all__ = ["CAWNBClassifier", "LogisticClassifier", "snakefile"]
-_HOMES = {"snakefile": "cawnb.plan.shipped"}
+__all__ = ["CAWNBClassifier", "LogisticClassifier", "load_model", "save_model", "snakefile"]
+_HOMES = {
+    "load_model": "cawnb.saved.estimators",
+    "save_model": "cawnb.saved.estimators",
+    "snakefile": "cawnb.plan.shipped",
+}
 
 
 def __getattr__(name: str) -> Any:

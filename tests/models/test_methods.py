@@ -7,6 +7,7 @@ import pytest
 from paper import as_sample, mixed_table
 from sklearn.metrics import f1_score, roc_auc_score
 
+from cawnb.models.goals import Goal
 from cawnb.models.methods import METHODS, Variant
 from cawnb.models.smote import oversampled
 from cawnb.models.training import train_fold
@@ -76,6 +77,7 @@ def test_smote_with_few_minority_rows_uses_fewer_neighbours_and_says_so():
 def test_tuned_threshold_is_the_best_of_all():
     random = np.random.default_rng(0)
     y = random.random(200) < 0.2
-    p = np.round(random.random(200) * 0.5 + 0.2 * y, 2)
-    threshold = choose(InnerPredictions(p[None], y, np.ones(200)), [1], "f1", "auto").thresholds[0]
+    p = np.round(0.01 + random.random(200) * 0.5 + 0.2 * y, 2)
+    inner = InnerPredictions(np.log(p / (1 - p))[None], y, np.ones(200))
+    threshold = choose(inner, [1], [1], Goal(), "auto").thresholds[0]
     assert f1_score(y, p >= threshold) == max(f1_score(y, p >= t) for t in set(p))

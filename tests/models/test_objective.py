@@ -55,5 +55,9 @@ def test_rows_rebuilt_in_blocks_give_the_same_objective(learner, monkeypatch):
     )
     in_blocks = pose(learner).evaluate(points, balances)
     monkeypatch.undo()
-    for got, expected in zip(in_blocks, whole.evaluate(points, balances), strict=True):
-        assert got == pytest.approx(expected)
+    # Blocks may take their Hessians in single precision.
+    precisions = (1e-9, 1e-9, 1e-5)
+    for got, expected, rel in zip(
+        in_blocks, whole.evaluate(points, balances), precisions, strict=True
+    ):
+        assert got == pytest.approx(expected, rel=rel)

@@ -79,7 +79,8 @@ def test_no_group_is_on_both_sides_of_any_split(tmp_path, monkeypatch):
     assert rows.groupby(["repeat", "patient"]).fold.nunique().max() == 1
     assert rows.groupby(["repeat", "fold"]).label.sum().min() > 0
     assert rows.groupby("patient").fold.nunique().max() > 1
-    assert len(inner) == 30
+    # Five inner folds in each of 6 folds, and in the final model of each of 3 methods.
+    assert len(inner) == 5 * (6 + 3)
     assert not any(set(train.group) & set(test.group) for train, test in inner)
     assert read_table(tables / "datasets.csv").attributes[0] == 4
 

@@ -1,7 +1,8 @@
 # In: predictions and metrics.
-# Out: the tables and figures, published as <output>/<name>-<digest>/.
+# Out: the tables, models and figures, published as <output>/<name>-<digest>/.
 
 tables = plan.stages["write_tables"]
+models = plan.stages["write_models"]
 dataset_figures = plan.stages["draw_datasets"]
 summary_figures = plan.stages["draw_summary"]
 page = plan.stages["write_page"]
@@ -25,6 +26,23 @@ rule write_tables:
         runtime=tables.minutes,
     params:
         call=tables.call,
+    shell:
+        STEP
+
+
+rule write_models:
+    """Write each final model, with its provenance and cross-validated metrics."""
+    input:
+        scores=models.input("scores"),
+        finals=models.input("finals"),
+        sources=models.input("sources"),
+    output:
+        directory(models.output),
+    log:
+        models.log,
+    localrule: True
+    params:
+        call=models.call,
     shell:
         STEP
 

@@ -29,7 +29,7 @@ rule prepare_folds:
 
 # One thread, so that no result depends on the number of cores. Folds run in parallel instead.
 rule train_folds:
-    """Fit one method on a batch of folds, across the λ grid."""
+    """Fit one method on a batch of folds, across the λ grid; with the last, on all the rows."""
     input:
         dataset=train.input("dataset"),
         folds=train.input("folds"),

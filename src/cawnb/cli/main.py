@@ -44,6 +44,29 @@ def _parser() -> argparse.ArgumentParser:
     _add_dataset_arguments(run, needs_target=True)
     run.add_argument("--output", type=Path, default=Path("results"), help="default: results")
     run.add_argument("--cores", type=int, default=os.cpu_count(), help="default: all")
+
+    predict = commands.add_parser("predict", help="apply a saved model to a file")
+    predict.add_argument("model", type=Path, help="such as results/latest/models/DATA/METHOD.json")
+    predict.add_argument("file", type=Path, help="a table with the model's columns, in any order")
+    predict.add_argument("--output", type=Path, metavar="CSV", help="default: print")
+    predict.add_argument(
+        "--id", action="append", default=[], dest="ids", metavar="COLUMN", help="a column to copy"
+    )
+    predict.add_argument("--explain", action="store_true", help="add each attribute's share")
+    predict.add_argument(
+        "--calibrated", action="store_true", help="add a probability to take at face value"
+    )
+    predict.add_argument(
+        "--prevalence", type=float, help="calibrate for this share of positives, such as 0.02"
+    )
+    _add_settings(predict, "how to read the file, such as decimal=, or member=Sheet2")
+
+    compare = commands.add_parser("compare", help="say what differs between two result versions")
+    compare.add_argument("first", type=Path)
+    compare.add_argument("second", type=Path)
+
+    verify = commands.add_parser("verify", help="check a result version against its manifest")
+    verify.add_argument("directory", type=Path, help="such as results/latest")
     return parser
 
 
@@ -59,4 +82,8 @@ def main(arguments: list[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. This stops a second error at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     return 0

@@ -18,6 +18,7 @@ from cawnb.config.classifiers import check_classifier, typed_parameters
 from cawnb.config.yaml_text import MOST_VALUES
 from cawnb.data.options import Limits
 from cawnb.errors import listing, quoted, suggestion
+from cawnb.models.goals import Goal
 from cawnb.models.methods import DECIDING, METHODS, Variant
 from cawnb.models.tuning import GRID
 from cawnb.prepare.scale import MOST_TIMES
@@ -73,6 +74,7 @@ Grid = Annotated[
     Field(min_length=1),
     AfterValidator(lambda values: sorted(set(values))),
 ]
+Scoring = Annotated[str, AfterValidator(lambda scoring: str(Goal.parse(scoring)))]
 ColumnReference = int | str
 Labels = Annotated[list[Text], BeforeValidator(_as_list, json_schema_input_type=list[Text] | Text)]
 ColumnList = Annotated[
@@ -128,10 +130,10 @@ class MethodEntry(Section):
     """The range of each weight; `[0, 1]` by default."""
     l2: float | None = Field(None, ge=0)
     """A squared penalty on the summed objective; none by default."""
-    scoring: Literal["f1", "g_measure", "g_mean"] | None = None
-    """What an `auto` λ or threshold maximises: `f1` (the default), `g_measure` or `g_mean`."""
+    scoring: Scoring | None = None
+    """This method's own goal, in place of the dataset's `scoring`."""
     threshold: Fraction | Literal["auto"] | None = None
-    """0.5 by default. `auto` tunes it inside each training fold."""
+    """0.5 unless `scoring` needs to move it. `auto` always tunes it inside each training fold."""
     scaler: Literal["standard", "minmax"] | None = None
     """`standard` (the default) or `minmax`."""
     times: int | None = Field(None, ge=1, le=MOST_TIMES)
@@ -237,6 +239,9 @@ class DatasetEntry(Section):
     """Treat "missing" as a value, for data where absence means something."""
     balance: Fraction | Literal["auto"] = Field("auto", alias="lambda")
     """The λ of the headline tables. `auto` chooses from `lambdas` inside each training fold."""
+    scoring: Scoring | None = None
+    """The [goal](predicting.md#choose-an-operating-point): `f1`, `g_measure`, `g_mean`, `f2`,
+    `cost=20`, `recall>=0.9` or `precision>=0.8`. Without it, `auto` chooses by F1."""
     tutorial: Tutorial | None = None
     """Draws the logistic regression tutorial's figures for this dataset."""
 

@@ -60,7 +60,7 @@ class Cells:
         array = self.array if not self.is_text else self.array.cast(pa.large_string())
         encoded = pc.dictionary_encode(array.combine_chunks(), null_encoding="encode")
         raw = encoded.dictionary.to_pylist()
-        texts = map(tidy, raw) if self.is_text else map(_number_text, raw)
+        texts = map(tidy, raw) if self.is_text else map(number_text, raw)
         positions: dict[str, int] = {}
         merged = np.array([positions.setdefault(text, len(positions)) for text in texts], np.int32)
         return Words(list(positions), merged[encoded.indices.to_numpy()])
@@ -83,5 +83,5 @@ class Cells:
         return Categories(ordered, [spelling[key] for key in ordered], lookup[words.codes], merged)
 
 
-def _number_text(value: float | int | None) -> str:
+def number_text(value: float | int | None) -> str:
     return "" if value is None or value != value else repr(value + 0).removesuffix(".0")

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from cawnb.data.cells import Cells
-from cawnb.data.dates import read_days
+from cawnb.data.dates import day_order, read_days
 from cawnb.data.numerals import Numbers, read_numbers, settle_numbers
 from cawnb.data.options import ReadingOptions
 from cawnb.data.recipe import BLANK, Attribute
@@ -145,17 +145,17 @@ def type_numbers(
         if numbers.unit == "%"
         else f", in {numbers.unit}" * bool(numbers.unit)
     )
-    attribute = Attribute(cells.name, "numeric", sorted(marks))
+    attribute = Attribute(cells.name, "numeric", sorted(marks), unit=numbers.unit)
     return Typed(reason + _gaps(absent.sum()), Column(cells.name, values), attribute)
 
 
 def type_words(cells: Cells, wanted: str | None, options: ReadingOptions) -> Typed:
     marks = word_marks(cells, options)
     if wanted == "numeric":
-        days = Column(cells.name, read_days(cells, marks))
-        return Typed(
-            "dates, as days since 1970", days, Attribute(cells.name, "date", sorted(marks))
-        )
+        day_first = day_order(cells, marks)
+        days = Column(cells.name, read_days(cells, marks, day_first))
+        attribute = Attribute(cells.name, "date", sorted(marks), day_first=day_first)
+        return Typed("dates, as days since 1970", days, attribute)
     found = cells.categories(marks, options.match_case)
     absent, count = found.codes == MISSING, len(found.keys)
     known = len(cells) - int(absent.sum())

@@ -13,32 +13,36 @@ from cawnb.errors import quoted
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def _is_day_first(cells: Cells, texts: list[str]) -> bool:
+def day_order(cells: Cells, marks: Set[str], usual: bool | None = None) -> bool | None:
+    """Whether the day comes first, or None if no date depends on it. Doubt follows `usual`."""
+    texts = [text for text in cells.words.texts if category_key(text) not in marks]
     pairs = [(m, t) for t in texts if (m := re.match(r"(\d\d?)([-/.]) ?(\d\d?)\2", t))]
     day_first = any(int(match[1]) > 12 for match, _ in pairs)
     month_first = any(int(match[3]) > 12 for match, _ in pairs)
-    if pairs and day_first == month_first:
-        if all(match[2] == "." for match, _ in pairs) and not month_first:
-            return True
-        raise cells.mistake(
-            cells.words.first_row(pairs[0][1]),
-            f"in {quoted(pairs[0][1])}, the day or the month could come first. "
-            "Write the dates as 2024-01-31.",
-        )
-    return day_first
+    if not pairs or day_first != month_first:
+        return day_first if pairs else None
+    if not month_first and all(match[2] == "." for match, _ in pairs):
+        return True
+    if not month_first and usual is not None:
+        return usual
+    raise cells.mistake(
+        cells.words.first_row(pairs[0][1]),
+        f"in {quoted(pairs[0][1])}, the day or the month could come first. "
+        "Write the dates as 2024-01-31.",
+    )
 
 
-def read_days(cells: Cells, marks: Set[str]) -> np.ndarray:
+def read_days(cells: Cells, marks: Set[str], day_first: bool | None) -> np.ndarray:
     from dateutil import parser
 
     texts = [text for text in cells.words.texts if category_key(text) not in marks]
-    day_first, days = _is_day_first(cells, texts), {}
+    days = {}
     for text in texts:
         plain = re.sub(r"(\d+)年(\d+)月(\d+)日", r"\1-\2-\3", text)
         try:
             if not is_date(text):
                 raise ValueError
-            moment = parser.parse(plain, dayfirst=day_first and not re.match(r"\d{4}", plain))
+            moment = parser.parse(plain, dayfirst=bool(day_first) and not re.match(r"\d{4}", plain))
             days[text] = (
                 moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
             ).total_seconds() / 86400

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cawnb.data.recipe import Attribute, Recipe
 from cawnb.data.sample import MISSING, UNSEEN, Column, Columns, code_type
+from cawnb.data.spelling import MISSING_AMONG_NUMBERS, MISSING_MARKS, category_key, tidy
 from cawnb.errors import InputError, quoted, suggestion
 
 
@@ -27,12 +29,16 @@ def _is_nominal(series: pd.Series) -> bool:
     return series.dtype.kind not in "iufcmM" or isinstance(series.dtype, pd.CategoricalDtype)
 
 
+def _holds_dates(series: pd.Series) -> bool:
+    if series.dtype == object:
+        return pd.api.types.infer_dtype(series).startswith("date")
+    return series.dtype.kind == "M"
+
+
 def _numeric(name: str, series: pd.Series) -> Column:
     if series.dtype.kind == "c":
         raise InputError(f"Complex data not supported, in column {quoted(name)}.")
-    if series.dtype == object and pd.api.types.infer_dtype(series).startswith("date"):
-        series = pd.to_datetime(series, utc=True)
-    if series.dtype.kind == "M":
+    if _holds_dates(series):
         series = pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")
     if series.dtype.kind == "m":
         series = series / pd.Timedelta(days=1)
@@ -90,11 +96,28 @@ def type_columns(frame: pd.DataFrame, nominal: str | Sequence[str | int] | None)
     )
 
 
-def retype_columns(frame: pd.DataFrame, trained: Columns) -> Columns:
+def recipe_of(frame: pd.DataFrame, columns: Columns, has_names: bool) -> Recipe:
+    """How to read a later frame, or a file, as this frame was read."""
+
+    def keys(column: Column, match_case: bool) -> list[str]:
+        return [category_key(tidy(text), match_case) for text in column.categories or ()]
+
+    match_case = any(len(set(keys(c, False))) < len(c.categories or ()) for c in columns)
+    marks, attributes = sorted(MISSING_MARKS | MISSING_AMONG_NUMBERS), []
+    for column, (_, series) in zip(columns, frame.items(), strict=True):
+        is_numeric = column.categories is None
+        kind = "nominal" if not is_numeric else "date" if _holds_dates(series) else "numeric"
+        spellings = list(column.categories or ())
+        attributes.append(Attribute(column.name, kind, marks, keys(column, match_case), spellings))
+    names = [column.name for column in columns if has_names]
+    return Recipe(attributes, names, None, match_case=match_case)
+
+
+def retype_columns(frame: pd.DataFrame, recipe: Recipe) -> Columns:
     """Read each column as training read it."""
     return tuple(
         _numeric(like.name, series)
-        if like.categories is None
-        else _nominal(like.name, series, like.categories)
-        for like, (_, series) in zip(trained, frame.items(), strict=True)
+        if like.is_numeric
+        else _nominal(like.name, series, tuple(like.spellings))
+        for like, (_, series) in zip(recipe.attributes, frame.items(), strict=True)
     )

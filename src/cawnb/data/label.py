@@ -15,8 +15,8 @@ from cawnb.data.formats.table import Table, find_column
 from cawnb.data.options import ReadingOptions
 from cawnb.data.ordering import sorted_by_values
 from cawnb.data.recipe import Recipe
-from cawnb.data.retype import locate, retype
-from cawnb.data.sample import UNSEEN, Sample
+from cawnb.data.retype import Retyper, locate, options_like
+from cawnb.data.sample import Sample
 from cawnb.data.study import read_memberships, read_weights
 from cawnb.data.target import LEFT_OUT, Classes, match_classes, merge_classes
 from cawnb.errors import InputError, counted, listing, quoted
@@ -124,7 +124,15 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
         [ColumnRole(table.names[j], *roles[j]) for j in sorted(roles)],
         table.notes,
         notes,
-        Recipe(attributes, table.names, target, table.separator, decimal, options.match_case),
+        Recipe(
+            attributes,
+            table.names,
+            target,
+            table.separator,
+            decimal,
+            options.match_case,
+            options.encoding,
+        ),
     )
     return Dataset(sample, rows.source_row, description, memberships.get("fold"))
 
@@ -142,15 +150,16 @@ def read_test(
     names = [attribute.name for attribute in recipe.attributes]
     weights = [role.column for role in trained.roles if role.role == "weight"]
     header = options.header if isinstance(options.header, bool) else None
-    own = replace(options, target=recipe.target, known_names=names, member=None, header=header)
+    own = options_like(recipe, replace(options, member=None, header=header))
+    assert recipe.target is not None
     with open_table(path, own, shown_as) as table:
         target, *positions = locate(table, recipe, [recipe.target, *names, *weights])
         rows = _Rows(table, options)
         classes = match_classes(rows.pop(target), trained.positive, trained.negative, options)
         label, weight, notes = rows.labelled(classes, positions.pop() if weights else None, options)
         arrays = [rows.pop(j).array for j in positions]
-        columns = retype(arrays, recipe, rows.place, table.separator, options.decimal)
-    unseen = [quoted(c.name) for c in columns if c.categories and (c.values == UNSEEN).any()]
-    notes += [f"Skipped categories that training never met in {listing(unseen)}."] * bool(unseen)
+        retyper = Retyper(recipe, table.separator, options)
+        columns = retyper.read(arrays, rows.place)
+    notes += retyper.warnings()
     description = replace(trained, reading=table.notes, notes=notes)
     return sorted_by_values(Dataset(Sample(columns, label, weight), rows.source_row, description))

@@ -54,3 +54,5 @@ class ReadingOptions:
     limits: Limits = Limits()
     # Names that a header is expected to hold, which settles whether there is one.
     known_names: list[str] = field(default_factory=list)
+    # The encoding that training was told, for a file that is not UTF-8.
+    usual_encoding: str | None = None

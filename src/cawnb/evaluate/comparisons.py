@@ -4,22 +4,27 @@ from itertools import combinations
 
 import numpy as np
 
+from cawnb.evaluate.attainment import goal_jackknife
 from cawnb.evaluate.intervals import difference, holm
 from cawnb.evaluate.metrics import METRICS
-from cawnb.evaluate.results import Comparison
+from cawnb.evaluate.results import Comparison, shared_goal
 from cawnb.evaluate.scoring import MethodScores
 
 
 def compare_methods(scores: list[MethodScores]) -> list[Comparison]:
     """The baseline is naive Bayes or else the method listed first. Holm's family is one metric."""
-    pairs = list(combinations(sorted(scores, key=lambda own: own.variant.name != "nb"), 2))
+    metrics, figures = list(METRICS), {own.variant.name: own.headline for own in scores}
+    if shared_goal([own.variant for own in scores]):
+        metrics.append("score")
+        figures = {own.variant.name: own.headline.joined(goal_jackknife(own)) for own in scores}
+    pairs = list(combinations(sorted(figures, key=lambda name: name != "nb"), 2))
     if not pairs:
         return []
-    gaps = [difference(method.headline, baseline.headline) for baseline, method in pairs]
+    gaps = [difference(figures[method], figures[baseline]) for baseline, method in pairs]
     plain = np.array([gap.p_value() for gap in gaps])
     adjusted = np.column_stack([holm(family) for family in plain.T])
     return [
-        Comparison(method.variant.name, baseline.variant.name, metric, *map(float, numbers))
+        Comparison(method, baseline, metric, *map(float, numbers))
         for (baseline, method), gap, p, raw in zip(pairs, gaps, adjusted, plain, strict=True)
-        for metric, *numbers in zip(METRICS, gap.value, *gap.interval(), p, raw, strict=True)
+        for metric, *numbers in zip(metrics, gap.value, *gap.interval(), p, raw, strict=True)
     ]

@@ -39,6 +39,11 @@ class Jackknife:
     def __getitem__(self, index: int | tuple) -> "Jackknife":
         return Jackknife(self.whole[index], self.deleted[index])
 
+    def joined(self, other: "Jackknife") -> "Jackknife":
+        """With one more figure at the end of the first axis."""
+        whole = np.concatenate([self.whole, other.whole[None]])
+        return Jackknife(whole, np.concatenate([self.deleted, other.deleted[None]]))
+
     @property
     def value(self) -> np.ndarray:
         return defined_mean(self.whole)

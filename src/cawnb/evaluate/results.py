@@ -9,6 +9,8 @@ from typing import NamedTuple
 from cawnb.data.dataset import Description
 from cawnb.evaluate.curves import Curves
 from cawnb.evaluate.intervals import Uncertain
+from cawnb.models.effects import Effect
+from cawnb.models.goals import Goal
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance
 
@@ -49,6 +51,26 @@ class Comparison(NamedTuple):
     p_unadjusted: float
 
 
+class Attainment(NamedTuple):
+    """What `scoring` measures, with its interval, and in how many of the folds a floor held."""
+
+    scoring: str
+    score: float
+    low: float
+    high: float
+    floor_held: int | None
+    folds: int
+
+
+@dataclass(frozen=True)
+class FinalFacts:
+    """About the model that was fitted on all the rows."""
+
+    balance: float
+    threshold: float
+    effects: list[Effect]
+
+
 @dataclass(frozen=True)
 class Evidence:
     """One method's estimate for each claim. `has_path` says that the grid has a λ inside (0, 1)."""
@@ -76,6 +98,12 @@ class DatasetFacts:
         return self.negatives / self.positives
 
 
+def shared_goal(variants: list[Variant]) -> Goal | None:
+    """The `scoring` that every method was given, if there is one."""
+    scorings = {variant.settings.get("scoring") for variant in variants}
+    return variants[0].goal if len(scorings) == 1 and None not in scorings else None
+
+
 @dataclass(frozen=True)
 class DatasetResult:
     """The dictionaries go by method. `weights` is its mean W, and `chosen` the λ of each fold."""
@@ -92,7 +120,13 @@ class DatasetResult:
     weights: dict[str, list[list[float]]]
     curves: dict[str, Curves]
     chosen: dict[str, Counter[float]]
+    attained: dict[str, Attainment]
+    finals: dict[str, FinalFacts]
     notes: list[str]
+
+    @property
+    def goal(self) -> Goal:
+        return shared_goal(self.variants) or Goal()
 
     def of(self, method: str) -> list[Summary]:
         return [summary for summary in self.summaries if summary.setting.method == method]

@@ -110,7 +110,8 @@ def score_method(
         unmoved += bool((called == called[0]).all())
     folds = len(tallies)
     notes = [
-        f"{variant.name} {remark} in {count} of {folds} folds." for remark, count in remarks.items()
+        f"In {count} of {folds} folds, {variant.name} {remark}."
+        for remark, count in remarks.items()
     ]
     if len(balances) > 1 and 2 * unmoved >= folds:
         notes.append(f"λ changes no prediction of {variant.name} in {unmoved} of {folds} folds.")

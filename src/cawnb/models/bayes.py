@@ -13,7 +13,7 @@ from cawnb.models.objective import Design, Objective, TableRows
 from cawnb.models.patterns import distinct_rows
 from cawnb.models.solvers import Bounds, lbfgs
 from cawnb.models.tables import ProbabilityTables, estimate_tables
-from cawnb.prepare.discretise import Discretiser, Discretising
+from cawnb.prepare.discretise import Discretiser, Discretising, coded
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,21 @@ class BayesModel:
     def log_scores(self, columns: Columns) -> np.ndarray:
         """log S(c|x), of shape (λ, class, row)."""
         return self._summed(self.tables.log_prior[:, None], self._weighted(), columns)
+
+    @property
+    def intercept(self) -> float:
+        return float(self.tables.log_prior[1] - self.tables.log_prior[0])
+
+    @property
+    def terms(self) -> list[tuple[int, ...]]:
+        return [(j,) for j in range(len(self.tables.starts))]
+
+    def term(self, index: int, *values: np.ndarray) -> np.ndarray:
+        codes = coded(values[0], self.discretiser.cuts[index])
+        slots = np.add(codes, self.tables.starts[index], dtype=np.intp)
+        negative, positive = self.weights[0, :, index]
+        log_likelihood = self.tables.log_likelihood
+        return positive * log_likelihood[1].take(slots) - negative * log_likelihood[0].take(slots)
 
     def _weighted(self) -> np.ndarray:
         """w_cj · log θ_cjv"""
@@ -76,13 +91,24 @@ class BayesLearner:
             return BayesModel(prepared, tables, weights, value, np.ones(len(grid), bool))
         solve = newton if self.solver == "newton" else lbfgs
         if solve is newton and self.weights == "class" and not self.l2:
-            # With only positives counted, raising w_0j and lowering w_1j helps every row.
-            for side, bound in enumerate(self.bounds[::-1]):
-                start[grid == 0, side::2] = bound if isfinite(bound) else 1
+            start = self._head_start(tables, grid)
         solution = solve(objective, grid, start.clip(*self.bounds), self.bounds)
         used = tables.informative
         weights[:, :, used] = solution.weights.reshape(len(grid), len(used), -1).swapaxes(1, 2)
         return BayesModel(prepared, tables, weights, solution.value, solution.converged)
+
+    def _head_start(self, tables: ProbabilityTables, grid: np.ndarray) -> np.ndarray:
+        """A start nearer the answer than W = 1, which depends on the tables and λ alone."""
+        attributes, is_zero = len(tables.informative), grid == 0
+        start = np.ones((len(grid), attributes, 2))
+        if self.objective == "cll":
+            # Naive Bayes overcounts as attributes add up, and λ adds about log(1/λ) to the odds.
+            own = tables.log_likelihood[1]
+            start *= attributes**-0.16
+            start[..., 1] -= (np.log(grid + is_zero) / (np.exp(own) @ own))[:, None]
+        # With only positives counted, raising w_0j and lowering w_1j helps every row.
+        start[is_zero] = [bound if isfinite(bound) else 1 for bound in self.bounds[::-1]]
+        return start.reshape(len(grid), -1)
 
     def pose(self, sample: Sample, prepared: Discretiser) -> tuple[ProbabilityTables, Objective]:
         """The tables, and the objective as a function of the informative attributes' weights."""

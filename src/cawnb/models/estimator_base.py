@@ -12,12 +12,15 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from cawnb.data.frames import retype_columns, type_columns
+from cawnb.data.frames import recipe_of, retype_columns, type_columns
+from cawnb.data.recipe import Recipe
 from cawnb.data.sample import Columns, Sample
 from cawnb.errors import InputError, listing
+from cawnb.models.final import FinalModel, fit_final
+from cawnb.models.goals import Goal, threshold_rule
 from cawnb.models.learner import Learner
 from cawnb.models.losses import sigmoid
-from cawnb.models.tuning import GRID, SCORINGS, choose, inner_predictions
+from cawnb.models.tuning import GRID
 
 
 class BinaryEstimator(ClassifierMixin, BaseEstimator):
@@ -26,7 +29,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
     balance: float | str
     nominal: Any
     pos_label: Any
-    scoring: str
+    scoring: str | None
+    calibrate: bool
     random_state: Any
 
     def _learner(self) -> Learner:
@@ -38,30 +42,38 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit on a DataFrame or an array. A row of weight 2 counts as that row twice."""
         learner = self._learner()
-        self._require_choice("scoring", SCORINGS)
+        goal = Goal() if self.scoring is None else Goal.parse(self.scoring)
+        self._require_choice("calibrate", (False, True))
         if self.balance != "auto":
             self._require_number("balance", 0, 1, also=" or 'auto'")
-        sample = self._sample(X, y, sample_weight)
+        sample, recipe = self._sample(X, y, sample_weight)
         seed = int(check_random_state(self.random_state).randint(2**31))
-        if self.balance == "auto":
-            inner = inner_predictions(learner, sample, GRID, seed)
-            self.balance_ = GRID[choose(inner, GRID, self.scoring).best(range(len(GRID)))]
-        else:
-            self.balance_ = float(self.balance)
-        model = learner.fit(sample, learner.preparation.fit(sample), [self.balance_], seed)
-        self._model: Any = model
-        self._schema = tuple(column.take(np.arange(0)) for column in sample.columns)
-        self.converged_ = bool(model.converged[0])
-        self._expose(model)
+        grid = self._grid(sample) if self.balance == "auto" else (float(self.balance),)
+        rule = threshold_rule(self.scoring, self.balance == "auto")
+        final, remarks = fit_final(learner, sample, grid, goal, rule, seed, self.calibrate)
+        self._adopt(final, recipe)
+        for remark in remarks:
+            warnings.warn(f"{self!r} {remark}; threshold_ is {final.threshold:.3g}.", stacklevel=2)
         if not self.converged_:
             message = f"The solver of {self!r} did not converge; its weights may not be the best."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
+    def _grid(self, sample: Sample) -> tuple[float, ...]:
+        return GRID
+
+    def _adopt(self, final: FinalModel, recipe: Recipe) -> None:
+        self._final, self._recipe = final, recipe
+        self.balance_, self.threshold_ = final.balance, final.threshold
+        self.converged_ = bool(final.model.converged[0])
+        for of_a_loaded_model in ("provenance_", "metrics_"):
+            self.__dict__.pop(of_a_loaded_model, None)
+        self._expose(final.model)
+
     def decision_function(self, X: Any) -> np.ndarray:
         """The log-odds of `classes_[1]`, as scikit-learn expects."""
         columns = self._columns(X)
-        return self._model.log_odds(columns)[0] * self._direction
+        return self._final.log_odds(columns) * self._direction
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """One column for each of `classes_`. λ < 1 raises the positive class's on purpose."""
@@ -73,9 +85,39 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         return -np.logaddexp(0, np.column_stack([log_odds, -log_odds]))
 
     def predict(self, X: Any) -> np.ndarray:
-        """The likelier class. A tie goes to the positive one."""
-        is_positive = sigmoid(self.decision_function(X) * self._direction) >= 0.5
+        """The positive class wherever its probability is at least `threshold_`."""
+        log_odds = self.decision_function(X) * self._direction
+        is_positive = self._final.is_positive(log_odds)
         return self.classes_[(is_positive == (self._direction > 0)).astype(int)]
+
+    def predict_calibrated_proba(self, X: Any, prevalence: float | None = None) -> np.ndarray:
+        """Like `predict_proba`, but to be taken at face value. It needs `calibrate=True`.
+
+        `prevalence` is the positive class's share where the model is used; by default, training's.
+        """
+        log_odds = self.decision_function(X) * self._direction
+        if self._final.calibration is None:
+            raise InputError(
+                "This model has no calibration. Fit it with calibrate=True, "
+                "on at least two rows of each class."
+            )
+        positive = self._final.calibration.probability(log_odds, prevalence)
+        return np.column_stack([1 - positive, positive][:: self._direction])
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Each attribute's exact share of the positive class's log-odds, which each row sums to.
+
+        The last column, "baseline", is the log-odds of an average training row.
+        """
+        columns, final = self._columns(X), self._final
+        names = final.term_names([attribute.name for attribute in self._recipe.attributes])
+        shares = [final.share(k, columns) for k in range(len(names))]
+        shares.append(np.full(len(shares[0]), final.baseline))
+        last = "baseline"
+        while last in names:
+            last = f"({last})"
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(np.column_stack(shares), index, [*names, last])
 
     @property
     def _direction(self) -> int:
@@ -96,9 +138,14 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
 
     def _columns(self, X: Any) -> Columns:
         check_is_fitted(self, "converged_")
-        return retype_columns(self._frame(X, reset=False), self._schema)
+        if self._recipe.target is None:
+            return retype_columns(self._frame(X, reset=False), self._recipe)
+        # The workflow made this model, so a frame is read by the rules for files.
+        from cawnb.data.frame_as_file import read_frame
 
-    def _sample(self, X: Any, y: Any, sample_weight: Any) -> Sample:
+        return read_frame(X, self._recipe)
+
+    def _sample(self, X: Any, y: Any, sample_weight: Any) -> tuple[Sample, Recipe]:
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None.")
         frame, y = self._frame(X, reset=True), column_or_1d(y, warn=True)
@@ -110,7 +157,9 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         if not weight.all():
             frame, y, weight = frame.iloc[weight > 0], y[weight > 0], weight[weight > 0]
         self._settle_classes(y, weight)
-        return Sample(type_columns(frame, self.nominal), y == self.pos_label_, weight)
+        columns = type_columns(frame, self.nominal)
+        recipe = recipe_of(frame, columns, has_names=hasattr(self, "feature_names_in_"))
+        return Sample(columns, y == self.pos_label_, weight), recipe
 
     def _settle_classes(self, y: np.ndarray, weight: np.ndarray) -> None:
         classes = np.unique(y)

@@ -40,15 +40,20 @@ class CAWNBClassifier(BinaryEstimator):
         Adds l2·‖W - 1‖² to the summed objective, which pulls towards naive Bayes.
     pos_label : label
         The class that λ favours. By default the rarer one.
-    scoring : {"f1", "g_measure", "g_mean"}
-        What `balance="auto"` maximises.
+    scoring : str or None
+        The goal: "f1", "g_measure", "g_mean", an F-beta such as "f2", "cost=20" (a miss costs 20
+        false alarms), or a floor such as "recall>=0.9" or "precision>=0.8". `balance="auto"`
+        pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
+        With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
+    calibrate : bool
+        Prepare `predict_calibrated_proba`, from out-of-fold predictions.
     random_state : int, RandomState or None
-        Seeds the inner folds of `balance="auto"`.
+        Seeds the inner folds.
 
     Attributes
     ----------
     classes_, pos_label_ : the two labels, and the positive one.
-    balance_ : the λ used.
+    balance_, threshold_ : the λ and the threshold used.
     weights_ : array (2, attributes), in the order of `classes_`.
     cut_points_ : for each attribute, its cuts, or None if it is nominal.
     objective_ : the objective's value on the training data.
@@ -69,7 +74,8 @@ class CAWNBClassifier(BinaryEstimator):
         bounds: tuple[float, float] = (0.0, 1.0),
         l2: float = 0.0,
         pos_label: Any = None,
-        scoring: str = "f1",
+        scoring: str | None = None,
+        calibrate: bool = False,
         random_state: Any = 0,
     ):
         self.objective = objective
@@ -84,12 +90,14 @@ class CAWNBClassifier(BinaryEstimator):
         self.l2 = l2
         self.pos_label = pos_label
         self.scoring = scoring
+        self.calibrate = calibrate
         self.random_state = random_state
 
     def predict_joint_log_proba(self, X: Any) -> np.ndarray:
         """log S(c|x) before normalising, one column for each of `classes_`."""
         columns = self._columns(X)
-        return self._model.log_scores(columns)[0, :: self._direction].T
+        model: Any = self._final.model
+        return model.log_scores(columns)[0, :: self._direction].T
 
     def _learner(self) -> BayesLearner:
         self._require_choice("objective", ("cll", "mse"))
@@ -134,12 +142,12 @@ class LogisticClassifier(BinaryEstimator):
         Adds l2·‖θ‖² on the scaled features to the summed cross-entropy.
     learning_rate, batch_size, epochs
         The settings of "minibatch".
-    balance, nominal, missing_as_category, pos_label, scoring, random_state
+    balance, nominal, missing_as_category, pos_label, scoring, calibrate, random_state
         As in `CAWNBClassifier`. `random_state` also seeds "minibatch".
 
     Attributes
     ----------
-    classes_, pos_label_, balance_, converged_ : as in `CAWNBClassifier`.
+    classes_, pos_label_, balance_, threshold_, converged_ : as in `CAWNBClassifier`.
     coef_, intercept_ : arrays (1, features) and (1,), in the data's own units, for the log-odds
         of `classes_[1]`. An attribute's features are its powers, or its categories sorted as text.
     loss_ : the mean cross-entropy on the training data, with the penalty.
@@ -160,7 +168,8 @@ class LogisticClassifier(BinaryEstimator):
         nominal: str | Sequence[str | int] | None = None,
         missing_as_category: bool = False,
         pos_label: Any = None,
-        scoring: str = "f1",
+        scoring: str | None = None,
+        calibrate: bool = False,
         random_state: Any = 0,
     ):
         self.solver = solver
@@ -175,6 +184,7 @@ class LogisticClassifier(BinaryEstimator):
         self.missing_as_category = missing_as_category
         self.pos_label = pos_label
         self.scoring = scoring
+        self.calibrate = calibrate
         self.random_state = random_state
 
     def _learner(self) -> LogisticLearner:

@@ -32,3 +32,17 @@ class Learner(Protocol):
     def preparation(self) -> Preparation: ...
 
     def fit(self, sample: Sample, prepared: Any, balances: Sequence[float], seed: int) -> Model: ...
+
+
+class AdditiveModel(Model, Protocol):
+    """At its first λ, the log-odds are the intercept plus the terms."""
+
+    @property
+    def intercept(self) -> float: ...
+
+    @property
+    def terms(self) -> list[tuple[int, ...]]:
+        """The attributes that each term depends on: one, or a pair."""
+
+    def term(self, index: int, *values: np.ndarray) -> np.ndarray:
+        """`values` are the columns of that term's attributes."""

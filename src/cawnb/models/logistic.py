@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -32,20 +33,33 @@ class LogisticModel:
     converged: np.ndarray
     loss_history: np.ndarray | None = None
 
+    @cached_property
+    def by_attribute(self) -> list[np.ndarray]:
+        return np.split(self.theta, np.cumsum([s.width for s in self.scaler.scales]), axis=1)[:-1]
+
     def log_odds(self, columns: Columns) -> np.ndarray:
         total = np.repeat(self.theta[:, -1:], len(columns[0].values), axis=1)
-        start = 0
-        for scale, column in zip(self.scaler.scales, columns, strict=True):
-            theta = self.theta[:, start : start + scale.width]
-            start += scale.width
-            if isinstance(scale, NominalScale):
-                total += np.pad(theta, ((0, 0), (0, 1)))[:, scale.positions(column.values)]
-            else:
-                for coefficient, feature in zip(
-                    theta.T, scale.features(column.values), strict=True
-                ):
-                    total += coefficient[:, None] * feature
+        for j, column in enumerate(columns):
+            total += self._along_grid(j, column.values)
         return total
+
+    @property
+    def intercept(self) -> float:
+        return float(self.theta[0, -1])
+
+    @property
+    def terms(self) -> list[tuple[int, ...]]:
+        return [(j,) for j in range(len(self.scaler.scales))]
+
+    def term(self, index: int, *values: np.ndarray) -> np.ndarray:
+        return self._along_grid(index, values[0])[0]
+
+    def _along_grid(self, attribute: int, values: np.ndarray) -> np.ndarray:
+        scale, theta = self.scaler.scales[attribute], self.by_attribute[attribute]
+        if isinstance(scale, NominalScale):
+            return np.column_stack([theta, np.zeros(len(theta))])[:, scale.positions(values)]
+        # Not a matrix product, whose rounding depends on how many rows come at once.
+        return (theta.T[:, :, None] * scale.features(values)[:, None]).sum(axis=0)
 
 
 @dataclass(frozen=True)

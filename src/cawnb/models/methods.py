@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cawnb.models.bayes import BayesLearner
+from cawnb.models.goals import Goal, threshold_rule
 from cawnb.models.learner import Learner
 from cawnb.models.logistic import LogisticLearner
 from cawnb.models.rivals import RivalLearner
@@ -19,6 +20,11 @@ class Method:
     options: tuple[str, ...]
     has_lambda: bool = False
     sweeps_thresholds: bool = False
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is one of cawnb's additive models, which can be saved and explained."""
+        return not isinstance(self.learner, RivalLearner | SmoteLearner)
 
 
 _BINNED = ("discretizer", "bins")
@@ -101,12 +107,25 @@ class Variant:
         return self.kind.title if self.name == self.method else self.name
 
     @property
-    def scoring(self) -> str:
-        return self.settings.get("scoring", "f1")
+    def goal(self) -> Goal:
+        return Goal.parse(self.settings.get("scoring", "f1"))
+
+    @property
+    def threshold_rule(self) -> float | str:
+        return self.settings.get("threshold", 0.5)
 
     @property
     def threshold(self) -> float | str:
-        return self.settings.get("threshold", 0.5)
+        """As the tables show it: "auto" wherever a fold may move it."""
+        return "auto" if isinstance(self.threshold_rule, str) else self.threshold_rule
+
+    def aimed_at(self, scoring: str | None, is_lambda_free: bool) -> "Variant":
+        """With a dataset's `scoring`, unless it has its own, and the threshold that this needs."""
+        scoring = self.settings.get("scoring", scoring)
+        if scoring is None:
+            return self
+        rule = threshold_rule(scoring, self.kind.has_lambda and is_lambda_free)
+        return replace(self, settings={"scoring": scoring, "threshold": rule} | self.settings)
 
     @property
     def learner(self) -> Learner:

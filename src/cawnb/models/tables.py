@@ -24,6 +24,12 @@ class ProbabilityTables:
     informative: list[int]
 
 
+def slot_layout(levels: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """`starts` and `owner`, for attributes with these numbers of values."""
+    sizes = np.array(levels) - UNSEEN
+    return sizes.cumsum() - levels, np.arange(len(sizes)).repeat(sizes)
+
+
 def estimate_tables(
     codes: list[np.ndarray],
     levels: list[int],
@@ -33,13 +39,12 @@ def estimate_tables(
 ) -> ProbabilityTables:
     n_c = np.bincount(label, weight, minlength=2)
     prior = (n_c + 1 / 2) / (n_c.sum() + 1)
-    sizes = np.array(levels) - UNSEEN
-    starts, owner = np.cumsum(sizes) - levels, np.repeat(np.arange(len(sizes)), sizes)
+    starts, owner = slot_layout(levels)
     side, counts = label.astype(np.int8) - 2 * UNSEEN, []
-    for values, size in zip(codes, sizes.tolist(), strict=True):
+    for values, size in zip(codes, levels, strict=True):
         slot = np.add(values, values, dtype=np.intp)
         slot += side
-        counts.append(np.bincount(slot, weight, minlength=2 * size))
+        counts.append(np.bincount(slot, weight, minlength=2 * (size - UNSEEN)))
     n_cjv = np.concatenate(counts).reshape(-1, 2).T
     if not missing_as_category:
         n_cjv[:, starts + MISSING] = 0

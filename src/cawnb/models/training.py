@@ -35,6 +35,13 @@ def reported_balances(variant: Variant, grid: list[float], headline: Balance) ->
     return [*sorted({*grid, 1.0, headline})]
 
 
+def candidates(variant: Variant, grid: list[float], headline: Balance) -> list[float]:
+    """The values from which the headline λ is chosen."""
+    if not variant.kind.has_lambda:
+        return [1.0]
+    return grid if isinstance(headline, str | None) else [headline]
+
+
 def train_fold(
     variant: Variant,
     train: Sample,
@@ -48,10 +55,10 @@ def train_fold(
     fitted = [balance for balance in reported if not isinstance(balance, str | None)] or [1.0]
     is_tuned = "auto" in (reported[-1], variant.threshold)
     inner = inner_predictions(variant.learner, train, fitted, seed) if is_tuned else None
-    choice = choose(inner, fitted, variant.scoring, variant.threshold)
-    chosen = headline if variant.kind.has_lambda else 1.0
-    if isinstance(chosen, str | None):
-        chosen = fitted[choice.best(map(fitted.index, grid))]
+    choice = choose(
+        inner, fitted, candidates(variant, grid, headline), variant.goal, variant.threshold_rule
+    )
+    chosen = fitted[choice.best]
     model = variant.learner.fit(train, prepared, fitted, seed)
     rows = [fitted.index(chosen if isinstance(b, str | None) else b) for b in reported]
     weights: np.ndarray = np.empty(0)
@@ -62,7 +69,7 @@ def train_fold(
     probability = sigmoid(model.log_odds(test))[rows]
     if np.isnan(probability).any():
         raise ValueError("the method gave a probability that is not a number")
-    remarks = np.array(getattr(model, "remarks", []), str)
+    remarks = np.array([*getattr(model, "remarks", []), *choice.remarks], str)
     return FoldFit(
         probability,
         choice.thresholds[rows],

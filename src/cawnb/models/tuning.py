@@ -1,18 +1,19 @@
 """Choose λ, the threshold or both, by cross-validation inside the training data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from cawnb.data.sample import Sample
-from cawnb.models.confusion import COUNT_METRICS, Confusion, confusion
+from cawnb.models.confusion import Confusion, confusion
+from cawnb.models.goals import IF_NEEDED, Goal
 from cawnb.models.learner import Learner
 from cawnb.models.losses import sigmoid
 from cawnb.prepare.folds import assign_folds, most_folds, split
 
 GRID = tuple(step / 10 for step in range(11))
-SCORINGS = ("f1", "g_measure", "g_mean")
 INNER_FOLDS = 5
 # With this many rows of each class scored, more inner folds would add time but no precision.
 ENOUGH_ROWS = 5000
@@ -20,30 +21,36 @@ ENOUGH_ROWS = 5000
 
 @dataclass(frozen=True)
 class InnerPredictions:
-    """Out-of-fold probabilities, with a row for each λ."""
+    """Out-of-fold log-odds, with a row for each λ."""
 
-    probability: np.ndarray
+    log_odds: np.ndarray
     label: np.ndarray
     weight: np.ndarray
+
+    @cached_property
+    def probability(self) -> np.ndarray:
+        return sigmoid(self.log_odds)
+
+    def counts(self, thresholds: np.ndarray) -> Confusion:
+        return confusion(self.probability >= thresholds[:, None], self.label, self.weight)
 
     def sweep(self, row: int) -> tuple[np.ndarray, Confusion]:
         """Every threshold that gives different predictions, falling, with its counts."""
         levels, slot = np.unique(-self.probability[row], return_inverse=True)
         tp, fp = (np.cumsum(np.bincount(slot, self.weight * s)) for s in (self.label, ~self.label))
         thresholds = (-levels + np.append(-levels[1:], 0)) / 2
+        # Halfway between neighbouring floats would round to the lower, and let its rows in.
+        thresholds[:-1] = np.maximum(thresholds[:-1], np.nextafter(-levels[1:], 1))
         return thresholds, Confusion(tp, fp, tp[-1] - tp, fp[-1] - fp)
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The threshold for each λ of a rising grid, and the pooled score that it gets."""
+    """A threshold for each λ of the grid, and the place of the best λ."""
 
     thresholds: np.ndarray
-    scores: np.ndarray
-
-    def best(self, positions: Iterable[int]) -> int:
-        """Of these places in the grid, the one that scores best. A tie goes to the larger λ."""
-        return max(positions, key=lambda position: (self.scores[position], position))
+    best: int
+    remarks: list[str]
 
 
 def inner_predictions(
@@ -59,7 +66,7 @@ def inner_predictions(
         if train.label.all() or not train.label.any():
             continue
         model = learner.fit(train, learner.preparation.fit(train), grid, seed)
-        parts.append((sigmoid(model.log_odds(test.columns)), test.label, test.weight))
+        parts.append((model.log_odds(test.columns), test.label, test.weight))
         scored += np.bincount(test.label, minlength=2)
         if scored.min() >= ENOUGH_ROWS:
             break
@@ -71,19 +78,32 @@ def inner_predictions(
 def choose(
     inner: InnerPredictions | None,
     grid: Sequence[float],
-    scoring: str,
+    candidates: Sequence[float],
+    goal: Goal,
     threshold: float | str = 0.5,
 ) -> Choice:
-    """Without inner predictions, every λ ties."""
+    """The best of the `candidates`, which lie on the rising `grid`. A tie goes to the larger λ."""
     thresholds = np.full(len(grid), 0.5 if isinstance(threshold, str) else threshold)
+    places = [grid.index(balance) for balance in reversed(candidates)]
     if inner is None:
-        return Choice(thresholds, np.zeros(len(grid)))
+        unaimed = ["had too few rows to tune its threshold"] * isinstance(threshold, str)
+        return Choice(thresholds, places[0], unaimed)
 
-    def score(counts: Confusion) -> np.ndarray:
-        return np.nan_to_num(COUNT_METRICS[scoring](counts))
+    def judge() -> tuple[int, bool]:
+        counts = inner.counts(thresholds)
+        best = places[int(goal.merit(counts)[places].argmax())]
+        return best, bool(goal.shortfall(counts)[best] > 0)
 
-    for row in range(len(grid)) if threshold == "auto" else ():
-        candidates, counts = inner.sweep(row)
-        thresholds[row] = candidates[score(counts).argmax()]
-    scores = score(confusion(inner.probability >= thresholds[:, None], inner.label, inner.weight))
-    return Choice(thresholds, scores)
+    best, is_short = judge()
+    # λ = 0 calls nearly every row positive, so the useful grid ends just above it.
+    useful = [balance for balance in candidates if balance > 0] or [0]
+    is_needed = threshold == IF_NEEDED and (is_short or not useful[0] < grid[best] < useful[-1])
+    if is_needed or threshold == "auto":
+        for row in range(len(grid)):
+            levels, counts = inner.sweep(row)
+            thresholds[row] = levels[goal.merit(counts).argmax()]
+        best, is_short = judge()
+    remarks = ["moved its threshold too, as λ alone could not go far enough"] * is_needed
+    if is_short:
+        remarks.append(f"could not reach {goal.floor_text} on its training rows")
+    return Choice(thresholds, best, remarks)

@@ -59,16 +59,11 @@ class Plan:
         config, entry, stages = self.config, self.config.datasets[name], self.stages
         sources = {name: self._add_fetch(name, source, entry.member)}
         once = Request(_size(source))
-        options = {"options": reading_options(entry)}
-        reading = {"location": source.location, "limits": config.limits.model_dump()}
-        dataset = stages["label_dataset"].add(
-            name, {"source": sources[name]}, options, reading, request=once
-        )
+        dataset = self._add_label("label_dataset", name, source, {"source": sources[name]}, once)
         splitting = config.cv.model_dump(exclude={"folds_per_job"}) | {"seed": config.seed}
         folds = stages["split_folds"].add(
             name, {"dataset": dataset}, splitting | {"name": name}, request=once
         )
-        self._check(source, sources[name], dataset)
         self._to_check.append(folds)
         data = {"dataset": dataset, "folds": folds}
         variants = [self._for_dataset(variant, entry) for variant in self._variants]
@@ -76,23 +71,7 @@ class Plan:
         scored: dict[str, Any] = data | {"fits": fits, "test": [], "test_fits": []}
         if source.test:
             fetched = sources[f"{name} (test)"] = self._add_fetch(name, source.test, None)
-            reading = reading | {"location": source.test.location}
-            test = stages["label_test"].add(
-                name, {"source": fetched, "dataset": dataset}, options, reading, request=once
-            )
-            self._check(source.test, fetched, test)
-            both = {"dataset": dataset, "test": test}
-            predicted = [
-                stages["predict_test"].add(
-                    f"{name}, {v.name}",
-                    both,
-                    self._training(name, v),
-                    request=once,
-                    also=self._own_code.get(v.name),
-                )
-                for v in variants
-            ]
-            scored |= {"test": [test], "test_fits": predicted}
+            scored |= self._add_test(name, source.test, fetched, dataset, variants, once)
         scoring = {
             "name": name,
             "variants": [asdict(variant) for variant in variants],
@@ -106,6 +85,39 @@ class Plan:
         if entry.tutorial:
             self._add_tutorial(name, dataset, entry.tutorial, once)
         return DatasetFiles(sources, dataset, folds, fits, scores)
+
+    def _add_test(
+        self,
+        name: str,
+        source: Source,
+        fetched: str,
+        dataset: str,
+        variants: list[Variant],
+        request: Request,
+    ) -> dict[str, list[str]]:
+        test = self._add_label(
+            "label_test", name, source, {"source": fetched, "dataset": dataset}, request
+        )
+        predicted = [
+            self.stages["predict_test"].add(
+                f"{name}, {variant.name}",
+                {"dataset": dataset, "test": test},
+                self._training(name, variant),
+                request=request,
+                also=self._own_code.get(variant.name),
+            )
+            for variant in variants
+        ]
+        return {"test": [test], "test_fits": predicted}
+
+    def _add_label(
+        self, step: str, name: str, source: Source, inputs: dict[str, str], request: Request
+    ) -> str:
+        options = {"options": reading_options(self.config.datasets[name])}
+        reading = {"location": source.location, "limits": self.config.limits.model_dump()}
+        labelled = self.stages[step].add(name, inputs, options, reading, request=request)
+        self._check(source, inputs["source"], labelled)
+        return labelled
 
     def _check(self, source: Source, fetched: str, labelled: str) -> None:
         self._to_check += [fetched, labelled]
@@ -130,10 +142,12 @@ class Plan:
             self.stages["draw_tutorial"].add(name, {"dataset": picked}, fitting, request=request)
         )
 
-    @staticmethod
-    def _for_dataset(variant: Variant, entry: DatasetEntry) -> Variant:
+    def _for_dataset(self, variant: Variant, entry: DatasetEntry) -> Variant:
         own = {"missing_as_category": True} if entry.missing_as_category else {}
-        return replace(variant, settings=variant.settings | own)
+        is_lambda_free = entry.balance == "auto" and len(self.config.lambdas) > 1
+        return replace(variant, settings=variant.settings | own).aimed_at(
+            entry.scoring, is_lambda_free
+        )
 
     def _training(self, name: str, variant: Variant) -> dict[str, Any]:
         has_lambda = variant.kind.has_lambda
@@ -197,7 +211,12 @@ class Plan:
         }
         shown = scores | {"figures": figures, "sources": sources}
         page = self.stages["write_page"].add(name, shown, {"name": name, "provenance": provenance})
-        parts = [tables, figures, page, *self._parts]
+        finals = {"finals": [[fits[-1] for fits in own.fits] for own in every], "sources": sources}
+        about = {"seed": self.config.seed, "folds": cv.folds, "repeats": cv.repeats}
+        models = self.stages["write_models"].add(
+            name, scores | finals, {"provenance": about | {"packages": packages}}
+        )
+        parts = [tables, models, figures, page, *self._parts]
         identity = digest(_settings(self.config), source_hash("."), packages, self._own_code)
         return self.stages["publish_version"].add(
             name,

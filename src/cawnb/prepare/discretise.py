@@ -23,14 +23,14 @@ class Discretiser:
 
     def codes(self, columns: Columns) -> list[np.ndarray]:
         """Each row's bin or category. A value equal to a cut falls in the lower bin."""
-        return [_codes(column, cuts) for column, cuts in zip(columns, self.cuts, strict=True)]
+        return [coded(column.values, cuts) for column, cuts in zip(columns, self.cuts, strict=True)]
 
 
-def _codes(column: Column, cuts: list[float] | None) -> np.ndarray:
+def coded(values: np.ndarray, cuts: list[float] | None) -> np.ndarray:
     if cuts is None:
-        return column.values
-    codes = np.searchsorted(cuts, column.values).astype(code_type(len(cuts) + 1))
-    codes[np.isnan(column.values)] = MISSING
+        return values
+    codes = np.searchsorted(cuts, values).astype(code_type(len(cuts) + 1))
+    codes[np.isnan(values)] = MISSING
     return codes
 
 

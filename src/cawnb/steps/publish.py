@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from cawnb.steps.catalogue import PACKAGE
+from cawnb.steps.catalogue import PACKAGE, source_hash
 from cawnb.storage import atomic, digest, file_checksum, file_name, is_url, write_json, write_text
 
 FORMAT_VERSION = 1
@@ -65,6 +65,7 @@ def _manifest(
         "format_version": FORMAT_VERSION,
         "version": name,
         "seed": config["seed"],
+        "code": source_hash(".")[:12],
         "git_commit": _git_commit(),
         "python": platform.python_version(),
         "packages": packages,

@@ -3,15 +3,17 @@ from typing import Any
 import numpy as np
 
 from cawnb.data.dataset import Dataset
+from cawnb.evaluate.attainment import attainment
 from cawnb.evaluate.comparisons import compare_methods
 from cawnb.evaluate.evidence import gather_evidence
-from cawnb.evaluate.results import DatasetFacts, DatasetResult
+from cawnb.evaluate.results import DatasetFacts, DatasetResult, FinalFacts
 from cawnb.evaluate.scoring import score_method, settings_of
 from cawnb.evaluate.summaries import cross_validated, on_test_file
+from cawnb.models.effects import Effect
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance
 from cawnb.report.csv_tables import METRICS_HEADER, metrics_rows, write_csv
-from cawnb.steps.train import read_fits
+from cawnb.steps.train import read_final, read_fits
 from cawnb.storage import atomic
 
 
@@ -42,7 +44,12 @@ def score_dataset(
         for method, own in zip(methods, fits, strict=True)
     ]
     notes = data.description.notes + [note for own in scores for note in own.notes]
-    holdout = []
+    finals, holdout = {}, []
+    for method, batches in zip(methods, fits, strict=True):
+        if final := read_final(batches[-1]):
+            effects, model = [Effect(**effect) for effect in final["effects"]], final["model"]
+            finals[method.name] = FinalFacts(model["lambda"], model["threshold"], effects)
+            notes += [f"The final {method.name} {remark}." for remark in final["remarks"]]
     for later in map(Dataset.load, test):
         notes += [f"In the test file: {note}" for note in later.description.notes]
         for own, fit in zip(scores, read_fits(test_fits), strict=True):
@@ -61,6 +68,8 @@ def score_dataset(
         weights={own.variant.name: own.weights.tolist() for own in scores if own.weights.size},
         curves={own.variant.name: own.curves for own in scores},
         chosen={own.variant.name: own.chosen for own in scores},
+        attained={s.variant.name: attainment(s) for s in scores if "scoring" in s.variant.settings},
+        finals=finals,
         notes=notes,
     )
     with atomic(output) as folder:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cawnb.data.dataset import Dataset
 from cawnb.evaluate.claims import Verdict, verdicts
-from cawnb.evaluate.results import Comparison, DatasetResult
+from cawnb.evaluate.results import Attainment, Comparison, DatasetResult
 from cawnb.evaluate.scoring import balances_of
 from cawnb.report import csv_tables as tidy
 from cawnb.report.answer import answer
@@ -47,6 +47,10 @@ def write_tables(
         pairs = ((r.name, *pair) for r in results for pair in r.comparisons)
         tidy.write_csv(tables / "comparisons.csv", ("dataset", *Comparison._fields), pairs)
         tidy.write_csv(tables / "claims.csv", Verdict._fields, verdicts(results))
+        attained = [(r.name, name, *own) for r in results for name, own in r.attained.items()]
+        if attained:
+            header = ("dataset", "method", *Attainment._fields)
+            tidy.write_csv(tables / "operating-points.csv", header, attained)
         headline = headline_table(results)
         for number, table in (("4.1", datasets_table(results)), ("4.2", headline)):
             write_text(tables / f"table-{number}.md", table.markdown())

@@ -1,4 +1,8 @@
-"""Fit a batch of folds. Each fold is written as it finishes, and none depends on another."""
+"""Fit a batch of folds. Each fold is written as it finishes, and none depends on another.
+
+A method's last batch also fits its final model, which saves a job for each dataset and method.
+That model is the first line of the batch's file.
+"""
 
 import json
 import sys
@@ -11,12 +15,16 @@ from typing import IO, Any
 import numpy as np
 
 from cawnb.data.dataset import Dataset
+from cawnb.data.sample import Sample
+from cawnb.models.effects import effects_of
+from cawnb.models.final import fit_final
 from cawnb.models.methods import Variant
-from cawnb.models.training import Balance, FoldFit, train_fold
+from cawnb.models.training import Balance, FoldFit, candidates, train_fold
 from cawnb.prepare.discretise import Discretising
 from cawnb.prepare.folds import batch_splits
 from cawnb.prepare.scale import Scaling
 from cawnb.prepare.seeds import derive_seed
+from cawnb.saved.encoding import Plain, encode
 from cawnb.storage import atomic
 
 SECONDS_BETWEEN_NEWS = 20
@@ -46,8 +54,12 @@ def train_folds(
     output: str,
 ) -> None:
     method, last_news = Variant(**variant), time.monotonic()
-    parts = batch_splits(Dataset.load(dataset).sample, np.load(folds), batch)
+    sample, final = Dataset.load(dataset).sample, None
+    if batch[1] == batch[2] and method.kind.is_own:
+        final = _final(method, sample, grid, headline, derive_seed(seed, name, method.name))
+    parts = batch_splits(sample, np.load(folds), batch)
     with atomic(output) as partial, partial.open("wb") as file, Path(prepared).open() as lines:
+        file.write(json.dumps(final).encode() + b"\n")
         for (repeat, fold, train, test), line in zip(parts, lines, strict=True):
             restored = method.learner.preparation.restore(json.loads(line))
             own_seed = derive_seed(seed, name, repeat, fold, method.name)
@@ -59,6 +71,18 @@ def train_folds(
             if time.monotonic() - last_news > SECONDS_BETWEEN_NEWS:
                 print(news, file=sys.stderr, flush=True)
                 last_news = time.monotonic()
+
+
+def _final(
+    method: Variant, sample: Sample, grid: list[float], headline: Balance, seed: int
+) -> Plain:
+    choices = candidates(method, grid, headline)
+    final, remarks = fit_final(
+        method.learner, sample, choices, method.goal, method.threshold_rule, seed, calibrates=True
+    )
+    remarks += ["did not converge"] * (not final.model.converged[0])
+    effects = [vars(effect) for effect in effects_of(final, sample)]
+    return {"model": encode(final), "effects": effects, "remarks": remarks}
 
 
 def predict_test(
@@ -78,6 +102,7 @@ def predict_test(
         method, sample, prepared, columns, grid, headline, derive_seed(seed, name, method.name)
     )
     with atomic(output) as partial, partial.open("wb") as file:
+        file.write(b"null\n")
         _write_fit(file, fit)
 
 
@@ -86,8 +111,14 @@ def _write_fit(file: IO[bytes], fit: FoldFit) -> None:
         np.save(file, getattr(fit, field.name))
 
 
+def read_final(batch: str) -> Plain | None:
+    with Path(batch).open("rb") as file:
+        return json.loads(file.readline())
+
+
 def read_fits(batches: list[str]) -> Iterator[FoldFit]:
     for batch in batches:
         with Path(batch).open("rb") as file:
+            file.readline()
             while file.peek(1):
                 yield FoldFit(*(np.load(file) for _ in fields(FoldFit)))

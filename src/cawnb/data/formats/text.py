@@ -57,7 +57,8 @@ def scan_text(payload: Payload, options: ReadingOptions) -> Text:
             limits.enforce("columns", line_length // BYTES_PER_COLUMN, "a line")
             if payload.is_packed:
                 limits.enforce("unpacked_bytes", size)
-    encoding = _marked(head) or options.encoding or _guess(head, foreign)
+    encoding = _marked(head) or options.encoding
+    encoding = encoding or _guess(head, foreign, options.usual_encoding)
     if foreign or not encoding.startswith("utf-8"):
         _verify(payload, encoding)
     return Text(payload, encoding, max(feeds, returns), has_quotes)
@@ -74,7 +75,7 @@ def _decoded(sample: bytes, encoding: str) -> str | None:
         return None
 
 
-def _guess(head: bytes, foreign: bytes) -> str:
+def _guess(head: bytes, foreign: bytes, usual: str | None) -> str:
     even, odd = head[::2].count(0), head[1::2].count(0)
     if max(even, odd) > len(head) / 8 and min(even, odd) < max(even, odd) / 4:
         return "utf-16-le" if odd > even else "utf-16-be"
@@ -87,6 +88,8 @@ def _guess(head: bytes, foreign: bytes) -> str:
         or len(re.findall(r"[^\0-\x7f]", lenient)) > 2 * faults
     ):
         return "utf-8"
+    if usual and not usual.startswith("utf"):
+        return usual
     # Western text has lone accents among ASCII letters; Chinese has pairs of high bytes.
     runs = re.findall(rb"[\x80-\xff]+", foreign)
     high = sum(map(len, runs))

@@ -10,12 +10,15 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from cawnb.evaluate.claims import CLAIMS, PAPERS_SCOPE, Verdict
 from cawnb.evaluate.results import DatasetResult, Summary
 from cawnb.evaluate.scoring import equivalent_threshold
-from cawnb.report.answer import answer, best_variant, count_text
+from cawnb.models.methods import Variant
+from cawnb.report.answer import answer, best_variant, count_text, score_text
 from cawnb.report.colours import method_colours
 from cawnb.report.paper_tables import METRIC_TITLES, percent
+from cawnb.storage import file_name
 
 SHOWN_METRICS = ("f1", "recall", "precision", "accuracy", "g_mean", "average_precision", "roc_auc")
 MOST_COLUMNS_LISTED = 300
+MOST_DATASETS_IN_FULL = 4
 
 
 def _points(fraction: float) -> str:
@@ -24,6 +27,25 @@ def _points(fraction: float) -> str:
 
 def _setting(value: float | str | None) -> str:
     return f"{value:.3g}" if isinstance(value, float) else value or ""
+
+
+def _signed(share: float) -> str:
+    return f"{share:+.1f}".replace("-", "−") if abs(share) >= 0.05 else "0"
+
+
+def _brief(value: str | float, width: int = 16) -> str:
+    if not isinstance(value, str):
+        return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+    return value if len(value) <= width else value[: width - 1] + "…"
+
+
+def _explained(result: DatasetResult, datasets: int) -> list[Variant]:
+    """The methods whose final models are drawn, the best first. Many datasets show only that."""
+    own = [variant for variant in result.variants if variant.name in result.finals]
+    if not own:
+        return []
+    best = best_variant(result, own)
+    return [best, *(v for v in own if v != best and datasets <= MOST_DATASETS_IN_FULL)]
 
 
 def _controls(result: DatasetResult) -> list[Summary]:
@@ -56,7 +78,15 @@ def render_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=percent, points=_points, setting=_setting, count=count_text)
+    environment.filters.update(
+        percent=percent,
+        points=_points,
+        setting=_setting,
+        count=count_text,
+        file_name=file_name,
+        brief=_brief,
+        signed=_signed,
+    )
     variants, names = results[0].variants, [result.name for result in results]
     scopes = {claim: PAPERS_SCOPE.get(claim) for claim in CLAIMS}
     return environment.get_template("report.html").render(
@@ -75,4 +105,7 @@ def render_page(
         answer=answer,
         best_variant=best_variant,
         controls=_controls,
+        explained=_explained,
+        score_text=score_text,
+        in_full=len(results) <= MOST_DATASETS_IN_FULL,
     )

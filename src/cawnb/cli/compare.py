@@ -1,0 +1,70 @@
+"""`cawnb compare`: what differs between two result versions."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cawnb.cli.versions import Version
+from cawnb.evaluate.metrics import METRICS
+from cawnb.report.markup import Table
+from cawnb.report.paper_tables import METRIC_TITLES, percent
+
+SHOWN = ("accuracy", "precision", "recall", "f1", "average_precision")
+
+
+def _differences(first: dict[str, Any], second: dict[str, Any], place: str = "") -> Iterator[str]:
+    for key in first | second:
+        old, new = first.get(key), second.get(key)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from _differences(old, new, f"{place}{key}.")
+        elif old != new and (isinstance(old, dict) or isinstance(new, dict)):
+            yield f"{place}{key}: only in the {'second' if old is None else 'first'}"
+        elif old != new:
+            shown = ("none" if v is None else json.dumps(v, ensure_ascii=False) for v in (old, new))
+            yield f"{place}{key}: {' → '.join(shown)}"
+
+
+def _data(version: Version) -> dict[str, Any]:
+    return {name: {"sha256": str(own)[:12]} for name, own in version.manifest["inputs"].items()}
+
+
+def _code(version: Version) -> dict[str, Any]:
+    own = {key: version.manifest.get(key) for key in ("code", "git_commit", "python")}
+    return own | version.manifest["packages"]
+
+
+def _metrics(first: Version, second: Version) -> list[str]:
+    old, new = first.headlines(METRICS), second.headlines(METRICS)
+    shared = [key for key in old if key in new]
+    rows = []
+    for key in shared:
+        if not np.allclose(old[key], new[key], rtol=0, atol=1e-9, equal_nan=True):
+            pairs = [(old[key][j], new[key][j]) for j in map(METRICS.index, SHOWN)]
+            rows.append([*key, *(" → ".join(dict.fromkeys(map(percent, p))) for p in pairs)])
+    lines = [
+        f"{key[0]}, {key[1]}: only in the {'first' if key in old else 'second'}"
+        for key in old | new
+        if key not in shared
+    ]
+    if rows:
+        caption = f"{len(rows)} of the {len(shared)} that both have differ. In percent:"
+        header = ["Dataset", "Method", *(METRIC_TITLES[metric] for metric in SHOWN)]
+        lines += Table(caption, header, rows, text_columns=2).plain().splitlines()
+    return lines
+
+
+def compare(first: Path, second: Path) -> None:
+    both = old, new = Version.open(first), Version.open(second)
+    sections = {
+        "Config": list(_differences(old.settings(), new.settings())),
+        "Data": list(_differences(_data(old), _data(new))),
+        "Code": list(_differences(_code(old), _code(new))),
+        "Headline metrics": _metrics(*both),
+    }
+    print(" → ".join(str(version.manifest.get("version")) for version in both))
+    for title, lines in sections.items():
+        print(f"\n{title}:" + ("" if lines else " the same."))
+        print("".join(f"  {line}".rstrip() + "\n" for line in lines), end="")

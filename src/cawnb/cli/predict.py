@@ -1,0 +1,105 @@
+"""`cawnb predict`: a saved model, on any table that the workflow reads."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from cawnb.data.formats.opening import open_table
+from cawnb.data.options import Limits, ReadingOptions
+from cawnb.data.retype import options_like
+from cawnb.errors import InputError, counted, listing, quoted
+from cawnb.report.predicted_csv import write_predicted
+from cawnb.saved.model_file import SavedModel, read_model
+from cawnb.saved.predicting import Predictor, Wanted
+from cawnb.storage import atomic
+
+READING_KEYS = ("member", "columns", "separator", "decimal", "encoding", "header", "missing")
+
+
+def _options(file: Path, settings: list[str]) -> ReadingOptions:
+    options = ReadingOptions()
+    if settings:
+        # Loading the config's schema would double the time that a small file takes.
+        from cawnb.cli.entry import config_for, parse_settings
+        from cawnb.plan.sources import options_for
+
+        for key in parse_settings(settings):
+            if key not in READING_KEYS and not key.startswith("limits."):
+                raise InputError(f"--set {key}: predict takes only {listing(READING_KEYS)}.")
+        config = config_for(file, "-1", None, settings)
+        options = options_for(config, next(iter(config.datasets)))
+    # The rows are streamed, so their number is no danger.
+    limits: Limits = replace(options.limits, rows=sys.maxsize, cells=sys.maxsize)
+    return replace(options, limits=limits)
+
+
+def _check_output(output: Path, inputs: list[Path]) -> None:
+    if output.exists() and not output.is_file():
+        raise InputError(f"--output {output} is not a file. Name one, or leave it out to print.")
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"--output {output} would overwrite an input. Choose another name.")
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip"):
+        raise InputError(f"--output {output}: the predictions are CSV. End the name in .csv.")
+
+
+@contextmanager
+def _destination(output: Path | None) -> Iterator[IO[bytes]]:
+    if output is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    try:
+        with atomic(output.resolve()) as partial, partial.open("wb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(
+            f"{output} cannot be written: {error.strerror}. Choose another --output."
+        ) from None
+
+
+def _meaning(saved: SavedModel, wanted: Wanted, predictor: Predictor) -> Iterator[str]:
+    final, label = saved.final, quoted(saved.labels[1])
+    yield (
+        f"Predicted {label} for {predictor.called[True]:,} of "
+        f"{counted(predictor.called.total(), 'row')}: those with `probability` ≥ "
+        f"{final.threshold:.3g}."
+    )
+    inflated = f", which λ = {final.balance:.3g} inflates on purpose" * (final.balance < 1)
+    yield f"`probability` is the model's own{inflated}."
+    if final.calibration and wanted.calibrated:
+        share = wanted.prevalence or final.calibration.prevalence
+        yield f"`calibrated_probability` estimates the chance at a prevalence of {share:.2%}."
+    elif final.calibration:
+        yield "Add --calibrated for one to take at face value."
+
+
+def predict(
+    model: Path,
+    file: Path,
+    output: Path | None,
+    ids: list[str],
+    calibrated: bool,
+    prevalence: float | None,
+    explain: bool,
+    settings: list[str],
+) -> None:
+    saved = read_model(model)
+    wanted = Wanted(ids, calibrated or prevalence is not None, prevalence, explain)
+    if wanted.calibrated:
+        if saved.final.calibration is None:
+            raise InputError(f"{model} has no calibration. Fit it with calibrate=True.")
+        saved.final.calibration.probability(np.zeros(0), prevalence)
+    if output:
+        _check_output(output, [model, file])
+    options = options_like(saved.recipe, _options(file, settings))
+    with _destination(output) as destination, open_table(file, options) as table:
+        predictor = Predictor(saved, table, options, wanted)
+        write_predicted(destination, predictor.batches())
+    for warning in predictor.retyper.warnings():
+        print(f"Warning: {warning}", file=sys.stderr)
+    print(" ".join(_meaning(saved, wanted, predictor)), file=sys.stderr)

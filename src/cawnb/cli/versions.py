@@ -1,0 +1,70 @@
+"""Open a published result version."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from cawnb.errors import InputError
+from cawnb.steps.publish import FORMAT_VERSION
+from cawnb.storage import read_json
+
+_FRESH_COPY = "Take a fresh copy of the version."
+
+
+@dataclass(frozen=True)
+class Version:
+    folder: Path
+    manifest: dict[str, Any]
+
+    @classmethod
+    def open(cls, folder: Path) -> "Version":
+        file = folder / "manifest.json"
+        if not file.is_file():
+            raise InputError(
+                f"{folder} is not a result version: it has no manifest.json. "
+                "Name a folder such as results/latest."
+            )
+        try:
+            manifest = read_json(file)
+            is_newer = manifest["format_version"] > FORMAT_VERSION
+            for key in () if is_newer else ("inputs", "outputs", "packages"):
+                manifest[key] = dict(manifest[key].items())
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise InputError(f"{file} is cut off or damaged. {_FRESH_COPY}") from None
+        if is_newer:
+            raise InputError(
+                f"{folder} has format version {manifest['format_version']}, and this cawnb reads "
+                f"up to {FORMAT_VERSION}. Upgrade cawnb."
+            )
+        return cls(folder, manifest)
+
+    def _unreadable(self, name: str) -> InputError:
+        return InputError(f"{self.folder / name} is missing or damaged. {_FRESH_COPY}")
+
+    def settings(self) -> dict[str, Any]:
+        """The config, with each method under its name, and without the places of its files."""
+        try:
+            config = yaml.safe_load((self.folder / "config.yaml").read_bytes())
+            config["methods"] = {entry.pop("name"): entry for entry in config["methods"]}
+            for entry in config["datasets"].values():
+                entry.pop("path", None)
+                entry.pop("test", None)
+            return config
+        except (OSError, yaml.YAMLError, LookupError, TypeError, AttributeError):
+            raise self._unreadable("config.yaml") from None
+
+    def headlines(self, metrics: tuple[str, ...]) -> dict[tuple[str, str], list[float]]:
+        try:
+            with (self.folder / "tables/summary.csv").open(
+                encoding="utf-8-sig", newline=""
+            ) as file:
+                return {
+                    (row["dataset"], row["method"]): [float(row[m] or "nan") for m in metrics]
+                    for row in csv.DictReader(file)
+                    if row["headline"].lower() == "true"
+                }
+        except (OSError, ValueError, LookupError, AttributeError, csv.Error):
+            raise self._unreadable("tables/summary.csv") from None

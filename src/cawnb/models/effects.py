@@ -1,0 +1,74 @@
+"""Each term's importance, and its effect by value."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cawnb.data.sample import MISSING, Column, Sample
+from cawnb.models.final import FinalModel, thinned
+
+MOST_RANKED = 15
+MOST_TRACED = 6
+MOST_PAIRS_TRACED = 3
+MOST_LEVELS = 10
+CURVE_POINTS = 49
+
+
+@dataclass(frozen=True)
+class Effect:
+    """`importance` is the mean size of the term's share of the log-odds.
+
+    `values` lists, for each of the term's attributes, some categories or evenly spaced quantiles.
+    `shares` has an axis for each attribute. Minor terms have neither.
+    """
+
+    attributes: list[str]
+    importance: float
+    values: list[list[str | float]]
+    shares: list
+
+    @property
+    def size(self) -> int:
+        return len(self.attributes)
+
+    @property
+    def reach(self) -> float:
+        return float(np.abs(self.shares).max(initial=0))
+
+
+def _probes(column: Column, points: int) -> tuple[np.ndarray, list[str | float]]:
+    if column.categories is not None:
+        counts = np.bincount(column.values.astype(int) - MISSING)
+        common = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(counts))]
+        codes = np.sort(common) + MISSING
+        return codes, [(*column.categories, "(missing)")[code] for code in codes]
+    known = column.values[~np.isnan(column.values)]
+    distinct = np.unique(known)
+    if len(distinct) <= MOST_LEVELS:
+        distinct = np.append(distinct, [np.nan] * (len(known) < len(column.values)))
+        return distinct, ["(missing)" if np.isnan(x) else f"{x:.6g}" for x in distinct]
+    values = np.quantile(known, (np.arange(points) + 0.5) / points, method="inverted_cdf")
+    return values, values.tolist()
+
+
+def effects_of(final: FinalModel, sample: Sample) -> list[Effect]:
+    """The terms that matter most, in falling order."""
+    sample, terms = thinned(sample), final.model.terms
+    sizes = [np.abs(final.share(k, sample.columns)) @ sample.weight for k in range(len(terms))]
+    importance = np.round(np.array(sizes) / sample.weight.sum(), 9)
+    ranked = [k for k in np.argsort(-importance, kind="stable").tolist() if importance[k] > 0]
+    traced = [k for k in ranked if len(terms[k]) == 1][:MOST_TRACED]
+    traced += [k for k in ranked if len(terms[k]) == 2][:MOST_PAIRS_TRACED]
+    effects = []
+    for k in dict.fromkeys(ranked[:MOST_RANKED] + traced):
+        columns = [sample.columns[j] for j in terms[k]]
+        points = CURVE_POINTS if len(columns) == 1 else MOST_LEVELS
+        probes = [_probes(column, points) for column in columns if k in traced]
+        shares = []
+        if probes:
+            grid = np.meshgrid(*(values for values, _ in probes), indexing="ij")
+            found = final.model.term(k, *(axis.ravel() for axis in grid)) - final.centres[k]
+            shares = found.reshape(grid[0].shape).tolist()
+        names = [column.name for column in columns]
+        effects.append(Effect(names, float(importance[k]), [shown for _, shown in probes], shares))
+    return effects

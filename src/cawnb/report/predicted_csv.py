@@ -1,0 +1,33 @@
+"""`cawnb predict`'s output, as CSV that a spreadsheet cannot mistake for formulas."""
+
+import re
+from collections.abc import Iterable
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute as pc
+
+from cawnb.report.csv_tables import cell
+from cawnb.saved.predicting import Choices, Output
+
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
+
+
+def _field(text: str) -> str:
+    text = cell(text)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _texts(column: np.ndarray | Choices) -> pa.Array:
+    if isinstance(column, Choices):
+        return pa.array(map(_field, column.words), pa.string()).take(column.codes)
+    return pa.array(column).cast(pa.string())
+
+
+def write_predicted(file: IO[bytes], batches: Iterable[Output]) -> None:
+    """Arrow spells the numbers, in full, since Python's `csv` is many times slower at that."""
+    for number, batch in enumerate(batches):
+        lines = pc.binary_join_element_wise(*map(_texts, batch.values()), ",").to_pylist()
+        header = [] if number else [",".join(map(_field, batch))]
+        file.write("\n".join([*header, *lines, ""]).encode())

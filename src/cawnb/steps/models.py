@@ -1,0 +1,76 @@
+"""Write each final model with its labels, provenance and cross-validated metrics."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+
+from cawnb.data.dataset import Description
+from cawnb.evaluate.results import DatasetResult
+from cawnb.models.methods import Variant
+from cawnb.saved.encoding import decode
+from cawnb.saved.model_file import Label, SavedModel, write_model
+from cawnb.steps.train import read_final
+from cawnb.storage import atomic, file_checksum, file_name
+
+MOST_LABELS_JOINED = 3
+
+
+def _labels(description: Description) -> tuple[Label, Label]:
+    """The user's own, typed as pandas would read them. Merged labels are joined."""
+    negative, positive = map(" + ".join, (description.negative, description.positive))
+    if len(description.negative) > MOST_LABELS_JOINED:
+        negative = f"not {positive}" if len(description.positive) == 1 else f"not ({positive})"
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", label) for label in (negative, positive)):
+        return int(negative), int(positive)
+    if {negative, positive} == {"True", "False"}:
+        return negative == "True", positive == "True"
+    return negative, positive
+
+
+def _parameters(variant: Variant, result: DatasetResult, positive: Label) -> dict[str, Any]:
+    balance = result.headline(variant.name).setting.balance
+    learner: Any = variant.learner
+    return asdict(learner) | {
+        "balance": 1.0 if balance is None else balance,
+        "nominal": [a.name for a in result.description.recipe.attributes if not a.is_numeric],
+        "pos_label": positive,
+        "scoring": variant.settings.get("scoring"),
+        "calibrate": True,
+    }
+
+
+def write_models(
+    scores: list[str],
+    finals: list[list[str]],
+    sources: dict[str, str],
+    provenance: dict[str, Any],
+    output: str,
+) -> None:
+    """`finals` holds the last batch of each dataset and method."""
+    with atomic(output) as folder:
+        folder.mkdir()
+        for result, batches in zip(map(DatasetResult.load, scores), finals, strict=True):
+            labels, told = _labels(result.description), result.description
+            about = {
+                "made_by": "workflow",
+                "dataset": result.name,
+                "data_sha256": file_checksum(sources[result.name]),
+                "rows": result.facts.rows,
+                "positives": result.facts.positives,
+                "positive_labels": told.positive,
+                "negative_labels": told.negative,
+            }
+            for variant, final in zip(result.variants, map(read_final, batches), strict=True):
+                if final is None:
+                    continue
+                metrics = result.headline(variant.name).metrics
+                saved = SavedModel(
+                    decode(final["model"]),
+                    told.recipe,
+                    labels,
+                    _parameters(variant, result, labels[1]),
+                    about | {"method": variant.name} | provenance,
+                    {name: estimate._asdict() for name, estimate in metrics.items()},
+                )
+                place = folder / "models" / file_name(result.name)
+                write_model(saved, place / f"{file_name(variant.name)}.json")

@@ -1,0 +1,191 @@
+import io
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from paper import ROOT
+from project import loans, outputs, run_steps, write_config
+
+from cawnb import CAWNBClassifier, LogisticClassifier, load_model, save_model
+from cawnb.cli.main import main
+from cawnb.data.formats import table as table_module
+
+METHODS = ["cawnb-cll", "logistic"]
+
+
+def training():
+    """With what one row alone leaves in doubt: 1.200 for a thousand, and 03/01 for 3 January."""
+    rows = loans()
+    is_late = rows.defaulted == "yes"
+    days = pd.Timestamp("2024-01-03") + pd.to_timedelta(rows.index * 3 % 200 + 60 * is_late, "D")
+    return rows.assign(debt=1200 + 7 * (rows.index % 50) + 150 * is_late, opened=days)
+
+
+def german(rows, path):
+    rows = rows.assign(debt=[f"{n:,}".replace(",", ".") for n in rows.debt])
+    rows.to_csv(path, sep=";", decimal=",", date_format="%d/%m/%Y", index=False)
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    german(training(), folder / "loans.csv")
+    entry = {"path": "loans.csv", "target": "defaulted", "numeric": ["opened"]}
+    plan = run_steps(write_config(folder, {"loans": entry}, methods=METHODS), "write_models")
+    return outputs(plan, "write_models")[0] / "models" / "loans"
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def predicted(model, file, *flags):
+    assert main(["predict", str(model), str(file), "--output", "out.csv", *flags]) == 0
+    return pd.read_csv("out.csv", dtype={"id": str})
+
+
+FORMS = {
+    "reordered": lambda rows, path: german(rows.iloc[:, ::-1].assign(extra="x"), path),
+    "tabs": lambda rows, path: rows.to_csv(path, sep="\t", encoding="utf-16", na_rep="NA"),
+    "capitals": lambda rows, path: (
+        rows.rename(columns=str.upper).replace("red", "RED").to_csv(path)
+    ),
+    "no header": lambda rows, path: rows.to_csv(path, header=False, index=False),
+    "workbook": lambda rows, path: rows.to_excel(path, engine="openpyxl", index=False),
+    "parquet": lambda rows, path: rows.to_parquet(path),
+}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_form_of_the_training_file_gives_the_same_answers(models, method):
+    model = models / f"{method}.json"
+    german(training(), "whole.csv")
+    whole = predicted(model, "whole.csv", "--explain")
+    for name, save in FORMS.items():
+        save(training(), f"{name}.xlsx")
+        pd.testing.assert_frame_equal(
+            predicted(model, f"{name}.xlsx", "--explain"), whole, obj=name
+        )
+    for row in range(0, 120, 3):
+        german(training().iloc[[row]].drop(columns="defaulted"), "one.csv")
+        assert predicted(model, "one.csv").iloc[0, 1:].tolist() == whole.iloc[row, 1:3].tolist()
+    assert np.abs(load_model(model).predict_proba(training())[:, 1] - whole.probability).max() < 1e-12
+    assert (load_model(model).predict(training()) == whole.prediction).all()
+    parts = whole.baseline + whole.filter(like="share: ").sum(axis=1)
+    assert parts.to_numpy() == pytest.approx(whole.log_odds, abs=1e-12)
+
+
+def test_batches_are_numbered_through_and_a_late_mistake_has_its_line(models, monkeypatch, capsys):
+    monkeypatch.setattr(table_module, "BATCH_CELLS", 1)
+    rows = pd.concat([training()] * 5, ignore_index=True)
+    rows.to_csv("long.csv", index=False)
+    found = predicted(models / "logistic.json", "long.csv")
+    assert list(found) == ["row", "probability", "prediction"]
+    assert found.row.tolist() == list(range(600))
+    assert found.probability.tolist() == found.probability[:120].tolist() * 5
+    before = Path("out.csv").read_bytes()
+    rows.assign(age=[*rows.age[:-1], "old"]).to_csv("long.csv", index=False)
+    assert main(["predict", str(models / "logistic.json"), "long.csv", "--output", "out.csv"]) == 1
+    assert "long.csv: line 601, column 'age': 'old'" in capsys.readouterr().err
+    assert Path("out.csv").read_bytes() == before
+    assert sorted(path.name for path in Path().iterdir()) == ["long.csv", "out.csv"]
+
+
+def test_ids_are_copied_and_unseen_categories_counted(models, capsys):
+    ids = [f"{n:03}" for n in range(120)]
+    training().assign(id=ids, row=1, site=["moon"] * 7 + ["north"] * 113).to_csv("new.csv")
+    flags = "--id", "ID", "--id", "row", "--prevalence", "0.01"
+    found = predicted(models / "cawnb-cll.json", "new.csv", *flags)
+    assert found.id.tolist() == ids
+    assert list(found)[3:] == ["calibrated_probability", "id", "row (input)"]
+    assert found.calibrated_probability.median() < 0.01
+    assert "7 rows of 'site' (such as 'moon')" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["lacking.csv"], "lacks the training file's column 'colour'. Did you mean 'color'?"),
+        (["new.csv", "--id", "number"], "there is no column 'number'"),
+        (["new.csv", "--output", "new.csv"], "would overwrite an input"),
+        (["new.csv", "--output", "."], "is not a file"),
+        (["new.csv", "--output", "new.csv/out.csv"], "cannot be written"),
+        (["new.csv", "--prevalence", "5"], "between 0 and 1"),
+        (["new.csv", "--set", "drop=age"], "predict takes only"),
+        (["empty.csv"], "no data rows"),
+    ],
+)
+def test_mistake_is_one_line(models, capsys, arguments, message):
+    training().to_csv("new.csv")
+    training()[:0].to_csv("empty.csv", index=False)
+    training().rename(columns={"colour": "color"}).to_csv("lacking.csv")
+    assert main(["predict", str(models / "logistic.json"), *arguments]) == 1
+    printed = capsys.readouterr()
+    assert message in printed.err
+    assert (printed.err.count("\n"), printed.out) == (1, "")
+
+
+def test_another_unit_is_refused():
+    rows = loans().assign(age=lambda own: own.age.astype(int).astype(str) + " months")
+    rows.to_csv("loans.csv", index=False)
+    plan = run_steps(write_config(Path.cwd(), methods=["nb"]), "write_models")
+    model = load_model(outputs(plan, "write_models")[0] / "models/loans/nb.json")
+    with pytest.raises(ValueError, match="the unit is 'years', but 'months' in training"):
+        model.predict(rows.assign(age="3 years"))
+
+
+def test_users_text_stays_text_in_a_spreadsheet():
+    rows = loans().rename(columns={"size": "=size"}).replace({"yes": "=1+1", "no": 'a, "b"'})
+    X = rows.drop(columns="defaulted")
+    save_model(CAWNBClassifier().fit(X, rows.defaulted), "m.json")
+    X.assign(id="@SUM(1)").to_csv("new.csv")
+    found = predicted("m.json", "new.csv", "--explain", "--id", "id")
+    assert set(found.prediction) == {"'=1+1", 'a, "b"'}
+    assert set(found.id) == {"'@SUM(1)"}
+    assert "'=size" in set(found.main_reason)
+
+
+def test_model_fitted_on_an_array_takes_columns_by_position(capsysbinary):
+    rows = loans()[["size", "age"]]
+    model = LogisticClassifier().fit(rows.to_numpy(), loans().defaulted)
+    save_model(model, "m.json")
+    rows.to_csv("new.csv", index=False)
+    assert main(["predict", "m.json", "new.csv"]) == 0
+    found = pd.read_csv(io.BytesIO(capsysbinary.readouterr().out)).probability
+    assert found.to_numpy() == pytest.approx(model.predict_proba(rows.to_numpy())[:, 1])
+
+
+def test_the_docs_page_runs_as_written():
+    page = (ROOT / "docs/predicting.md").read_text(encoding="utf-8")
+    Path("results").mkdir()
+    for name in ("examples", "data", "results/reference"):
+        Path(name).symlink_to(ROOT / name)
+    printed = ""
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        lines = [
+            ["-m", *shlex.split(line, comments=True)[1:]]
+            for line in block.splitlines()
+            if language == "sh"
+        ]
+        for words in lines or [["-c", block]]:
+            printed += subprocess.check_output([sys.executable, *words], text=True)
+    found = pd.read_csv("predictions.csv").set_index("loan id")
+    assert (found.prediction[2001], found.prediction[2002]) == ("no", "yes")
+    assert found.main_reason.notna().all()
+    assert "match the manifest" in printed
+
+    goals = pd.read_csv("results/latest/tables/operating-points.csv").set_index("method")
+    folds = pd.read_csv("results/latest/tables/metrics.csv").query("method == 'logistic'")
+    summary = pd.read_csv("results/latest/tables/summary.csv").query("headline").set_index("method")
+    assert goals.floor_held["logistic"] == (folds.recall >= 0.8).sum()
+    assert np.allclose(goals.score, summary.precision[goals.index])
+    assert re.search(r"held on \d+ of 20 unseen folds", printed)
+    model = json.loads(Path("results/latest/models/loans/logistic.json").read_text("utf-8"))
+    assert model["metrics"]["recall"]["value"] == pytest.approx(summary.recall["logistic"])
