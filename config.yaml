@@ -17,6 +17,7 @@ methods:
   - wanbia-mse
   - cawnb-cll
   - cawnb-mse
+  - cawnb-smooth  # our extension; the paper's tables leave it out
   # A named variant:
   # - {name: cawnb-deciles, method: cawnb-cll, discretizer: quantile, bins: 10}
 

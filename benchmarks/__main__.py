@@ -1,8 +1,10 @@
 """Run the benchmarks, all or those named, and rewrite their tables in the docs."""
 
 import re
+import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
@@ -11,27 +13,36 @@ from benchmarks.measuring import ROOT
 PAGES = dict.fromkeys(
     ("solver", "scaling", "workflow", "large", "reading", "predicting", "planning"),
     "performance.md",
-)
+) | {"false_alarms": "statistics.md", "suite": "benchmarks.md", "sizes": "benchmarks.md"}
 
 
-PAGES["false_alarms"] = "statistics.md"
+def _lines(name: str, folder: Path) -> Iterator[str]:
+    """A benchmark gives either rows with targets, or its own Markdown."""
+    benchmark = import_module(f"benchmarks.{name}")
+    if hasattr(benchmark, "lines"):
+        yield from benchmark.lines()
+    else:
+        yield from ("| Measure | Result | Target | |", "|---|---|---|---|")
+        yield from (row.markdown() for row in benchmark.measure(folder))
 
 
 def main(names: list[str]) -> None:
     if set(names) - set(PAGES):
         sys.exit(f"Choose from: {', '.join(PAGES)}.")
-    with tempfile.TemporaryDirectory() as folder:
+    if len(names) != 1:
+        # A process each, since a child inherits the peak memory of whatever ran before.
         for name in names or PAGES:
-            lines = ["| Measure | Result | Target | |", "|---|---|---|---|"]
-            for row in import_module(f"benchmarks.{name}").measure(Path(folder)):
-                lines.append(row.markdown())
-                print(lines[-1], flush=True)
-            page = ROOT / "docs" / PAGES[name]
-            marks = rf"(?<=<!-- measured: {name} -->\n).*?(?=<!-- end -->)"
-            before, after = re.split(
-                marks, page.read_text(encoding="utf-8"), maxsplit=1, flags=re.DOTALL
-            )
-            page.write_text(before + "\n".join(lines) + "\n" + after, encoding="utf-8")
+            subprocess.run([sys.executable, "-m", "benchmarks", name], cwd=ROOT, check=True)
+        return
+    name, lines = names[0], []
+    with tempfile.TemporaryDirectory() as folder:
+        for line in _lines(name, Path(folder)):
+            lines.append(line)
+            print(line, flush=True)
+    page = ROOT / "docs" / PAGES[name]
+    marks = rf"(?<=<!-- measured: {name} -->\n).*?(?=<!-- end -->)"
+    before, after = re.split(marks, page.read_text(encoding="utf-8"), maxsplit=1, flags=re.DOTALL)
+    page.write_text(before + "\n".join(lines) + "\n" + after, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.files import synthetic_csv
 from benchmarks.measuring import Cost, Row, at_most, cost_of, python
 
-MODELS = ("CAWNBClassifier",)
+MODELS = ("CAWNBClassifier", "SmoothCAWNBClassifier")
 
 
 def measure(folder: Path) -> Iterator[Row]:

@@ -4,11 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cawnb.models.estimators import CAWNBClassifier, LogisticClassifier
+    from cawnb.models.estimators import CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier
     from cawnb.plan.shipped import snakefile
     from cawnb.saved.estimators import load_model, save_model
 
-__all__ = ["CAWNBClassifier", "LogisticClassifier", "load_model", "save_model", "snakefile"]
+__all__ = [
+    "CAWNBClassifier",
+    "LogisticClassifier",
+    "SmoothCAWNBClassifier",
+    "load_model",
+    "save_model",
+    "snakefile",
+]
 _HOMES = {
     "load_model": "cawnb.saved.estimators",
     "save_model": "cawnb.saved.estimators",

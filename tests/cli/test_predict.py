@@ -16,7 +16,7 @@ from cawnb import CAWNBClassifier, LogisticClassifier, load_model, save_model
 from cawnb.cli.main import main
 from cawnb.data.formats import table as table_module
 
-METHODS = ["cawnb-cll", "logistic"]
+METHODS = ["cawnb-cll", "logistic", "cawnb-smooth"]
 
 
 def training():
@@ -76,7 +76,9 @@ def test_every_form_of_the_training_file_gives_the_same_answers(models, method):
     for row in range(0, 120, 3):
         german(training().iloc[[row]].drop(columns="defaulted"), "one.csv")
         assert predicted(model, "one.csv").iloc[0, 1:].tolist() == whole.iloc[row, 1:3].tolist()
-    assert np.abs(load_model(model).predict_proba(training())[:, 1] - whole.probability).max() < 1e-12
+    assert (
+        np.abs(load_model(model).predict_proba(training())[:, 1] - whole.probability).max() < 1e-12
+    )
     assert (load_model(model).predict(training()) == whole.prediction).all()
     parts = whole.baseline + whole.filter(like="share: ").sum(axis=1)
     assert parts.to_numpy() == pytest.approx(whole.log_odds, abs=1e-12)
@@ -100,13 +102,17 @@ def test_batches_are_numbered_through_and_a_late_mistake_has_its_line(models, mo
 
 def test_ids_are_copied_and_unseen_categories_counted(models, capsys):
     ids = [f"{n:03}" for n in range(120)]
-    training().assign(id=ids, row=1, site=["moon"] * 7 + ["north"] * 113).to_csv("new.csv")
+    training().assign(id=ids, row=1, size=None, site=["moon"] * 7 + ["north"] * 113).to_csv(
+        "new.csv"
+    )
     flags = "--id", "ID", "--id", "row", "--prevalence", "0.01"
     found = predicted(models / "cawnb-cll.json", "new.csv", *flags)
     assert found.id.tolist() == ids
     assert list(found)[3:] == ["calibrated_probability", "id", "row (input)"]
     assert found.calibrated_probability.median() < 0.01
-    assert "7 rows of 'site' (such as 'moon')" in capsys.readouterr().err
+    warned = capsys.readouterr().err
+    assert "7 rows of 'site' (such as 'moon')" in warned
+    assert "Every cell is missing in 'size'" in warned
 
 
 @pytest.mark.parametrize(

@@ -12,14 +12,21 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from cawnb import CAWNBClassifier, LogisticClassifier
+from cawnb import CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier
 from cawnb.models import newton, solvers
 
-both = pytest.mark.parametrize("kind", [CAWNBClassifier, LogisticClassifier])
+every = pytest.mark.parametrize(
+    "kind", [CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier]
+)
 
 
 @parametrize_with_checks(
-    [CAWNBClassifier(), CAWNBClassifier("mse", 0.5, solver="lbfgs"), LogisticClassifier()]
+    [
+        CAWNBClassifier(),
+        CAWNBClassifier("mse", 0.5, solver="lbfgs"),
+        LogisticClassifier(),
+        SmoothCAWNBClassifier(),
+    ]
 )
 def test_scikit_learn_checks_pass(estimator, check):
     check(estimator)
@@ -48,7 +55,7 @@ def test_missing_or_unseen_value_is_skipped(wind):
     assert np.exp(scores)[0] == pytest.approx([2.5 / 6 * 2.5 / 3, 3.5 / 6 * 0.5 / 4])
 
 
-@both
+@every
 def test_missing_as_category_equals_a_word_in_its_place(kind):
     X, y = mixed_table(0)
     X = X[["colour", "site"]]
@@ -110,7 +117,7 @@ def test_weight_of_two_fits_like_the_row_twice(model):
     assert weighted == pytest.approx(model.fit(X.iloc[rows], y[rows]).predict_proba(X), abs=1e-9)
 
 
-@both
+@every
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
 @pytest.mark.parametrize("width", [2, 2000])
@@ -122,7 +129,7 @@ def test_separable_wide_and_extreme_data_give_finite_probabilities(kind, scale, 
     assert (model.predict(X) == y).all()
 
 
-@both
+@every
 def test_column_missing_throughout_training_has_no_effect(kind):
     X, y = mixed_table(2)
     model = kind().fit(X.assign(late=np.nan), y)
@@ -139,7 +146,7 @@ def test_auto_balance_follows_its_scoring():
     assert recall_score(y, by_g_mean.predict(X)) > recall_score(y, by_f1.predict(X))
 
 
-@both
+@every
 def test_estimator_works_in_a_pipeline_and_a_grid_search(kind):
     X, y = mixed_table(3)
     grid = {f"{kind.__name__.lower()}__balance": [0.01, 0.5]}

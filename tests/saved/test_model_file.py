@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from paper import mixed_table
 
-from cawnb import CAWNBClassifier, LogisticClassifier, load_model, save_model
+from cawnb import CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier, load_model, save_model
 from cawnb.errors import InputError
 
 MODELS = [
@@ -15,6 +15,8 @@ MODELS = [
     CAWNBClassifier("mse", 0.3, missing_as_category=True, bounds=(0.0, np.inf), nominal=["age"]),
     CAWNBClassifier(weights="none", discretizer="quantile", scoring="f2"),
     LogisticClassifier(times=3, missing_as_category=True, scaler="minmax"),
+    SmoothCAWNBClassifier(),
+    SmoothCAWNBClassifier(0.3, nominal=["age"], missing_as_category=True),
 ]
 every = pytest.mark.parametrize("model", MODELS, ids=range(len(MODELS)))
 

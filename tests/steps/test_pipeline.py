@@ -107,7 +107,10 @@ def test_too_few_minority_rows_name_the_largest_folds(tmp_path):
 
 def test_unconverged_folds_are_noted(tmp_path):
     config = write_config(tmp_path, methods=[{"method": "logistic-minibatch", "epochs": 1}])
-    assert "In 6 of 6 folds, logistic-minibatch did not converge" in (tables_of(config) / "notes.csv").read_text()
+    assert (
+        "In 6 of 6 folds, logistic-minibatch did not converge"
+        in (tables_of(config) / "notes.csv").read_text()
+    )
 
 
 def test_tutorial_example_draws_every_figure(tmp_path, server):

@@ -23,7 +23,15 @@ from cawnb.models.methods import DECIDING, METHODS, Variant
 from cawnb.models.tuning import GRID
 from cawnb.prepare.scale import MOST_TIMES
 
-DEFAULT_METHODS = ("nb", "logistic", "wanbia-cll", "wanbia-mse", "cawnb-cll", "cawnb-mse")
+DEFAULT_METHODS = (
+    "nb",
+    "logistic",
+    "wanbia-cll",
+    "wanbia-mse",
+    "cawnb-cll",
+    "cawnb-mse",
+    "cawnb-smooth",
+)
 
 
 def _as_list(value: Any) -> Any:
@@ -129,7 +137,9 @@ class MethodEntry(Section):
     bounds: tuple[float, float] | None = None
     """The range of each weight; `[0, 1]` by default."""
     l2: float | None = Field(None, ge=0)
-    """A squared penalty on the summed objective; none by default."""
+    """A squared penalty on the summed objective; none by default, but 2 for `cawnb-smooth`."""
+    interactions: int | None = Field(None, ge=0)
+    """The most joint tables and products: 20, growing to 60 on long data. 0 allows none."""
     scoring: Scoring | None = None
     """This method's own goal, in place of the dataset's `scoring`."""
     threshold: Fraction | Literal["auto"] | None = None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cawnb.data.recipe import Recipe
-from cawnb.data.sample import MISSING, Column, Sample
+from cawnb.data.sample import Column, Sample
 from cawnb.storage import atomic
 
 
@@ -50,10 +50,7 @@ class Dataset:
 
     @property
     def missing_cells(self) -> int:
-        return sum(
-            int((np.isnan(c.values) if c.categories is None else c.values == MISSING).sum())
-            for c in self.sample.columns
-        )
+        return sum(int(column.is_absent.sum()) for column in self.sample.columns)
 
     def save(self, path: str | Path) -> None:
         sample = self.sample

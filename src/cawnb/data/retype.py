@@ -89,6 +89,8 @@ class Retyper:
         self._day_orders: dict[int, bool] = {}
         self._unseen: dict[str, tuple[int, str]] = {}
         self._unitless: set[str] = set()
+        self._empty = {a.name for a in self._attributes}
+        self._rows = 0
 
     def read(self, arrays: list[pa.ChunkedArray], place: Callable[[int], str]) -> Columns:
         """`arrays` follow the recipe's attributes."""
@@ -111,6 +113,8 @@ class Retyper:
             else:
                 codes = self._categories(j, cells)
                 columns.append(Column(attribute.name, codes, tuple(attribute.spellings)))
+        self._rows += len(every[0])
+        self._empty -= {c.name for c in columns if c.name in self._empty and not c.is_absent.all()}
         return tuple(columns)
 
     def warnings(self) -> Iterator[str]:
@@ -120,6 +124,8 @@ class Retyper:
         ]
         if unseen:
             yield f"Skipped categories that training never met: {listing(unseen)}."
+        if self._empty and self._rows > 1:
+            yield f"Every cell is missing in {listing(map(quoted, sorted(self._empty)))}."
         if self._unitless:
             yield (
                 f"Percent signs were in training or in this file, but not both, in "

@@ -16,6 +16,10 @@ class Column:
     values: np.ndarray
     categories: tuple[str, ...] | None = None
 
+    @property
+    def is_absent(self) -> np.ndarray:
+        return np.isnan(self.values) if self.categories is None else self.values == MISSING
+
     def take(self, rows: np.ndarray | slice) -> "Column":
         return Column(self.name, self.values[rows], self.categories)
 

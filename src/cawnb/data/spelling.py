@@ -5,7 +5,7 @@ import unicodedata
 from typing import NamedTuple
 
 MISSING_MARKS = frozenset(
-    ["", "?", "nan", "na", "n/a", "null", "<na>", "nat", "\\n", "#n/a", "#na"]
+    ["", "?", "nan", "na", "n/a", "null", "<null>", "<na>", "nat", "\\n", "#n/a", "#na"]
     + [f"#{error}" for error in ("div/0!", "value!", "ref!", "name?", "num!", "null!")]
 )
 # Among words these can be categories, but among numbers they can only mean "missing".

@@ -4,6 +4,7 @@ import pickle
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median_low
 from typing import NamedTuple
 
 from cawnb.data.dataset import Description
@@ -141,6 +142,18 @@ class DatasetResult:
             for summary in self.of(method)
             if isinstance(summary.setting.balance, float) and summary.setting.threshold == threshold
         ]
+
+    def usual_balance(self, method: str) -> float:
+        """The median of the folds' λ."""
+        return median_low(self.chosen[method].elements())
+
+    def nearest_step(self, method: str) -> int:
+        """The place in `along_lambda` that is closest to the usual λ."""
+        usual, line = self.usual_balance(method), self.along_lambda(method)
+        gaps = [
+            abs(float(s.setting.balance or 0) - usual) if s.setting.balance else 2 for s in line
+        ]
+        return gaps.index(min(gaps))
 
     def has_learned(self, method: str) -> bool:
         """Calling more rows positive raises recall and F1 even on noise, but not ROC AUC."""

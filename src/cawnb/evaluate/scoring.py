@@ -53,7 +53,7 @@ def settings_of(
         Setting(variant.name, balance, own, balance in (None, headline))
         for balance in reported_balances(variant, grid, headline)
     ]
-    if own == 0.5 and (kind.sweeps_thresholds or kind.has_lambda):
+    if own == 0.5 and (kind.sweeps_thresholds or kind.has_lambda) and not kind.is_extension:
         controls = map(
             equivalent_threshold, grid if isinstance(headline, str | None) else [headline]
         )

@@ -1,6 +1,6 @@
 """Weighted naive Bayes: S(c|x) = π_c · Π_j θ_{c,j,x_j} ^ w_cj."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite
 
@@ -43,12 +43,13 @@ class BayesModel:
     def terms(self) -> list[tuple[int, ...]]:
         return [(j,) for j in range(len(self.tables.starts))]
 
-    def term(self, index: int, *values: np.ndarray) -> np.ndarray:
-        codes = coded(values[0], self.discretiser.cuts[index])
-        slots = np.add(codes, self.tables.starts[index], dtype=np.intp)
-        negative, positive = self.weights[0, :, index]
-        log_likelihood = self.tables.log_likelihood
-        return positive * log_likelihood[1].take(slots) - negative * log_likelihood[0].take(slots)
+    def contributions(
+        self, values: Mapping[int, np.ndarray], terms: Iterable[int]
+    ) -> Iterator[np.ndarray]:
+        negative, positive = self._weighted()[0]
+        evidence, cuts, starts = positive - negative, self.discretiser.cuts, self.tables.starts
+        for j in terms:
+            yield evidence.take(np.add(coded(values[j], cuts[j]), starts[j], dtype=np.intp))
 
     def _weighted(self) -> np.ndarray:
         """w_cj · log θ_cjv"""

@@ -54,7 +54,7 @@ def _probes(column: Column, points: int) -> tuple[np.ndarray, list[str | float]]
 def effects_of(final: FinalModel, sample: Sample) -> list[Effect]:
     """The terms that matter most, in falling order."""
     sample, terms = thinned(sample), final.model.terms
-    sizes = [np.abs(final.share(k, sample.columns)) @ sample.weight for k in range(len(terms))]
+    sizes = [np.abs(share) @ sample.weight for share in final.term_shares(sample.columns)]
     importance = np.round(np.array(sizes) / sample.weight.sum(), 9)
     ranked = [k for k in np.argsort(-importance, kind="stable").tolist() if importance[k] > 0]
     traced = [k for k in ranked if len(terms[k]) == 1][:MOST_TRACED]
@@ -67,8 +67,9 @@ def effects_of(final: FinalModel, sample: Sample) -> list[Effect]:
         shares = []
         if probes:
             grid = np.meshgrid(*(values for values, _ in probes), indexing="ij")
-            found = final.model.term(k, *(axis.ravel() for axis in grid)) - final.centres[k]
-            shares = found.reshape(grid[0].shape).tolist()
+            probed = {j: axis.ravel() for j, axis in zip(terms[k], grid, strict=True)}
+            (found,) = final.model.contributions(probed, [k])
+            shares = (found - final.centres[k]).reshape(grid[0].shape).tolist()
         names = [column.name for column in columns]
         effects.append(Effect(names, float(importance[k]), [shown for _, shown in probes], shares))
     return effects

@@ -48,7 +48,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             self._require_number("balance", 0, 1, also=" or 'auto'")
         sample, recipe = self._sample(X, y, sample_weight)
         seed = int(check_random_state(self.random_state).randint(2**31))
-        grid = self._grid(sample) if self.balance == "auto" else (float(self.balance),)
+        grid = GRID if self.balance == "auto" else (float(self.balance),)
         rule = threshold_rule(self.scoring, self.balance == "auto")
         final, remarks = fit_final(learner, sample, grid, goal, rule, seed, self.calibrate)
         self._adopt(final, recipe)
@@ -58,9 +58,6 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             message = f"The solver of {self!r} did not converge; its weights may not be the best."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
-
-    def _grid(self, sample: Sample) -> tuple[float, ...]:
-        return GRID
 
     def _adopt(self, final: FinalModel, recipe: Recipe) -> None:
         self._final, self._recipe = final, recipe
@@ -110,8 +107,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         The last column, "baseline", is the log-odds of an average training row.
         """
         columns, final = self._columns(X), self._final
-        names = final.term_names([attribute.name for attribute in self._recipe.attributes])
-        shares = [final.share(k, columns) for k in range(len(names))]
+        names = [attribute.name for attribute in self._recipe.attributes]
+        shares = list(final.shares(columns))
         shares.append(np.full(len(shares[0]), final.baseline))
         last = "baseline"
         while last in names:

@@ -9,6 +9,8 @@ from cawnb.errors import InputError
 from cawnb.models.bayes import BayesLearner, BayesModel
 from cawnb.models.estimator_base import BinaryEstimator
 from cawnb.models.logistic import LogisticLearner, LogisticModel
+from cawnb.models.smooth.learner import SmoothLearner
+from cawnb.models.smooth.model import SmoothModel
 from cawnb.prepare.scale import MOST_TIMES, NumericScale
 
 
@@ -221,3 +223,59 @@ class LogisticClassifier(BinaryEstimator):
         self.coef_, self.intercept_ = coefficients[None], np.array([intercept])
         self.loss_ = float(model.loss[0])
         self.loss_history_ = None if model.loss_history is None else model.loss_history[0]
+
+
+class SmoothCAWNBClassifier(BinaryEstimator):
+    """Our extension of CAWNBλ: smoothed evidence, slopes and interactions, weighted by λ-CLL.
+
+    Parameters
+    ----------
+    balance : float or "auto"
+        λ, from 0 to 1. For an F-score or the G-mean, "auto" works it out from the model's own
+        probabilities. For another `scoring`, it searches as `CAWNBClassifier` does.
+    interactions : int or None
+        The most joint tables and products to add. None is 20, growing to 60 on long data.
+        With 0, each attribute acts alone.
+    l2 : float
+        Adds l2·‖w‖² to the summed loss.
+    nominal, missing_as_category, pos_label, scoring, calibrate, random_state
+        As in `CAWNBClassifier`. `random_state` also samples the rows of very long data.
+
+    Attributes
+    ----------
+    classes_, pos_label_, balance_, threshold_, converged_ : as in `CAWNBClassifier`.
+    objective_ : the penalised loss on the training data.
+    """
+
+    def __init__(
+        self,
+        balance: float | str = "auto",
+        *,
+        interactions: int | None = None,
+        l2: float = 2.0,
+        nominal: str | Sequence[str | int] | None = None,
+        missing_as_category: bool = False,
+        pos_label: Any = None,
+        scoring: str | None = None,
+        calibrate: bool = False,
+        random_state: Any = 0,
+    ):
+        self.balance = balance
+        self.interactions = interactions
+        self.l2 = l2
+        self.nominal = nominal
+        self.missing_as_category = missing_as_category
+        self.pos_label = pos_label
+        self.scoring = scoring
+        self.calibrate = calibrate
+        self.random_state = random_state
+
+    def _learner(self) -> SmoothLearner:
+        self._require_choice("missing_as_category", (False, True))
+        self._require_number("l2", 0)
+        if self.interactions is not None:
+            self._require_number("interactions", 0, whole=True, also=" or None")
+        return SmoothLearner(self.interactions, self.l2, self.missing_as_category)
+
+    def _expose(self, model: SmoothModel) -> None:
+        self.objective_ = float(model.loss[0])

@@ -1,6 +1,6 @@
 """One model at its operating point, with what explains and calibrates it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from cawnb.data.sample import Columns, Sample
 from cawnb.models.calibration import Calibration, calibrate
 from cawnb.models.goals import Goal
-from cawnb.models.learner import AdditiveModel, Learner
+from cawnb.models.learner import AdditiveModel, Learner, aiming
 from cawnb.models.losses import sigmoid
 from cawnb.models.tuning import choose, inner_predictions
 
@@ -37,16 +37,22 @@ class FinalModel:
         """The log-odds of an average training row."""
         return self.model.intercept + sum(self.centres)
 
-    def share(self, term: int, columns: Columns) -> np.ndarray:
-        """How far this term moves each row's log-odds from the baseline."""
-        return _term(self.model, term, columns) - self.centres[term]
+    def term_shares(self, columns: Columns) -> Iterator[np.ndarray]:
+        """How far each term moves each row's log-odds from the baseline."""
+        return map(np.subtract, _terms(self.model, columns), self.centres)
 
-    def term_names(self, attributes: Sequence[str]) -> list[str]:
-        return [" × ".join(attributes[j] for j in term) for term in self.model.terms]
+    def shares(self, columns: Columns) -> np.ndarray:
+        """The same by attribute; axes (attribute, row). Partners split an interaction equally."""
+        shares = np.zeros((len(columns), len(columns[0].values)))
+        for group, share in zip(self.model.terms, self.term_shares(columns), strict=True):
+            for j in group:
+                shares[j] += share / len(group)
+        return shares
 
 
-def _term(model: AdditiveModel, term: int, columns: Columns) -> np.ndarray:
-    return model.term(term, *(columns[j].values for j in model.terms[term]))
+def _terms(model: AdditiveModel, columns: Columns) -> Iterator[np.ndarray]:
+    values = {j: column.values for j, column in enumerate(columns)}
+    return model.contributions(values, range(len(model.terms)))
 
 
 def thinned(sample: Sample) -> Sample:
@@ -66,15 +72,19 @@ def fit_final(
     calibrates: bool,
 ) -> tuple[FinalModel, list[str]]:
     """Choose from `grid` as each fold does. Also returns the remarks on that choice."""
+    prepared, model = learner.preparation.fit(sample), None
+    if aimer := aiming(learner, grid, goal, threshold):
+        model = aimer.fit(sample, prepared, [], seed, goal)
+        grid = model.balances.tolist()
     is_tuned = len(grid) > 1 or isinstance(threshold, str)
     inner = inner_predictions(learner, sample, grid, seed) if is_tuned or calibrates else None
     choice = choose(inner, grid, grid, goal, threshold)
     balance, calibration = float(grid[choice.best]), None
     if inner and calibrates:
         calibration = calibrate(inner.log_odds[choice.best], inner.label, inner.weight)
-    model: Any = learner.fit(sample, learner.preparation.fit(sample), [balance], seed)
+    fitted: Any = model or learner.fit(sample, prepared, [balance], seed)
     some = thinned(sample)
     shares = some.weight / some.weight.sum()
-    centres = [float(_term(model, k, some.columns) @ shares) for k in range(len(model.terms))]
+    centres = [float(term @ shares) for term in _terms(fitted, some.columns)]
     cutoff = float(choice.thresholds[choice.best])
-    return FinalModel(model, balance, cutoff, centres, calibration), choice.remarks
+    return FinalModel(fitted, balance, cutoff, centres, calibration), choice.remarks

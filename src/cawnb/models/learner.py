@@ -1,11 +1,12 @@
 """What every method offers to the workflow and to the estimators."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from cawnb.data.sample import Columns, Sample
+from cawnb.models.goals import Goal
 
 
 class Preparation(Protocol):
@@ -42,7 +43,38 @@ class AdditiveModel(Model, Protocol):
 
     @property
     def terms(self) -> list[tuple[int, ...]]:
-        """The attributes that each term depends on: one, or a pair."""
+        """The attributes that each term depends on: one, two or three."""
 
-    def term(self, index: int, *values: np.ndarray) -> np.ndarray:
-        """`values` are the columns of that term's attributes."""
+    def contributions(
+        self, values: Mapping[int, np.ndarray], terms: Iterable[int]
+    ) -> Iterator[np.ndarray]:
+        """Each of these terms for each row. `values` holds their attributes' columns."""
+
+
+@runtime_checkable
+class AimingLearner(Learner, Protocol):
+    """For some goals it works λ out as it fits, and needs no inner folds."""
+
+    def works_out(self, goal: Goal) -> bool: ...
+
+    def fit(
+        self,
+        sample: Sample,
+        prepared: Any,
+        balances: Sequence[float],
+        seed: int,
+        goal: Goal | None = None,
+    ) -> Any:
+        """The model's `balances` end in the one for the goal."""
+
+
+def aiming(
+    learner: Learner, candidates: Sequence[float], goal: Goal, threshold: float | str
+) -> AimingLearner | None:
+    """The learner, if λ is free and it can work that out."""
+    is_free = len(candidates) > 1 and threshold == 0.5
+    return (
+        learner
+        if is_free and isinstance(learner, AimingLearner) and learner.works_out(goal)
+        else None
+    )

@@ -1,8 +1,8 @@
 """Logistic regression: h(x) = sigmoid(θ·x) on scaled features with a bias."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -51,15 +51,17 @@ class LogisticModel:
     def terms(self) -> list[tuple[int, ...]]:
         return [(j,) for j in range(len(self.scaler.scales))]
 
-    def term(self, index: int, *values: np.ndarray) -> np.ndarray:
-        return self._along_grid(index, values[0])[0]
+    def contributions(
+        self, values: Mapping[int, np.ndarray], terms: Iterable[int]
+    ) -> Iterator[np.ndarray]:
+        return (self._along_grid(j, values[j])[0] for j in terms)
 
     def _along_grid(self, attribute: int, values: np.ndarray) -> np.ndarray:
         scale, theta = self.scaler.scales[attribute], self.by_attribute[attribute]
         if isinstance(scale, NominalScale):
             return np.column_stack([theta, np.zeros(len(theta))])[:, scale.positions(values)]
         # Not a matrix product, whose rounding depends on how many rows come at once.
-        return (theta.T[:, :, None] * scale.features(values)[:, None]).sum(axis=0)
+        return reduce(np.add, theta.T[:, :, None] * scale.features(values)[:, None])
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from cawnb.models.goals import Goal, threshold_rule
 from cawnb.models.learner import Learner
 from cawnb.models.logistic import LogisticLearner
 from cawnb.models.rivals import RivalLearner
+from cawnb.models.smooth.learner import SmoothLearner
 from cawnb.models.smote import SmoteLearner
 
 
@@ -20,6 +21,8 @@ class Method:
     options: tuple[str, ...]
     has_lambda: bool = False
     sweeps_thresholds: bool = False
+    # Ours, not the paper's, so it stays out of the paper's tables and figures.
+    is_extension: bool = False
 
     @property
     def is_own(self) -> bool:
@@ -55,6 +58,13 @@ METHODS = {
     "wanbia-mse": Method("WANBIA-MSE", BayesLearner("mse", "shared"), _WEIGHTED),
     "cawnb-cll": Method("CAWNBλ-CLL", BayesLearner("cll"), _WEIGHTED, has_lambda=True),
     "cawnb-mse": Method("CAWNBλ-MSE", BayesLearner("mse"), _WEIGHTED, has_lambda=True),
+    "cawnb-smooth": Method(
+        "Smooth CAWNBλ (extension)",
+        SmoothLearner(),
+        ("interactions", "l2"),
+        has_lambda=True,
+        is_extension=True,
+    ),
     "logistic-balanced": Method(
         "Logistic, class-weighted", LogisticLearner(l2=_USUAL_L2, evens_classes=True), _SCALED
     ),

@@ -1,12 +1,14 @@
 """Minimise an objective within bounds, for each λ of a grid."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from cawnb.models.objective import Objective
 
-Bounds = tuple[float, float]
+# The least and the most, for all weights or for each.
+Bounds = tuple[Any, Any]
 MOST_LBFGS_ITERATIONS = 15_000
 
 
@@ -35,7 +37,7 @@ def lbfgs(
         return bool(slack <= 1e-5 * max(value, 1))
 
     options = {"ftol": 1e-13, "gtol": 1e-8, "maxcor": 20, "maxiter": MOST_LBFGS_ITERATIONS}
-    limits = [bounds] * start.shape[1]
+    limits = np.column_stack([np.broadcast_to(bound, start.shape[1]) for bound in bounds])
     results = [
         minimize(at, first, (balance,), "L-BFGS-B", jac=True, bounds=limits, options=options)
         for balance, first in zip(balances, start, strict=True)

@@ -7,9 +7,10 @@ import numpy as np
 
 from cawnb.data.sample import Columns, Sample
 from cawnb.models.bayes import BayesModel
+from cawnb.models.learner import aiming
 from cawnb.models.losses import sigmoid
 from cawnb.models.methods import Variant
-from cawnb.models.tuning import choose, inner_predictions
+from cawnb.models.tuning import Choice, choose, inner_predictions
 
 Balance = float | str | None
 
@@ -53,19 +54,23 @@ def train_fold(
 ) -> FoldFit:
     reported = reported_balances(variant, grid, headline)
     fitted = [balance for balance in reported if not isinstance(balance, str | None)] or [1.0]
-    is_tuned = "auto" in (reported[-1], variant.threshold)
-    inner = inner_predictions(variant.learner, train, fitted, seed) if is_tuned else None
-    choice = choose(
-        inner, fitted, candidates(variant, grid, headline), variant.goal, variant.threshold_rule
-    )
-    chosen = fitted[choice.best]
-    model = variant.learner.fit(train, prepared, fitted, seed)
-    rows = [fitted.index(chosen if isinstance(b, str | None) else b) for b in reported]
+    learner, goal, rule = variant.learner, variant.goal, variant.threshold_rule
+    choices = candidates(variant, grid, headline)
+    if aimer := aiming(learner, choices, goal, rule):
+        model = aimer.fit(train, prepared, fitted, seed, goal)
+        fitted = model.balances.tolist()
+        choice = Choice(np.full(len(fitted), rule), len(fitted) - 1, [])
+    else:
+        is_tuned = len(choices) > 1 or isinstance(rule, str)
+        inner = inner_predictions(learner, train, fitted, seed) if is_tuned else None
+        choice = choose(inner, fitted, choices, goal, rule)
+        model = learner.fit(train, prepared, fitted, seed)
+    rows = [choice.best if isinstance(b, str | None) else fitted.index(b) for b in reported]
     weights: np.ndarray = np.empty(0)
     if isinstance(model, BayesModel) and variant.kind.learner.weights != "none":
         weights = np.full(model.weights.shape[1:], np.nan)
         used = model.tables.informative
-        weights[:, used] = model.weights[fitted.index(chosen)][:, used]
+        weights[:, used] = model.weights[choice.best][:, used]
     probability = sigmoid(model.log_odds(test))[rows]
     if np.isnan(probability).any():
         raise ValueError("the method gave a probability that is not a number")
@@ -74,7 +79,7 @@ def train_fold(
         probability,
         choice.thresholds[rows],
         model.converged[rows],
-        np.array(chosen),
+        np.array(fitted[choice.best]),
         weights,
         remarks,
     )

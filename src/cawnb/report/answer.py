@@ -64,9 +64,7 @@ def _setting_text(result: DatasetResult, variant: Variant) -> str:
     balance = result.headline(variant.name).setting.balance
     if balance != "auto":
         return "" if balance is None else f" at λ = {balance:g}"
-    chosen = result.chosen[variant.name]
-    usual, folds = chosen.most_common(1)[0]
-    return f", with λ chosen in each fold ({usual:g} in {folds} of {chosen.total()})"
+    return f", with λ chosen in each fold (median {result.usual_balance(variant.name):g})"
 
 
 def answer(result: DatasetResult) -> list[str]:

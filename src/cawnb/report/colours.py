@@ -12,6 +12,7 @@ _OWN = {
     "wanbia-mse": "#e6c229",
     "cawnb-cll": BLUE,
     "cawnb-mse": ORANGE,
+    "cawnb-smooth": "#7b3fb8",
     "logistic-minibatch": "#99ddcc",
     "logistic-balanced": "#117733",
     "smote-nb": "#999999",

@@ -22,7 +22,7 @@ def _values(summaries: list[Summary], metric: str) -> np.ndarray:
 def draw_metrics_by_lambda(result: DatasetResult, stem: Path) -> None:
     colours = method_colours(result.variants)
     shown = [v for v in result.variants if v.kind.has_lambda or v.name == "nb"]
-    legend_height = 0.2 * -(-len(shown) // 3)
+    legend_height = 0.2 * -(-len(shown) // 4)
     with figure_file(stem, 9, 6.2 + legend_height, words_shown(result)) as figure:
         set_margins(figure, 0.55, 0.15, 0.7, 0.65 + legend_height)
         panels = figure.subplots(3, 4, gridspec_kw={"hspace": 0.42, "wspace": 0.34})
@@ -50,7 +50,7 @@ def draw_metrics_by_lambda(result: DatasetResult, stem: Path) -> None:
         for axes in panels[-1]:
             axes.set_xlabel("λ")
         figure.suptitle(f"{shortened(result.name, 60)}: each metric against λ")
-        figure.legend(handles=panels[0, 0].lines, loc="lower center", ncols=3)
+        figure.legend(handles=panels[0, 0].lines, loc="lower center", ncols=4)
 
 
 def draw_weights(result: DatasetResult, stem: Path) -> None:

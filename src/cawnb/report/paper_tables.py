@@ -46,11 +46,21 @@ class Contender:
         return sum(self.on(result).metrics[metric].value for result in results) / len(results)
 
 
-def contenders(variants: list[Variant]) -> list[Contender]:
+def without_extensions(variants: list[Variant]) -> list[Variant]:
+    """What the paper's tables and figures show, unless that would leave them empty."""
+    return [variant for variant in variants if not variant.kind.is_extension] or variants
+
+
+def contenders(variants: list[Variant], with_extensions: bool = False) -> list[Contender]:
+    variants = variants if with_extensions else without_extensions(variants)
     balanced = [variant for variant in variants if variant.kind.has_lambda]
     return [
         *(Contender(variant) for variant in variants if variant not in balanced),
-        *(Contender(variant, is_plain=True) for variant in balanced if "CAWNBλ" in variant.title),
+        *(
+            Contender(variant, is_plain=True)
+            for variant in balanced
+            if variant.title.startswith("CAWNBλ")
+        ),
         *(Contender(variant) for variant in balanced),
     ]
 
@@ -70,8 +80,8 @@ def datasets_table(results: list[DatasetResult]) -> Table:
     return Table("The datasets. Ratio is negatives to each positive.", header, rows, text_columns=2)
 
 
-def headline_table(results: list[DatasetResult]) -> Table:
-    lines = contenders(results[0].variants)
+def headline_table(results: list[DatasetResult], with_extensions: bool = False) -> Table:
+    lines = contenders(results[0].variants, with_extensions)
     rows = []
     for result in results:
         for line in lines:

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cawnb.evaluate.results import DatasetResult, Summary
 from cawnb.report.colours import method_colours
+from cawnb.report.paper_tables import without_extensions
 from cawnb.report.point_labels import PointLabel, place_labels
 from cawnb.report.style import figure_file, set_margins, shortened, words_shown
 
@@ -47,8 +48,9 @@ def _points(line: list[Summary]) -> np.ndarray:
 
 def _traces(result: DatasetResult) -> list[Trace]:
     colours, traces, sizes = method_colours(result.variants), [], iter([7, 4.5])
-    swept = [v for v in result.variants if v.kind.has_lambda or v.kind.sweeps_thresholds]
-    for variant in swept or result.variants:
+    variants = without_extensions(result.variants)
+    swept = [v for v in variants if v.kind.has_lambda or v.kind.sweeps_thresholds]
+    for variant in swept or variants:
         title = shortened(variant.title)
         look: dict[str, Any] = {"color": colours[variant.name], "lw": 0.8}
         if variant.kind.has_lambda:

@@ -10,9 +10,11 @@ from cawnb.models.bayes import BayesModel
 from cawnb.models.calibration import Calibration
 from cawnb.models.final import FinalModel
 from cawnb.models.logistic import LogisticModel
+from cawnb.models.smooth.model import SmoothModel, Sums
 from cawnb.models.tables import ProbabilityTables, slot_layout
 from cawnb.prepare.discretise import Discretiser
 from cawnb.prepare.scale import Scaling
+from cawnb.prepare.smoothing import View
 
 Plain = dict[str, Any]
 
@@ -63,9 +65,46 @@ def _to_logistic(plain: Plain, converged: np.ndarray) -> LogisticModel:
     return LogisticModel(scaler, np.array([theta], float), np.array([plain["loss"]]), converged)
 
 
+_PARTS = ("fine", "coarse", "products")
+
+
+def _from_smooth(model: SmoothModel) -> Plain:
+    parts = {
+        name: [
+            {"attributes": list(group), "values": values[0].tolist()}
+            for group, values in sorted(getattr(model.sums, name).items())
+        ]
+        for name in _PARTS
+    }
+    return parts | {
+        "intercept": model.intercept,
+        "attributes": [asdict(view) for view in model.views],
+        "linked": model.linked,
+        "correlation": model.correlation.tolist(),
+        "loss": float(model.loss[0]),
+    }
+
+
+def _to_smooth(plain: Plain, converged: np.ndarray) -> SmoothModel:
+    parts = (
+        {tuple(own["attributes"]): np.array([own["values"]], float) for own in plain[name]}
+        for name in _PARTS
+    )
+    return SmoothModel(
+        list(map(View.restore, plain["attributes"])),
+        plain["linked"],
+        np.array(plain["correlation"], float),
+        Sums(np.array([plain["intercept"]], float), *parts),
+        np.array([plain["lambda"]]),
+        np.array([plain["loss"]]),
+        converged,
+    )
+
+
 _FAMILIES: dict[str, tuple[type, Any, Any]] = {
     "bayes": (BayesModel, _from_bayes, _to_bayes),
     "logistic": (LogisticModel, _from_logistic, _to_logistic),
+    "smooth": (SmoothModel, _from_smooth, _to_smooth),
 }
 
 

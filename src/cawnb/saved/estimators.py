@@ -9,11 +9,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from cawnb.errors import InputError
 from cawnb.models.estimator_base import BinaryEstimator
-from cawnb.models.estimators import CAWNBClassifier, LogisticClassifier
+from cawnb.models.estimators import CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier
 from cawnb.saved.encoding import family_of
 from cawnb.saved.model_file import SavedModel, read_model, write_model
 
-_CLASSES: dict[str, Any] = {"bayes": CAWNBClassifier, "logistic": LogisticClassifier}
+_CLASSES: dict[str, Any] = {
+    "bayes": CAWNBClassifier,
+    "logistic": LogisticClassifier,
+    "smooth": SmoothCAWNBClassifier,
+}
 
 
 def save_model(model: BinaryEstimator, path: str | Path) -> None:

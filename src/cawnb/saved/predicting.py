@@ -86,9 +86,8 @@ class Predictor:
         return output | reasons
 
     def _reasons(self, columns: Columns, log_odds: np.ndarray, is_positive: np.ndarray) -> Output:
-        final = self._saved.final
-        names = final.term_names(self._names)
-        shares = np.array([final.share(k, columns) for k in range(len(names))])
+        final, names = self._saved.final, self._names
+        shares = final.shares(columns)
         towards = shares * np.where(is_positive, 1, -1)
         strongest = np.where(towards.max(axis=0) > 1e-9, towards.argmax(axis=0), len(names))
         whole: Output = {

@@ -30,7 +30,8 @@ def _labels(description: Description) -> tuple[Label, Label]:
 def _parameters(variant: Variant, result: DatasetResult, positive: Label) -> dict[str, Any]:
     balance = result.headline(variant.name).setting.balance
     learner: Any = variant.learner
-    return asdict(learner) | {
+    settings = {key: value for key, value in asdict(learner).items() if key != "without"}
+    return settings | {
         "balance": 1.0 if balance is None else balance,
         "nominal": [a.name for a in result.description.recipe.attributes if not a.is_numeric],
         "pos_label": positive,

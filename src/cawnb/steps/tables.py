@@ -74,7 +74,7 @@ def _batches(
 
 def _closing_words(results: list[DatasetResult]) -> str:
     """What the run prints at its end: the headline table, or its means if it is long."""
-    table = headline_table(results)
+    table = headline_table(results, with_extensions=True)
     if len(table.rows) > MOST_LINES_PRINTED and len(results) > 1:
         del table.rows[: -len(table.rows) // (len(results) + 1)]
     answers = [f"{result.name}: {answer(result)[0]}\n" for result in results if len(results) <= 12]

@@ -24,11 +24,12 @@ from cawnb.prepare.discretise import Discretising
 from cawnb.prepare.folds import batch_splits
 from cawnb.prepare.scale import Scaling
 from cawnb.prepare.seeds import derive_seed
+from cawnb.prepare.smoothing import Smoothing
 from cawnb.saved.encoding import Plain, encode
 from cawnb.storage import atomic
 
 SECONDS_BETWEEN_NEWS = 20
-PREPARATIONS = {kind.__name__: kind for kind in (Discretising, Scaling)}
+PREPARATIONS = {kind.__name__: kind for kind in (Discretising, Scaling, Smoothing)}
 
 
 def prepare_folds(

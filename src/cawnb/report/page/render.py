@@ -40,19 +40,19 @@ def _brief(value: str | float, width: int = 16) -> str:
 
 
 def _explained(result: DatasetResult, datasets: int) -> list[Variant]:
-    """The methods whose final models are drawn, the best first. Many datasets show only that."""
+    """The methods whose final models are drawn, the best first. Many datasets show fewer."""
     own = [variant for variant in result.variants if variant.name in result.finals]
     if not own:
         return []
     best = best_variant(result, own)
-    return [best, *(v for v in own if v != best and datasets <= MOST_DATASETS_IN_FULL)]
+    is_full = datasets <= MOST_DATASETS_IN_FULL
+    return [best, *(v for v in own if v != best and (is_full or v.kind.is_extension))]
 
 
 def _controls(result: DatasetResult) -> list[Summary]:
     """Naive Bayes and plain CAWNB at the threshold that stands for the headline λ."""
-    usual = [
-        result.chosen[v.name].most_common(1)[0][0] for v in result.variants if v.kind.has_lambda
-    ]
+    papers = [v for v in result.variants if v.kind.has_lambda and not v.kind.is_extension]
+    usual = [result.usual_balance(variant.name) for variant in papers]
     if not usual or usual[0] == 1:
         return []
     wanted = equivalent_threshold(usual[0])

@@ -8,6 +8,7 @@ methods:
 - {name: nb, method: nb}
 - {name: logistic, method: logistic}
 - {name: cawnb-cll, method: cawnb-cll}
+- {name: cawnb-smooth, method: cawnb-smooth}
 limits: {rows: 20000000, columns: 50000, cells: 1000000000, categories: 100000, unpacked_bytes: 4000000000}
 datasets:
   loans: {path: ../../loans.csv, target: defaulted, missing_as_category: false, lambda: auto,

@@ -1,0 +1,1 @@
+"""Smooth CAWNBλ, our extension of the paper. docs/method.md gives the recipe."""

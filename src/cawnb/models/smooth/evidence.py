@@ -1,0 +1,99 @@
+"""Smoothed naive Bayes evidence, for one attribute or for several together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cawnb.data.sample import Sample
+from cawnb.prepare.smoothing import Axis
+
+# Added to each class's density, in rows of the whole sample.
+PRIOR_ROWS = 4
+CELLS_AT_ONCE = 2**21
+
+
+def kernel(axis: Axis, bandwidth: float, size: int) -> np.ndarray:
+    """Only bins spread into their neighbours. The level for all else gets nothing."""
+    matrix = np.diag((np.arange(size) < axis.levels).astype(float))
+    if axis.places:
+        places = np.array(axis.places) / bandwidth
+        distance = np.minimum((places[:, None] - places) ** 2, 200)
+        matrix[: len(places), : len(places)] = np.exp(-distance / 2)
+    return matrix
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Tables of equal shape. `smoothed` has axes (class, table, cell) and `totals` (class, table).
+
+    `groups` has a row for each table, which lists the rows of `codes` that index it.
+    """
+
+    groups: np.ndarray
+    size: int
+    smoothed: np.ndarray
+    totals: np.ndarray
+    floor: float
+
+    @classmethod
+    def count(
+        cls,
+        groups: np.ndarray,
+        codes: np.ndarray,
+        sample: Sample,
+        levels: np.ndarray,
+        kernels: np.ndarray | None,
+    ) -> "Evidence":
+        """`levels` and `kernels` follow `codes`. Without kernels, nothing is smoothed."""
+        tables, ways = groups.shape
+        size = int(levels.max()) + 1 if kernels is None else kernels.shape[-1]
+        cells, step = size**ways, max(CELLS_AT_ONCE // len(sample), 1)
+        parts = []
+        for start in range(0, tables, step):
+            slots = _cells(groups[start : start + step], codes, size)
+            slots += (2 * np.arange(len(slots))[:, None] + sample.label) * cells
+            weight = np.tile(sample.weight, len(slots))
+            parts.append(np.bincount(slots.ravel(), weight, 2 * len(slots) * cells))
+        counts = np.concatenate(parts).reshape(tables, 2, *[size] * ways)
+        for way, own in enumerate(groups.T):
+            is_level = np.arange(size) < levels[own, None]
+            counts *= is_level.reshape(tables, 1, *(size if w == way else 1 for w in range(ways)))
+        totals = counts.reshape(tables, 2, -1).sum(axis=2).T
+        if kernels is not None:
+            for own in groups.T:
+                # Each pass smooths the first axis and moves it to the end.
+                counts = counts.reshape(tables, 2, size, -1).swapaxes(2, 3) @ kernels[own, None]
+        smoothed = np.ascontiguousarray(counts.reshape(tables, 2, -1).swapaxes(0, 1))
+        return cls(groups, size, smoothed, totals, PRIOR_ROWS / sample.weight.sum())
+
+    def only(self, chosen: np.ndarray) -> "Evidence":
+        smoothed, totals = self.smoothed[:, chosen], self.totals[:, chosen]
+        return Evidence(self.groups[chosen], self.size, smoothed, totals, self.floor)
+
+    def tables(self) -> np.ndarray:
+        """The log ratio of the classes' densities, with an axis for each attribute."""
+        density = self.smoothed / np.maximum(self.totals, 1e-9)[..., None] + self.floor
+        return np.log(density[1] / density[0]).reshape(-1, *[self.size] * self.groups.shape[1])
+
+    def left_out(self, codes: np.ndarray, label: np.ndarray, own_count: np.ndarray) -> np.ndarray:
+        """Each training row's evidence had it not been counted; axes (table, row).
+
+        Otherwise the weights would favour whichever table overfits most.
+        """
+        slots = _cells(self.groups, codes, self.size)
+        slots += np.arange(len(slots))[:, None] * self.smoothed.shape[2]
+        densities = []
+        for smoothed, totals, side in zip(self.smoothed, self.totals, (~label, label), strict=True):
+            removed = own_count * side
+            density = np.maximum(smoothed.take(slots) - removed, 0)
+            density /= np.maximum(totals[:, None] - removed, 1e-6)
+            densities.append(density + self.floor)
+        return np.log(densities[1] / densities[0])
+
+
+def _cells(groups: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:
+    cells = codes[groups[:, 0]].astype(np.intp)
+    for own in groups.T[1:]:
+        cells *= size
+        cells += codes[own]
+    return cells

@@ -1,0 +1,210 @@
+"""The features that get weights, and how each weight turns back into tables and products."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, combinations_with_replacement
+
+import numpy as np
+
+from cawnb.data.sample import Sample
+from cawnb.models.smooth.evidence import Evidence, kernel
+from cawnb.models.smooth.geometry import Gaussians, covariance, filled, whitening
+from cawnb.models.smooth.model import Group, Sums, add_purified, softened
+from cawnb.prepare.smoothing import View, growth
+
+BANDWIDTH = 0.1
+JOINT_BANDWIDTH = 0.065
+WHITENING = 3.0
+PRODUCT_PENALTY = 2.0
+MOST_IN_TRIPLES = 8
+MOST_LEVELS_IN_TRIPLES = 8
+Rows = np.ndarray | slice
+
+
+@dataclass(frozen=True)
+class Block:
+    """`values` gives the features of some fitting rows, with axes (feature, row).
+
+    `absorb` adds them to the sums, at weights of shape (λ, feature). The weight of evidence is
+    never negative. `only` narrows a block of candidates to those chosen.
+    """
+
+    values: Callable[[Rows], np.ndarray]
+    absorb: Callable[[Sums, np.ndarray], None]
+    is_evidence: bool
+    penalty: float = 1.0
+    only: Callable[[np.ndarray], "Block"] | None = None
+
+
+def _add(parts: dict[Group, np.ndarray], group: Group, part: np.ndarray) -> None:
+    parts[group] = parts.get(group, 0) + part
+
+
+def intercept(label: np.ndarray) -> Block:
+    def absorb(sums: Sums, weights: np.ndarray) -> None:
+        sums.constant[:] += weights[:, 0]
+
+    return Block(lambda rows: np.ones((1, len(label[rows]))), absorb, False, penalty=0)
+
+
+@dataclass(frozen=True)
+class Training:
+    """Tables count the `whole` sample. Weights are fitted on its `rows`, at their own `weight`."""
+
+    whole: Sample
+    views: list[View]
+    rows: Rows
+    weight: np.ndarray
+    leaves_out: bool = True
+
+    @cached_property
+    def label(self) -> np.ndarray:
+        return self.whole.label[self.rows]
+
+    @cached_property
+    def own_count(self) -> np.ndarray:
+        """A row of weight 2 is that row twice, so one copy of it stays in."""
+        return np.minimum(self.whole.weight[self.rows], 1) * self.leaves_out
+
+    @cached_property
+    def growth(self) -> float:
+        return growth(float(self.whole.weight.sum()))
+
+    def scaled(self, j: int) -> np.ndarray:
+        return softened(self.views[j], self.whole.columns[j].values[self.rows])
+
+    def single(self, j: int) -> Block:
+        """One attribute's evidence. Long data adds a second, all but unsmoothed."""
+        axis = self.views[j].fine
+        codes, levels = axis.codes(self.whole.columns[j].values)[None], np.array([axis.levels])
+        kernels: list[np.ndarray | None] = [None]
+        if axis.places:
+            widths = [BANDWIDTH] + [0.6 / axis.levels] * (self.growth > 1)
+            kernels = [kernel(axis, width, axis.levels + 1)[None] for width in widths]
+        group = np.zeros((1, 1), int)
+        found = [Evidence.count(group, codes, self.whole, levels, own) for own in kernels]
+        codes = codes[:, self.rows]
+
+        def values(rows: Rows) -> np.ndarray:
+            return np.vstack([self.left_out(evidence, codes, rows) for evidence in found])
+
+        def absorb(sums: Sums, weights: np.ndarray) -> None:
+            sums.fine[j,] = weights @ np.vstack([evidence.tables() for evidence in found])
+
+        return Block(values, absorb, True)
+
+    def slope(self, j: int) -> Block:
+        def absorb(sums: Sums, weights: np.ndarray) -> None:
+            sums.products[j,] = weights[:, 0]
+
+        return Block(lambda rows: np.nan_to_num(self.scaled(j)[None, rows]), absorb, False)
+
+    def left_out(self, evidence: Evidence, codes: np.ndarray, rows: Rows) -> np.ndarray:
+        return evidence.left_out(codes[:, rows], self.label[rows], self.own_count[rows])
+
+
+class Numbers:
+    """The blocks in which these numeric attributes act together."""
+
+    def __init__(self, training: Training, attributes: list[int]):
+        self._training, self.attributes = training, attributes
+        scaled = np.reshape([training.scaled(j) for j in attributes], (-1, len(training.label)))
+        self.correlation = covariance(scaled, training.weight)
+        self._scaled = filled(scaled, self.correlation)
+
+    def slopes(self, whitens: bool) -> Block:
+        stretch = whitening(self.correlation, WHITENING * whitens)
+
+        def absorb(sums: Sums, weights: np.ndarray) -> None:
+            for j, slope in zip(self.attributes, (weights @ stretch).T, strict=True):
+                _add(sums.products, (j,), slope)
+
+        return Block(lambda rows: stretch @ self._scaled[:, rows], absorb, False)
+
+    def gaussian(self) -> Block:
+        training, attributes = self._training, self.attributes
+        found = Gaussians.fit(self._scaled, training.label, training.weight, training.own_count)
+
+        def absorb(sums: Sums, weights: np.ndarray) -> None:
+            if not weights.any():
+                return
+            sums.constant[:] += weights[:, 0] * found.constant
+            for a, j in enumerate(attributes):
+                _add(sums.products, (j,), weights[:, 0] * found.linear[a])
+                for b in range(a, len(attributes)):
+                    factor = found.quadratic[a, b] * (1 + (a != b))
+                    _add(sums.products, (j, attributes[b]), weights[:, 0] * factor)
+
+        return Block(lambda rows: found.left_out[None, rows], absorb, True)
+
+    def products(self, pairs: np.ndarray | None = None) -> Block:
+        every = list(combinations_with_replacement(range(len(self.attributes)), 2))
+        own = np.array(every) if pairs is None else pairs
+
+        def values(rows: Rows) -> np.ndarray:
+            scaled = self._scaled[:, rows]
+            return scaled[own[:, 0]] * scaled[own[:, 1]]
+
+        def absorb(sums: Sums, weights: np.ndarray) -> None:
+            for (a, b), weight in zip(own.tolist(), weights.T, strict=True):
+                _add(sums.products, (self.attributes[a], self.attributes[b]), weight)
+
+        return Block(values, absorb, False, PRODUCT_PENALTY, lambda kept: self.products(own[kept]))
+
+
+class Joint:
+    """The evidence of these attributes in pairs and, where they have few levels, in threes."""
+
+    def __init__(self, training: Training, attributes: list[int], triples_among: list[int]):
+        self._training, self._attributes = training, attributes
+        self._axes = [training.views[j].coarse for j in attributes]
+        columns = zip(self._axes, map(training.whole.columns.__getitem__, attributes), strict=True)
+        self._codes = np.array([axis.codes(own.values).astype(np.int16) for axis, own in columns])
+        self._levels = np.array([axis.levels for axis in self._axes])
+        few = [
+            place
+            for place in map(attributes.index, triples_among)
+            if self._levels[place] <= MOST_LEVELS_IN_TRIPLES
+        ]
+        self._groups = (
+            list(combinations(range(len(attributes)), 2)),
+            list(combinations(sorted(few[:MOST_IN_TRIPLES]), 3)),
+        )
+
+    def candidates(self) -> Iterator[Block]:
+        bandwidth = JOINT_BANDWIDTH * self._training.growth ** (-1 / 6)
+        for groups in map(np.array, filter(None, self._groups)):
+            used = np.unique(groups).tolist()
+            size = int(self._levels[used].max()) + 1
+            kernels = np.zeros((len(self._axes), size, size))
+            kernels[used] = [kernel(self._axes[place], bandwidth, size) for place in used]
+            whole = self._training.whole
+            yield self._block(Evidence.count(groups, self._codes, whole, self._levels, kernels))
+
+    @cached_property
+    def _fitting_codes(self) -> np.ndarray:
+        return self._codes[:, self._training.rows]
+
+    @cached_property
+    def _shares(self) -> dict[int, np.ndarray]:
+        shares = self._training.weight / self._training.weight.sum()
+        parts = zip(self._attributes, self._fitting_codes, self._levels, strict=True)
+        return {j: np.bincount(codes, shares, levels + 1) for j, codes, levels in parts}
+
+    def _block(self, evidence: Evidence) -> Block:
+        def absorb(sums: Sums, weights: np.ndarray) -> None:
+            for group, table, own in zip(
+                evidence.groups, evidence.tables(), weights.T, strict=True
+            ):
+                if own.any():
+                    trimmed = table[tuple(map(slice, self._levels[group] + 1))]
+                    attributes = tuple(self._attributes[place] for place in group)
+                    add_purified(sums, attributes, np.multiply.outer(own, trimmed), self._shares)
+
+        return Block(
+            lambda rows: self._training.left_out(evidence, self._fitting_codes, rows),
+            absorb,
+            is_evidence=True,
+            only=lambda kept: self._block(evidence.only(kept)),
+        )

@@ -1,0 +1,118 @@
+"""The fitted model: a sum of tables, slopes and products."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from cawnb.data.sample import Columns
+from cawnb.models.smooth.geometry import filled
+from cawnb.prepare.smoothing import View
+
+Group = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Every array's first axis is λ, and every dictionary goes by the attributes involved.
+
+    `fine` tables lie on one attribute's fine axis, and `coarse` ones on one to three coarse axes.
+    `products` multiply one or two softened numbers; (j, j) is a square.
+    """
+
+    constant: np.ndarray
+    fine: dict[Group, np.ndarray]
+    coarse: dict[Group, np.ndarray]
+    products: dict[Group, np.ndarray]
+
+
+@dataclass(frozen=True)
+class SmoothModel:
+    """`correlation` is that of the `linked` numbers, which fill each other's gaps."""
+
+    views: list[View]
+    linked: list[int]
+    correlation: np.ndarray
+    sums: Sums
+    balances: np.ndarray
+    loss: np.ndarray
+    converged: np.ndarray
+
+    def log_odds(self, columns: Columns) -> np.ndarray:
+        values = {j: column.values for j, column in enumerate(columns)}
+        total = np.repeat(self.sums.constant[:, None], len(values[0]), axis=1)
+        for term in self._along_grid(values, range(len(self.terms))):
+            total += term
+        return total
+
+    @property
+    def intercept(self) -> float:
+        return float(self.sums.constant[0])
+
+    @cached_property
+    def terms(self) -> list[Group]:
+        joint = {group for group in (*self.sums.coarse, *self.sums.products) if len(set(group)) > 1}
+        return [(j,) for j in range(len(self.views))] + sorted(joint)
+
+    def contributions(
+        self, values: Mapping[int, np.ndarray], terms: Iterable[int]
+    ) -> Iterator[np.ndarray]:
+        zeros = np.zeros(len(next(iter(values.values()))))
+        return (term[0] + zeros for term in self._along_grid(values, terms))
+
+    def _along_grid(
+        self, values: Mapping[int, np.ndarray], terms: Iterable[int]
+    ) -> Iterator[np.ndarray]:
+        """One product at a time, as a matrix product's rounding depends on the number of rows."""
+        sums, views = self.sums, self.views
+        coarse = cache(lambda j: views[j].coarse.codes(values[j]))
+        linked = self._linked(values)
+
+        def number(j: int) -> np.ndarray:
+            return linked[j] if j in linked else np.nan_to_num(softened(views[j], values[j]))
+
+        for group in map(self.terms.__getitem__, terms):
+            total, first = np.zeros((len(sums.constant), 1)), group[0]
+            if group in sums.fine:
+                total = total + sums.fine[group].take(views[first].fine.codes(values[first]), 1)
+            if group in sums.coarse:
+                cells: Any = (slice(None), *map(coarse, group))
+                total = total + sums.coarse[group][cells]
+            for factors in (group, group * 2):
+                if factors in sums.products:
+                    product = number(first) * (number(factors[1]) if len(factors) > 1 else 1)
+                    total = total + sums.products[factors][:, None] * product
+            yield total
+
+    def _linked(self, values: Mapping[int, np.ndarray]) -> dict[int, np.ndarray]:
+        if not self.linked or not values.keys() >= set(self.linked):
+            return {}
+        scaled = np.array([softened(self.views[j], values[j]) for j in self.linked])
+        return dict(zip(self.linked, filled(scaled, self.correlation), strict=True))
+
+
+def softened(view: View, values: np.ndarray) -> np.ndarray:
+    assert view.softener is not None
+    return view.softener.scaled(values)
+
+
+def add_purified(
+    sums: Sums, group: Group, table: np.ndarray, shares: Mapping[int, np.ndarray]
+) -> None:
+    """Add a joint table, but hand what depends on fewer attributes down to their own tables.
+
+    Otherwise an attribute would be credited with its partner's effect. `shares` gives the part of
+    the training rows at each level.
+    """
+    if not group:
+        sums.constant[:] += table
+        return
+    for way, j in enumerate(group):
+        mean = table.swapaxes(way + 1, -1) @ shares[j]
+        if way + 1 < len(group):
+            mean = np.moveaxis(mean, way + 1, -1)
+        table = table - np.expand_dims(mean, way + 1)
+        add_purified(sums, group[:way] + group[way + 1 :], mean, shares)
+    sums.coarse[group] = sums.coarse.get(group, 0) + table
