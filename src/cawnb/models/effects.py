@@ -1,5 +1,6 @@
 """Each term's importance, and its effect by value."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,12 +37,18 @@ class Effect:
         return float(np.abs(self.shares).max(initial=0))
 
 
+def _natural_order(text: str) -> str:
+    """So that 5-9 comes before 10-14."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), text)
+
+
 def _probes(column: Column, points: int) -> tuple[np.ndarray, list[str | float]]:
     if column.categories is not None:
         counts = np.bincount(column.values.astype(int) - MISSING)
         common = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(counts))]
-        codes = np.sort(common) + MISSING
-        return codes, [(*column.categories, "(missing)")[code] for code in codes]
+        names = (*column.categories, "(missing)")
+        codes = sorted(common + MISSING, key=lambda code: (code < 0, _natural_order(names[code])))
+        return np.array(codes), [names[code] for code in codes]
     known = column.values[~np.isnan(column.values)]
     distinct = np.unique(known)
     if len(distinct) <= MOST_LEVELS:

@@ -1,5 +1,6 @@
 """What the Snakefile calls: plan a run, and speak at its start and its end."""
 
+import compileall
 import fcntl
 import os
 import shutil
@@ -14,6 +15,7 @@ from cawnb.errors import InputError
 from cawnb.plan.jobs import Plan, work_folder
 from cawnb.plan.snapshot import load_snapshot, next_variable, save_snapshot
 from cawnb.plan.sources import find_sources
+from cawnb.steps.catalogue import PACKAGE
 from cawnb.storage import read_json
 
 _held_locks: list[IO[str]] = []
@@ -94,6 +96,8 @@ def begin(plan: Plan) -> None:
     except OSError:
         print("This file system has no locks: start one run at a time.", file=sys.stderr)
     shutil.rmtree(Path(plan.work, "failures"), ignore_errors=True)
+    # As pip does on installing. Where Python keeps no bytecode itself, each job would compile anew.
+    compileall.compile_dir(PACKAGE, quiet=2)
 
 
 def report_success(plan: Plan) -> None:

@@ -25,12 +25,14 @@ def draw_metrics_by_lambda(result: DatasetResult, stem: Path) -> None:
     legend_height = 0.2 * -(-len(shown) // 4)
     with figure_file(stem, 9, 6.2 + legend_height, words_shown(result)) as figure:
         set_margins(figure, 0.55, 0.15, 0.7, 0.65 + legend_height)
-        panels = figure.subplots(3, 4, gridspec_kw={"hspace": 0.42, "wspace": 0.34})
+        panels = figure.subplots(3, 4, gridspec_kw={"hspace": 0.3, "wspace": 0.34})
         for axes, metric in zip(panels.flat, METRICS, strict=True):
             for variant in shown:
                 look = {"color": colours[variant.name], "label": shortened(variant.title)}
                 if variant.kind.has_lambda:
+                    # At λ = 0 the extension calls every row positive, which would dwarf the rest.
                     line = result.along_lambda(variant.name)
+                    line = [s for s in line if s.setting.balance or not variant.kind.is_extension]
                     balances = [summary.setting.balance for summary in line]
                     axes.plot(balances, _values(line, metric), "o-", ms=2.5, lw=1.1, **look)
                 else:
@@ -40,15 +42,19 @@ def draw_metrics_by_lambda(result: DatasetResult, stem: Path) -> None:
             if high - low < 0.02:
                 axes.set_ylim((low + high) / 2 - 0.01, (low + high) / 2 + 0.01)
             axes.set_title(METRIC_TITLES[metric], size=9)
+            is_lowest = axes in panels[-1]
             axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
+            axes.tick_params(labelbottom=is_lowest)
+            # A fixed place spares Matplotlib from measuring every tick label again.
+            axes.xaxis.set_label_coords(0.5, -0.2)
+            axes.yaxis.set_label_coords(0, 0.5)
             ticks = np.array(
                 MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*axes.get_ylim())[1:-1]
             )
             ticks = ticks[(ticks <= 1.0001) | (metric == "log_loss")]
             axes.set_yticks(ticks)
             axes.grid(axis="y")
-        for axes in panels[-1]:
-            axes.set_xlabel("λ")
+            axes.set_xlabel("λ" * is_lowest)
         figure.suptitle(f"{shortened(result.name, 60)}: each metric against λ")
         figure.legend(handles=panels[0, 0].lines, loc="lower center", ncols=4)
 
