@@ -49,12 +49,12 @@ def _probes(column: Column, points: int) -> tuple[np.ndarray, list[str | float]]
         names = (*column.categories, "(missing)")
         codes = sorted(common + MISSING, key=lambda code: (code < 0, _natural_order(names[code])))
         return np.array(codes), [names[code] for code in codes]
-    known = column.values[~np.isnan(column.values)]
-    distinct = np.unique(known)
+    known = np.sort(column.values[~np.isnan(column.values)])
+    distinct = known[np.append(True, known[1:] > known[:-1])[: len(known)]]
     if len(distinct) <= MOST_LEVELS:
         distinct = np.append(distinct, [np.nan] * (len(known) < len(column.values)))
         return distinct, ["(missing)" if np.isnan(x) else f"{x:.6g}" for x in distinct]
-    values = np.quantile(known, (np.arange(points) + 0.5) / points, method="inverted_cdf")
+    values = known[(2 * np.arange(points) + 1) * len(known) // (2 * points)]
     return values, values.tolist()
 
 

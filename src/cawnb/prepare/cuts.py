@@ -41,17 +41,17 @@ def _information(counts: np.ndarray) -> np.ndarray:
 def _pays_for_itself(left: list[float], right: list[float]) -> bool:
     """Fayyad and Irani's test: the gain must exceed the cost of describing the cut."""
 
-    def entropy(counts: list[float]) -> float:
-        return -sum(c / sum(counts) * log2(c / sum(counts)) for c in counts if c > 0)
+    def described(a: float, b: float) -> tuple[float, float, int]:
+        """The size, the entropy and the number of classes."""
+        n = a + b
+        entropy = -(a / n * log2(a / n) + b / n * log2(b / n)) if min(a, b) > 0 else 0
+        return n, entropy, 1 + (min(a, b) > 1e-12 * n)
 
-    def classes(counts: list[float]) -> int:
-        return sum(c > 1e-12 * sum(counts) for c in counts)
-
-    whole = [left[0] + right[0], left[1] + right[1]]
-    n = sum(whole)
-    gain = entropy(whole) - sum(sum(part) * entropy(part) for part in (left, right)) / n
-    delta = log2(3 ** classes(whole) - 2) - classes(whole) * entropy(whole)
-    delta += sum(classes(part) * entropy(part) for part in (left, right))
+    n, entropy, classes = described(left[0] + right[0], left[1] + right[1])
+    gain, delta = entropy, log2(3**classes - 2) - classes * entropy
+    for size, own_entropy, own_classes in (described(*left), described(*right)):
+        gain -= size * own_entropy / n
+        delta += own_classes * own_entropy
     return gain > max((log2(max(n - 1, 1)) + delta) / n, 0)
 
 
@@ -75,7 +75,7 @@ def mdl_cuts(distinct: np.ndarray, counts: np.ndarray) -> np.ndarray:
         if _pays_for_itself(left[:, best].tolist(), right[:, best].tolist()):
             chosen.append(start + best)
             pending += [(start, start + best + 1), (start + best + 1, stop)]
-    return _between(distinct, ends[sorted(chosen)])
+    return _between(distinct, ends[sorted(chosen)]) if chosen else distinct[:0]
 
 
 def quantile_cuts(distinct: np.ndarray, mass: np.ndarray, bins: int) -> np.ndarray:

@@ -47,7 +47,9 @@ def words_shown(result: DatasetResult) -> str:
 @contextmanager
 def figure_file(stem: Path, width: float, height: float, text: str = "") -> Iterator[Figure]:
     """Yield a figure, then save it as PNG and PDF. `text` holds the user's words that it shows."""
-    families = light_families() + families_for(text)[0]
+    families = light_families()
+    if not (families and text.isascii()):
+        families += families_for(text)[0]
     with matplotlib.rc_context(STYLE | {"font.family": families}), warnings.catch_warnings():
         # The run's notes say so once, with the remedy.
         warnings.filterwarnings("ignore", "Glyph .* missing from")

@@ -29,7 +29,7 @@ STEPS = {
     "split_folds": Step("split", ".npy", ("prepare",), ("numpy",), defers=True),
     "pick_tutorial_columns": Step("tutorial", ".dataset", defers=True),
     "check_datasets": Step("check", ".txt"),
-    "prepare_folds": Step("train", ".jsonl", ("prepare",), ("numpy",)),
+    "prepare_folds": Step("prepare", ".jsonl", ("prepare",), ("numpy",)),
     "train_folds": Step("train", ".fits", ("models", "saved/encoding.py"), _FITTING),
     "predict_test": Step("train", ".fits", ("prepare", "models"), _FITTING),
     "score_dataset": Step("score", "", ("evaluate", "report/csv_tables.py"), ("numpy", "scipy")),

@@ -8,7 +8,7 @@ import json
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,26 +20,12 @@ from cawnb.models.effects import effects_of
 from cawnb.models.final import fit_final
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance, FoldFit, candidates, train_fold
-from cawnb.prepare.discretise import Discretising
 from cawnb.prepare.folds import batch_splits
-from cawnb.prepare.scale import Scaling
 from cawnb.prepare.seeds import derive_seed
-from cawnb.prepare.smoothing import Smoothing
 from cawnb.saved.encoding import Plain, encode
 from cawnb.storage import atomic
 
 SECONDS_BETWEEN_NEWS = 20
-PREPARATIONS = {kind.__name__: kind for kind in (Discretising, Scaling, Smoothing)}
-
-
-def prepare_folds(
-    dataset: str, folds: str, kind: str, settings: dict[str, Any], batch: list[int], output: str
-) -> None:
-    """Write each fold's cut points or means, fitted on its training rows, as a line of JSON."""
-    preparation = PREPARATIONS[kind](**settings)
-    with atomic(output) as partial, partial.open("w") as file:
-        for _, _, train, _ in batch_splits(Dataset.load(dataset).sample, np.load(folds), batch):
-            file.write(json.dumps(asdict(preparation.fit(train))) + "\n")
 
 
 def train_folds(

@@ -175,7 +175,7 @@ class Joint:
     def candidates(self) -> Iterator[Block]:
         bandwidth = JOINT_BANDWIDTH * self._training.growth ** (-1 / 6)
         for groups in map(np.array, filter(None, self._groups)):
-            used = np.unique(groups).tolist()
+            used = sorted(set(groups.flat))
             size = int(self._levels[used].max()) + 1
             kernels = np.zeros((len(self._axes), size, size))
             kernels[used] = [kernel(self._axes[place], bandwidth, size) for place in used]
