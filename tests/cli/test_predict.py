@@ -195,3 +195,47 @@ def test_the_docs_page_runs_as_written():
     assert re.search(r"held on \d+ of 20 unseen folds", printed)
     model = json.loads(Path("results/latest/models/loans/logistic.json").read_text("utf-8"))
     assert model["metrics"]["recall"]["value"] == pytest.approx(summary.recall["logistic"])
+
+
+def test_doubt_in_one_row_follows_training_or_stops(models, capsys):
+    model = str(models / "logistic.json")
+    row = training().iloc[[2]].assign(size=1, age=40, debt="1.214")
+    row.to_csv("one.csv", index=False)
+    assert main(["predict", model, "one.csv"]) == 1
+    assert "'1.214' could hold a decimal mark" in capsys.readouterr().err
+    assert main(["predict", model, "one.csv", "--set", "decimal=."]) == 0
+    assert "outside training's range in 'debt'" in capsys.readouterr().err
+
+
+def test_month_first_dates_with_dots_stay_so_in_one_row():
+    training().to_csv("loans.csv", date_format="%m.%d.%Y", index=False)
+    entry = {"path": "loans.csv", "target": "defaulted", "numeric": ["opened"]}
+    plan = run_steps(write_config(Path.cwd(), {"l": entry}, methods=["logistic"]), "write_models")
+    model = outputs(plan, "write_models")[0] / "models/l/logistic.json"
+    training().iloc[[2]].to_csv("one.csv", date_format="%m.%d.%Y", index=False)
+    alone = predicted(model, "one.csv").probability[0]
+    assert alone == predicted(model, "loans.csv").probability[2]
+    assert load_model(model).predict_proba(training().iloc[2])[0, 1] == pytest.approx(alone)
+
+
+@pytest.mark.parametrize("file", ["to_csv", "to_parquet"])
+def test_estimator_and_command_agree_on_every_kind_of_column(file):
+    rows = training()
+    X = rows[["colour", "opened"]].assign(
+        wait=pd.to_timedelta(rows.age, "D"),
+        is_large=rows["size"] > 1,
+        code=np.where(rows.debt > 1400, "007", "010"),
+    )
+    model = LogisticClassifier(l2=1).fit(X, rows.defaulted)
+    expected = model.predict_proba(X)[:, 1]
+    respelt = X.assign(
+        colour=X.colour.str.upper(),
+        opened=X.opened.astype(str),
+        is_large=X.is_large * 1,
+        code=X.code.astype(int),
+    )
+    assert model.predict_proba(respelt)[:, 1] == pytest.approx(expected)
+    save_model(model, "m.json")
+    for frame in (X, respelt):
+        getattr(frame, file)("rows")
+        assert predicted("m.json", "rows").probability.to_numpy() == pytest.approx(expected)

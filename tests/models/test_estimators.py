@@ -10,6 +10,7 @@ from sklearn.metrics import f1_score, recall_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cawnb import CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier
@@ -181,3 +182,16 @@ def test_solver_that_does_not_converge_says_so(model, monkeypatch):
 def test_bad_parameter_is_named(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         CAWNBClassifier(**settings).fit(*mixed_table(0))
+
+
+@pytest.mark.parametrize("positives", range(20, 30))
+def test_balanced_weights_leave_the_rare_class_positive(positives):
+    y = np.arange(200) >= positives
+    model = LogisticClassifier().fit(np.ones((200, 1)), y, compute_sample_weight("balanced", y))
+    assert not model.pos_label_
+
+
+def test_counts_that_make_the_longer_class_the_rarer_are_said():
+    with pytest.warns(UserWarning, match="Set pos_label"):
+        model = CAWNBClassifier().fit([[0], [1], [2]], ["a", "a", "b"], [1, 1, 9])
+    assert model.pos_label_ == "a"

@@ -106,3 +106,12 @@ def test_calibration_has_to_be_asked_for():
     X, y = mixed_table(0)
     with pytest.raises(InputError, match="calibrate=True"):
         CAWNBClassifier().fit(X, y).predict_calibrated_proba(X)
+
+
+def test_threshold_that_the_final_model_never_reaches_is_said():
+    random = np.random.default_rng(5)
+    X = random.normal(size=(300, 2))
+    y = X[:, 0] + 0.7 * random.normal(size=300) > 1
+    with pytest.warns(UserWarning, match="calls none of its training rows"):
+        model = CAWNBClassifier(scoring="precision>=0.8").fit(X, y)
+    assert not model.predict(X).any()

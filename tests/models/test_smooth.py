@@ -178,6 +178,6 @@ CELLS = st.sampled_from([np.nan, 0.0, 1.0, 1 + 2e-16, -3.5, 5e-324, 1e-200, 1.7e
 def test_any_table_gives_probabilities(rows, data):
     X = pd.DataFrame(rows, columns=["p", "q", "r"])
     weight = data.draw(st.lists(st.sampled_from([0.01, 1, 300]), min_size=len(X), max_size=len(X)))
-    model = SmoothCAWNBClassifier(missing_as_category=data.draw(st.booleans()))
+    model = SmoothCAWNBClassifier(missing_as_category=data.draw(st.booleans()), pos_label=True)
     model.fit(X, np.arange(len(X)) % 3 == 0, weight)
     assert np.isfinite(model.decision_function(X.assign(p=X.q, q=X.p))).all()

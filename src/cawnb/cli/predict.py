@@ -62,6 +62,12 @@ def _destination(output: Path | None) -> Iterator[IO[bytes]]:
         ) from None
 
 
+def _doubts(saved: SavedModel) -> Iterator[str]:
+    low = (saved.metrics or {}).get("roc_auc", {}).get("low")
+    if low is not None and low <= 0.5:
+        yield "In cross-validation, this model could not be told apart from chance."
+
+
 def _meaning(saved: SavedModel, wanted: Wanted, predictor: Predictor) -> Iterator[str]:
     final, label = saved.final, quoted(saved.labels[1])
     yield (
@@ -100,6 +106,6 @@ def predict(
     with _destination(output) as destination, open_table(file, options) as table:
         predictor = Predictor(saved, table, options, wanted)
         write_predicted(destination, predictor.batches())
-    for warning in predictor.retyper.warnings():
+    for warning in (*predictor.retyper.warnings(), *_doubts(saved)):
         print(f"Warning: {warning}", file=sys.stderr)
     print(" ".join(_meaning(saved, wanted, predictor)), file=sys.stderr)

@@ -12,7 +12,7 @@ from cawnb.data.cells import Cells
 from cawnb.data.dates import day_order, read_days
 from cawnb.data.numerals import Numbers, read_numbers, settle_numbers
 from cawnb.data.options import ReadingOptions
-from cawnb.data.recipe import BLANK, Attribute
+from cawnb.data.recipe import BLANK, Attribute, span_of
 from cawnb.data.sample import MISSING, Column
 from cawnb.data.spelling import MISSING_AMONG_NUMBERS, MISSING_MARKS, category_key, is_date, tidy
 from cawnb.errors import counted, quoted
@@ -145,7 +145,9 @@ def type_numbers(
         if numbers.unit == "%"
         else f", in {numbers.unit}" * bool(numbers.unit)
     )
-    attribute = Attribute(cells.name, "numeric", sorted(marks), unit=numbers.unit)
+    attribute = Attribute(
+        cells.name, "numeric", sorted(marks), unit=numbers.unit, span=span_of(values)
+    )
     return Typed(reason + _gaps(absent.sum()), Column(cells.name, values), attribute)
 
 
@@ -154,7 +156,9 @@ def type_words(cells: Cells, wanted: str | None, options: ReadingOptions) -> Typ
     if wanted == "numeric":
         day_first = day_order(cells, marks)
         days = Column(cells.name, read_days(cells, marks, day_first))
-        attribute = Attribute(cells.name, "date", sorted(marks), day_first=day_first)
+        attribute = Attribute(
+            cells.name, "date", sorted(marks), day_first=day_first, span=span_of(days.values)
+        )
         return Typed("dates, as days since 1970", days, attribute)
     found = cells.categories(marks, options.match_case)
     absent, count = found.codes == MISSING, len(found.keys)

@@ -21,10 +21,10 @@ def day_order(cells: Cells, marks: Set[str], usual: bool | None = None) -> bool 
     month_first = any(int(match[3]) > 12 for match, _ in pairs)
     if not pairs or day_first != month_first:
         return day_first if pairs else None
-    if not month_first and all(match[2] == "." for match, _ in pairs):
-        return True
     if not month_first and usual is not None:
         return usual
+    if not month_first and all(match[2] == "." for match, _ in pairs):
+        return True
     raise cells.mistake(
         cells.words.first_row(pairs[0][1]),
         f"in {quoted(pairs[0][1])}, the day or the month could come first. "

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import is_list_like
 
 from cawnb.data.formats.table import Table, require_distinct
 from cawnb.data.frames import category_text
@@ -16,6 +17,8 @@ from cawnb.errors import InputError
 
 
 def _cells(series: pd.Series) -> pa.ChunkedArray:
+    if series.dtype.kind == "m":
+        series = series / pd.Timedelta(days=1)
     if series.dtype.kind in "iuf":
         return pa.chunked_array([pa.array(series, from_pandas=True)])
     codes, distinct = pd.factorize(series)
@@ -25,6 +28,8 @@ def _cells(series: pd.Series) -> pa.ChunkedArray:
 
 def read_frame(X: Any, recipe: Recipe) -> Columns:
     """Columns match by name, and extra ones are ignored."""
+    if isinstance(X, pd.Series) or (isinstance(X, dict) and not any(map(is_list_like, X.values()))):
+        X = [dict(X)]
     frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
     has_names = any(isinstance(name, str) for name in frame.columns)
     table = Table(list(map(str, frame.columns)), lambda: iter([]), "row {}".format, [], has_names)

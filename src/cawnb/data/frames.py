@@ -1,13 +1,13 @@
 """Typed columns from a DataFrame or an array that is already in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cawnb.data.recipe import Attribute, Recipe
+from cawnb.data.recipe import Attribute, Recipe, span_of
 from cawnb.data.sample import MISSING, UNSEEN, Column, Columns, code_type
 from cawnb.data.spelling import MISSING_AMONG_NUMBERS, MISSING_MARKS, category_key, tidy
 from cawnb.errors import InputError, quoted, suggestion
@@ -52,7 +52,12 @@ def _numeric(name: str, series: pd.Series) -> Column:
     return Column(name, np.ascontiguousarray(values))
 
 
-def _nominal(name: str, series: pd.Series, categories: tuple[str, ...] | None) -> Column:
+def _nominal(
+    name: str,
+    series: pd.Series,
+    categories: tuple[str, ...] | None = None,
+    match: Callable[[str], int] = lambda text: UNSEEN,
+) -> Column:
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes, distinct = series.array.codes, series.dtype.categories
         used = np.flatnonzero(np.bincount(codes + np.int32(1), minlength=len(distinct) + 1)[1:])
@@ -63,7 +68,9 @@ def _nominal(name: str, series: pd.Series, categories: tuple[str, ...] | None) -
     if categories is None:
         categories = tuple(sorted({texts[code] for code in used}))
     position = {text: code for code, text in enumerate(categories)}
-    lookup = [position.get(text, UNSEEN) for text in texts] + [MISSING]
+    lookup = [position[text] if text in position else match(tidy(text)) for text in texts] + [
+        MISSING
+    ]
     return Column(name, np.array(lookup, code_type(len(categories))).take(codes), categories)
 
 
@@ -89,7 +96,7 @@ def type_columns(frame: pd.DataFrame, nominal: str | Sequence[str | int] | None)
     names = [str(name) for name in frame.columns]
     forced = _positions(nominal, names)
     return tuple(
-        _nominal(names[j], series, None)
+        _nominal(names[j], series)
         if j in forced or _is_nominal(series)
         else _numeric(names[j], series)
         for j, (_, series) in enumerate(frame.items())
@@ -108,16 +115,33 @@ def recipe_of(frame: pd.DataFrame, columns: Columns, has_names: bool) -> Recipe:
         is_numeric = column.categories is None
         kind = "nominal" if not is_numeric else "date" if _holds_dates(series) else "numeric"
         spellings = list(column.categories or ())
-        attributes.append(Attribute(column.name, kind, marks, keys(column, match_case), spellings))
+        span = span_of(column.values) if is_numeric else None
+        attributes.append(
+            Attribute(column.name, kind, marks, keys(column, match_case), spellings, span=span)
+        )
     names = [column.name for column in columns if has_names]
     return Recipe(attributes, names, None, match_case=match_case)
 
 
+def _as_dates(name: str, series: pd.Series) -> pd.Series:
+    try:
+        return (
+            series
+            if _holds_dates(series)
+            else pd.to_datetime(series.astype("string"), format="ISO8601", utc=True)
+        )
+    except ValueError:
+        raise InputError(f"Column {quoted(name)} held dates in training. Convert it.") from None
+
+
 def retype_columns(frame: pd.DataFrame, recipe: Recipe) -> Columns:
-    """Read each column as training read it."""
-    return tuple(
-        _numeric(like.name, series)
-        if like.is_numeric
-        else _nominal(like.name, series, tuple(like.spellings))
-        for like, (_, series) in zip(recipe.attributes, frame.items(), strict=True)
-    )
+    """Read each column as training did. A category without an exact match is read as in a file."""
+    columns = []
+    for like, (_, series) in zip(recipe.attributes, frame.items(), strict=True):
+        if like.is_numeric:
+            own = _as_dates(like.name, series) if like.kind == "date" else series
+            columns.append(_numeric(like.name, own))
+        else:
+            match = like.matcher(recipe.match_case)
+            columns.append(_nominal(like.name, series, tuple(like.spellings), match))
+    return tuple(columns)

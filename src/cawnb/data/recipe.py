@@ -1,9 +1,27 @@
 """How training read a file, kept so that another file is read the same way."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
+from cawnb.data.sample import MISSING, UNSEEN
+from cawnb.data.spelling import category_key
+
 BLANK = "(blank)"
+_TRUTH = {"true": "1", "false": "0"}
+
+
+def span_of(values: np.ndarray) -> list[float] | None:
+    """The least and the most, if any is known."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    return None if np.isnan(low) else [float(low), float(high)]
+
+
+def _loose(key: str) -> str:
+    """A spreadsheet turns the code 007 into 7, and a database True into 1."""
+    return key.lstrip("0") or "0" if key.isdecimal() else _TRUTH.get(key.casefold(), key)
 
 
 @dataclass(frozen=True)
@@ -21,10 +39,26 @@ class Attribute:
     spellings: list[str] = field(default_factory=list)
     unit: str = ""
     day_first: bool | None = None
+    span: list[float] | None = None
 
     @property
     def is_numeric(self) -> bool:
         return self.kind in ("numeric", "date")
+
+    def matcher(self, match_case: bool) -> Callable[[str], int]:
+        """From a tidy cell to its category's code."""
+        marks, position = set(self.missing), {key: code for code, key in enumerate(self.keys)}
+        # A flag is off where it is blank, or 0.
+        gap, near = (1, {"0": 1}) if self.kind == "flag" else (MISSING, {})
+        near |= {_loose(key): code for key, code in position.items()}
+
+        def code(text: str) -> int:
+            key = category_key(text, match_case)
+            if key in position:
+                return position[key]
+            return gap if category_key(text) in marks else near.get(_loose(key), UNSEEN)
+
+        return code
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from cawnb.data.formats.table import Table
 from cawnb.data.numerals import Numbers, read_numbers, settle_numbers
 from cawnb.data.options import ReadingOptions
 from cawnb.data.recipe import Attribute, Recipe
-from cawnb.data.sample import MISSING, UNSEEN, Column, Columns, code_type
+from cawnb.data.sample import UNSEEN, Column, Columns, code_type
 from cawnb.data.spelling import category_key, name_key, tidy
 from cawnb.errors import InputError, counted, listing, quoted, suggestion
 
@@ -53,26 +53,13 @@ def locate(table: Table, recipe: Recipe, names: list[str]) -> list[int]:
     return [positions[name_key(name)] for name in names]
 
 
-def _category_codes(attribute: Attribute, match_case: bool) -> Callable[[str], int]:
-    marks = set(attribute.missing)
-    position = {key: code for code, key in enumerate(attribute.keys)}
-    if len(position) < len(attribute.keys):
+def _require_distinct_keys(attribute: Attribute) -> None:
+    if len(set(attribute.keys)) < len(attribute.keys):
         key = Counter(attribute.keys).most_common(1)[0][0]
         raise InputError(
             f"the model's column {quoted(attribute.name)} has categories that a file cannot tell "
             f"apart, all read as {quoted(key)}. Merge or rename them, and fit it again."
         )
-    # A spreadsheet turns the code 007 into the number 7.
-    unpadded = {key.lstrip("0") or "0": code for key, code in position.items() if key.isdecimal()}
-    gap = 1 if attribute.kind == "flag" else MISSING
-
-    def code(text: str) -> int:
-        key = category_key(text, match_case)
-        if key in position:
-            return position[key]
-        return gap if category_key(text) in marks else unpadded.get(key.lstrip("0") or "0", UNSEEN)
-
-    return code
 
 
 class Retyper:
@@ -81,8 +68,12 @@ class Retyper:
     def __init__(self, recipe: Recipe, separator: str | None, options: ReadingOptions):
         more = {category_key(tidy(mark)) for mark in options.missing}
         self._attributes = [replace(a, missing=[*a.missing, *more]) for a in recipe.attributes]
-        self._codes = [_category_codes(a, recipe.match_case) for a in self._attributes]
-        self._separator, self._told_decimal = separator, options.decimal
+        for attribute in self._attributes:
+            _require_distinct_keys(attribute)
+        self._codes = [a.matcher(recipe.match_case) for a in self._attributes]
+        self._told_decimal = options.decimal
+        # After training with decimal commas, 9.940 is in doubt in any dialect, as with semicolons.
+        self._separator = ";" if recipe.decimal == "," else separator
         self._usual_decimal = recipe.decimal if separator == recipe.separator else None
         # By column: the decimal mark or the order of dates that earlier batches were read with.
         self._marks: dict[int, str] = {}
@@ -90,6 +81,7 @@ class Retyper:
         self._unseen: dict[str, tuple[int, str]] = {}
         self._unitless: set[str] = set()
         self._empty = {a.name for a in self._attributes}
+        self._beyond = {a.name for a in self._attributes if a.span}
         self._rows = 0
 
     def read(self, arrays: list[pa.ChunkedArray], place: Callable[[int], str]) -> Columns:
@@ -113,8 +105,7 @@ class Retyper:
             else:
                 codes = self._categories(j, cells)
                 columns.append(Column(attribute.name, codes, tuple(attribute.spellings)))
-        self._rows += len(every[0])
-        self._empty -= {c.name for c in columns if c.name in self._empty and not c.is_absent.all()}
+        self._watch(columns)
         return tuple(columns)
 
     def warnings(self) -> Iterator[str]:
@@ -126,11 +117,26 @@ class Retyper:
             yield f"Skipped categories that training never met: {listing(unseen)}."
         if self._empty and self._rows > 1:
             yield f"Every cell is missing in {listing(map(quoted, sorted(self._empty)))}."
+        if beyond := sorted(self._beyond - self._empty):
+            yield (
+                f"Every value lies outside training's range in {listing(map(quoted, beyond))}. "
+                "Check the units and the decimal mark."
+            )
         if self._unitless:
             yield (
                 f"Percent signs were in training or in this file, but not both, in "
                 f"{listing(map(quoted, sorted(self._unitless)))}. 12% is read as 0.12; 12 is not."
             )
+
+    def _watch(self, columns: list[Column]) -> None:
+        self._rows += len(columns[0].values)
+        for column, attribute in zip(columns, self._attributes, strict=True):
+            if column.name in self._empty and not column.is_absent.all():
+                self._empty.remove(column.name)
+            if attribute.span and column.name in self._beyond:
+                low, high = attribute.span
+                if ((column.values >= low) & (column.values <= high)).any():
+                    self._beyond.remove(column.name)
 
     def _numbers(self, j: int, cells: Cells, numbers: Numbers) -> np.ndarray:
         decimal = self._told_decimal or self._marks.get(j) or self._usual_decimal

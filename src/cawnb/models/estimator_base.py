@@ -166,7 +166,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         if len(classes) > 2:
             raise InputError(f"Only binary classification is supported. Merge these: {shown}.")
         if self.pos_label is None:
-            position = int(weight[y == classes[1]].sum() <= weight[y == classes[0]].sum())
+            position = _rarer(y == classes[1], weight)
         elif self.pos_label in classes.tolist():
             position = classes.tolist().index(self.pos_label)
         else:
@@ -194,6 +194,20 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
         return tags
+
+
+def _rarer(is_second: np.ndarray, weight: np.ndarray) -> int:
+    """Whole weights are counts of rows. Others, such as balanced ones, say nothing about rarity."""
+    rows, totals = np.bincount(is_second), np.bincount(is_second, weight)
+    if (weight % 1).any() or totals[0] == totals[1]:
+        return int(rows[1] <= rows[0])
+    rarer = int(totals.argmin())
+    if rows[rarer] > rows[1 - rarer]:
+        message = (
+            "By sample_weight, the class with more rows is the rarer, and so the positive one."
+        )
+        warnings.warn(f"{message} Set pos_label to choose.", stacklevel=5)
+    return rarer
 
 
 def _weights(sample_weight: Any, rows: int) -> np.ndarray:

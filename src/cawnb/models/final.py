@@ -87,4 +87,9 @@ def fit_final(
     shares = some.weight / some.weight.sum()
     centres = [float(term @ shares) for term in _terms(fitted, some.columns)]
     cutoff = float(choice.thresholds[choice.best])
-    return FinalModel(fitted, balance, cutoff, centres, calibration), choice.remarks
+    final = FinalModel(fitted, balance, cutoff, centres, calibration)
+    # The inner folds' models set the threshold, and this one may never reach it.
+    is_mute = (
+        isinstance(threshold, str) and not final.is_positive(final.log_odds(some.columns)).any()
+    )
+    return final, choice.remarks + ["calls none of its training rows positive"] * is_mute

@@ -15,9 +15,12 @@ from cawnb.errors import InputError
 
 
 def _plain(column: pa.Array) -> pa.Array:
-    """Integers and doubles stay as they are; everything else becomes the text a CSV would hold."""
+    """Integers and doubles stay as they are; durations become days, and the rest a CSV's text."""
     if pa.types.is_integer(column.type) or pa.types.is_float64(column.type):
         return column
+    if pa.types.is_duration(column.type):
+        ticks_a_day = 86400 * 1000 ** ["s", "ms", "us", "ns"].index(column.type.unit)
+        return pc.divide(column.cast(pa.int64()).cast(pa.float64(), safe=False), float(ticks_a_day))
     try:
         text = column.cast(pa.string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
