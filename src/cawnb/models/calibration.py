@@ -1,4 +1,4 @@
-"""Turn log-odds that λ has inflated into probabilities to take at face value (Platt, 1999)."""
+"""Turn log-odds that λ has inflated into probabilities to take at face value: Platt scaling."""
 
 from dataclasses import dataclass
 from math import log

@@ -55,7 +55,7 @@ def _best(
 
 
 def _natural_balance(goal: Goal, chance: np.ndarray, weight: np.ndarray, odds: float) -> float:
-    """The λ that is best for the goal if `chance` is right (for F, after Lipton et al., 2014)."""
+    """The λ that is best for the goal, if `chance` is right."""
     balance = odds
     if goal.kind != "g_mean":
         order, squared = np.argsort(-chance), goal.value**2
