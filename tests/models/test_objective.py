@@ -54,7 +54,10 @@ def test_rows_rebuilt_in_blocks_give_the_same_objective(learner, monkeypatch):
         np.array([0, 0.2, 1]),
     )
     in_blocks = pose(learner).evaluate(points, balances)
+    one = pose(learner).slope(points[1:2], balances[1:2])
     monkeypatch.undo()
+    for got, expected in zip(one, whole.slope(points[1:2], balances[1:2]), strict=True):
+        assert got == pytest.approx(expected, rel=1e-9)
     # Blocks may take their Hessians in single precision.
     precisions = (1e-9, 1e-9, 1e-5)
     for got, expected, rel in zip(

@@ -71,7 +71,9 @@ def _nominal(
     lookup = [position[text] if text in position else match(tidy(text)) for text in texts] + [
         MISSING
     ]
-    return Column(name, np.array(lookup, code_type(len(categories))).take(codes), categories)
+    return Column(
+        name, np.array(lookup, code_type(len(categories))).take(codes, mode="wrap"), categories
+    )
 
 
 def _positions(nominal: Any, names: list[str]) -> set[int]:

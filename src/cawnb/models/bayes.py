@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from math import isfinite
 
 import numpy as np
@@ -9,8 +10,8 @@ import numpy as np
 from cawnb.data.sample import Columns, Sample, code_type
 from cawnb.models.losses import LOSSES
 from cawnb.models.newton import newton
-from cawnb.models.objective import Design, Objective, TableRows
-from cawnb.models.patterns import distinct_rows
+from cawnb.models.objective import Design, Objective, Rows, TableRows
+from cawnb.models.patterns import bundled, distinct_rows
 from cawnb.models.solvers import Bounds, lbfgs
 from cawnb.models.tables import ProbabilityTables, estimate_tables
 from cawnb.prepare.discretise import Discretiser, Discretising, coded
@@ -141,20 +142,24 @@ def _design(
         np.add(codes[j], tables.starts[j], out=own, dtype=slots.dtype, casting="unsafe")
     slots += label * slots.dtype.type(len(evidence))
     prior = tables.log_prior[1] - tables.log_prior[0]
-    # The slots of the other attributes hold zeros, so any owner will do for them.
-    owner = np.minimum(np.searchsorted(used, np.concatenate([tables.owner] * 2)), len(used) - 1)
+
+    def counted(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        own, size = label[rows], count[rows]
+        return np.where(own, prior, -prior), size * own, size * ~own
+
+    def build(rows: slice) -> Rows:
+        own = slots[:, rows].T.astype(np.intp)
+        return Rows(signed.take(own, axis=0).reshape(len(own), -1).T, *counted(rows))
+
+    @cache
+    def bundles() -> tuple[np.ndarray, ...]:
+        # The slots of the other attributes hold zeros, so any owner will do for them.
+        owner = np.minimum(np.searchsorted(used, np.tile(tables.owner, 2)), len(used) - 1)
+        entries = [np.flatnonzero(tables.owner == j) for j in used]
+        return owner, *bundled([codes[j] for j in used], entries, label, len(evidence))
 
     def look_up(rows: slice) -> TableRows:
-        own, size = label[rows], count[rows]
-        offset = np.where(own, prior, -prior)
-        return TableRows(
-            signed, owner, slots[:, rows].astype(np.intp), offset, size * own, size * ~own
-        )
+        owner, members, own = bundles()
+        return TableRows(signed, owner, members, own[:, rows].astype(np.intp), *counted(rows))
 
-    return Design(
-        lambda rows: look_up(rows).dense(),
-        len(label),
-        classes * len(used),
-        look_up=look_up,
-        rough=True,
-    )
+    return Design(build, len(label), classes * len(used), look_up=look_up, rough=True)

@@ -10,7 +10,7 @@ import numpy as np
 from cawnb.models.losses import Loss, cll
 
 BLOCK_ROWS = 3000
-LOOKUP_ROWS = 10_000
+LOOKUP_ROWS = 16_000
 NARROW = 100
 KEPT_CELLS = 2**23
 KEPT_WIDE_CELLS = 2**26
@@ -84,31 +84,37 @@ class Rows:
 
 @dataclass(frozen=True)
 class TableRows:
-    """Rows whose features are entries of one table. `slots` has a row for each attribute.
+    """Rows whose features are entries of one table, whose attributes `owner` gives.
 
-    For one λ, looking up a weighted table is quicker than building the features. `owner` gives
-    the attribute of each table entry.
+    For one λ, looking up a weighted table is quicker than building the features. Attributes are
+    looked up several at a time: `slots` has a row for each bundle, and points at a row of
+    `members`, which lists the entries.
     """
 
     table: np.ndarray
     owner: np.ndarray
+    members: np.ndarray
     slots: np.ndarray
     offset: np.ndarray
     positive_count: np.ndarray
     negative_count: np.ndarray
 
     def margins(self, weights: np.ndarray) -> np.ndarray:
-        weighted = np.vecdot(self.table, weights.reshape(len(self.slots), -1)[self.owner])
-        return (weighted.take(self.slots).sum(axis=0) + self.offset)[None]
+        weighted = np.vecdot(self.table, weights.reshape(-1, self.table.shape[1])[self.owner])
+        bundled, total = weighted[self.members.T].sum(axis=0), self.offset.copy()
+        for own in self.slots:
+            # Nothing is ever clipped, but this mode is three times as quick as the checked one.
+            total += bundled.take(own, mode="clip")
+        return total[None]
 
     def gradients(self, slopes: np.ndarray) -> np.ndarray:
-        totals = sum(np.bincount(own, slopes[0], len(self.table)) for own in self.slots)
+        bundled = np.zeros(len(self.members))
+        for own in self.slots:
+            bundled += np.bincount(own, slopes[0], len(bundled))
+        each = bundled.repeat(self.members.shape[1])
+        totals = np.bincount(self.members.ravel(), each, len(self.table))
         parts = [np.bincount(self.owner, totals * column) for column in self.table.T]
         return np.array(parts).T.reshape(1, -1)
-
-    def dense(self) -> Rows:
-        features = self.table.take(self.slots.T, axis=0).reshape(len(self.offset), -1).T
-        return Rows(features, self.offset, self.positive_count, self.negative_count)
 
 
 class Design:
