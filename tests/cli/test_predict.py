@@ -239,3 +239,10 @@ def test_estimator_and_command_agree_on_every_kind_of_column(file):
     for frame in (X, respelt):
         getattr(frame, file)("rows")
         assert predicted("m.json", "rows").probability.to_numpy() == pytest.approx(expected)
+
+
+def test_merged_labels_and_an_id_in_a_file_without_a_header():
+    model = ROOT / "results/reference/models/yeast/cawnb-smooth.json"
+    found = predicted(model, ROOT / "data/uci/yeast.data", "--id", "name")
+    assert set(found.prediction) == {"ME1 + ME2 + ME3", "not (ME1 + ME2 + ME3)"}
+    assert found.name[0] == "ADT1_YEAST"

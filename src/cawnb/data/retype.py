@@ -25,8 +25,8 @@ def options_like(recipe: Recipe, options: ReadingOptions) -> ReadingOptions:
     return replace(options, target=target, known_names=names, usual_encoding=recipe.encoding)
 
 
-def locate(table: Table, recipe: Recipe, names: list[str]) -> list[int]:
-    """Columns match by name. A file without names must have the training file's layout."""
+def column_names(table: Table, recipe: Recipe) -> list[str]:
+    """A file without names must have the training file's layout, and takes its names."""
     own = table.names
     if not (table.has_names and recipe.columns):
         attributes = [attribute.name for attribute in recipe.attributes]
@@ -41,6 +41,11 @@ def locate(table: Table, recipe: Recipe, names: list[str]) -> list[int]:
                 else f"it has {len(table.names)} columns, and the model was fitted on "
                 f"{len(attributes)} without names. Give just those, in their order."
             )
+    return own
+
+
+def locate(table: Table, recipe: Recipe, names: list[str]) -> list[int]:
+    own = column_names(table, recipe)
     positions = {name_key(name): position for position, name in enumerate(own)}
     absent = [name for name in names if name_key(name) not in positions]
     if absent:

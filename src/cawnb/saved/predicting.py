@@ -10,7 +10,7 @@ import pyarrow as pa
 from cawnb.data.cells import number_text
 from cawnb.data.formats.table import Table, find_column
 from cawnb.data.options import ReadingOptions
-from cawnb.data.retype import Retyper, locate
+from cawnb.data.retype import Retyper, column_names, locate
 from cawnb.data.sample import Columns
 from cawnb.errors import InputError
 from cawnb.models.losses import sigmoid
@@ -45,7 +45,8 @@ class Predictor:
         self._saved, self._table, self._wanted = saved, table, wanted
         self._names = [attribute.name for attribute in saved.recipe.attributes]
         self._positions = locate(table, saved.recipe, self._names)
-        self._ids = [find_column(name, table.names, "--id") for name in wanted.ids]
+        own = table.names if table.has_names else column_names(table, saved.recipe)
+        self._ids = {own[j]: j for j in (find_column(name, own, "--id") for name in wanted.ids)}
         self.retyper = Retyper(saved.recipe, table.separator, options)
         self.called: Counter[bool] = Counter()
 
@@ -59,7 +60,7 @@ class Predictor:
             size = ROWS_EXPLAINED_AT_ONCE if self._wanted.explain else len(batch[0])
             for start in range(0, len(batch[0]), size):
                 rows = slice(start, start + size)
-                ids = {self._table.names[j]: batch[j][rows] for j in self._ids}
+                ids = {name: batch[j][rows] for name, j in self._ids.items()}
                 yield self._output(tuple(column.take(rows) for column in columns), ids)
         if not self.called.total():
             raise InputError("there are no data rows. Export the table again.")
