@@ -248,7 +248,8 @@ class DatasetEntry(Section):
     missing_as_category: bool = False
     """Treat "missing" as a value, for data where absence means something."""
     balance: Fraction | Literal["auto"] = Field("auto", alias="lambda")
-    """The λ of the headline tables. `auto` chooses from `lambdas` inside each training fold."""
+    """The λ of the headline tables. `auto` chooses it inside each training fold: from `lambdas`,
+    unless `cawnb-smooth` [works it out](smooth.md#choosing-λ)."""
     scoring: Scoring | None = None
     """The [goal](predicting.md#choose-an-operating-point): `f1`, `g_measure`, `g_mean`, `f2`,
     `cost=20`, `recall>=0.9` or `precision>=0.8`. Without it, `auto` chooses by F1."""

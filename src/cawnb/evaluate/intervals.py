@@ -15,6 +15,11 @@ from cawnb.evaluate.metrics import (
 from cawnb.models.confusion import ratio
 
 
+def other_folds(values: np.ndarray) -> np.ndarray:
+    """For each fold on the last axis, the sum of all the rest."""
+    return np.maximum(values.sum(axis=-1, keepdims=True) - values, 0)
+
+
 @dataclass(frozen=True)
 class Jackknife:
     """A figure in each repeat (the last axis), and again with each fold deleted (one axis more).
@@ -30,10 +35,9 @@ class Jackknife:
         known = ~np.isnan(tallies.ranking)
         ranking = np.nan_to_num(tallies.ranking)
 
-        def others(values: np.ndarray) -> np.ndarray:
-            return np.maximum(values.sum(axis=-1, keepdims=True) - values, 0)
-
-        rest = Tallies(others(tallies.sums), ratio(others(ranking), others(known * 1.0)))
+        rest = Tallies(
+            other_folds(tallies.sums), ratio(other_folds(ranking), other_folds(known * 1.0))
+        )
         return cls(pooled_metrics(tallies), metrics_of(rest))
 
     def __getitem__(self, index: int | tuple) -> "Jackknife":

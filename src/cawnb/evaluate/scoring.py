@@ -36,7 +36,16 @@ class MethodScores:
 
     @property
     def headline(self) -> Jackknife:
-        return self.jackknife[:, [setting.headline for setting in self.settings].index(True)]
+        return self.jackknife[:, _headline_place(self.settings)]
+
+    @property
+    def headline_counts(self) -> np.ndarray:
+        """Axes (cell, repeat, fold)."""
+        return self.tallies.sums[:4, _headline_place(self.settings)]
+
+
+def _headline_place(settings: list[Setting]) -> int:
+    return [setting.headline for setting in settings].index(True)
 
 
 def equivalent_threshold(balance: float) -> float:
@@ -95,7 +104,7 @@ def score_method(
 ) -> MethodScores:
     """Takes the folds one at a time, so that their predictions never pile up in memory."""
     balances = balances_of(settings)
-    shown = balances.index(next(setting.balance for setting in settings if setting.headline))
+    shown = balances.index(settings[_headline_place(settings)].balance)
     tallies, weights, curves, unmoved = [], [], CurveTally(), 0
     remarks: Counter[str] = Counter()
     chosen: Counter[float] = Counter()

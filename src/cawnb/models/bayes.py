@@ -29,8 +29,8 @@ class BayesModel:
 
     def log_odds(self, columns: Columns) -> np.ndarray:
         """log S(1|x) - log S(0|x), of shape (λ, row)."""
-        weighted, prior = self._weighted(), self.tables.log_prior
-        return self._summed(prior[1] - prior[0], weighted[:, 1] - weighted[:, 0], columns)
+        weighted = self._weighted()
+        return self._summed(self.intercept, weighted[:, 1] - weighted[:, 0], columns)
 
     def log_scores(self, columns: Columns) -> np.ndarray:
         """log S(c|x), of shape (λ, class, row)."""
@@ -56,7 +56,7 @@ class BayesModel:
         """w_cj · log θ_cjv"""
         return self.weights.take(self.tables.owner, axis=2) * self.tables.log_likelihood
 
-    def _summed(self, prior: np.ndarray, terms: np.ndarray, columns: Columns) -> np.ndarray:
+    def _summed(self, prior: np.ndarray | float, terms: np.ndarray, columns: Columns) -> np.ndarray:
         codes = self.discretiser.codes(columns)
         # With the slots first, each row's terms for the whole grid are one contiguous copy.
         by_slot = np.ascontiguousarray(terms.T)

@@ -69,8 +69,11 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The log-odds of `classes_[1]`, as scikit-learn expects."""
+        return self._positive_log_odds(X) * self._direction
+
+    def _positive_log_odds(self, X: Any) -> np.ndarray:
         columns = self._columns(X)
-        return self._final.log_odds(columns) * self._direction
+        return self._final.log_odds(columns)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """One column for each of `classes_`. λ < 1 raises the positive class's on purpose."""
@@ -83,7 +86,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """The positive class wherever its probability is at least `threshold_`."""
-        log_odds = self.decision_function(X) * self._direction
+        log_odds = self._positive_log_odds(X)
         is_positive = self._final.is_positive(log_odds)
         return self.classes_[(is_positive == (self._direction > 0)).astype(int)]
 
@@ -92,7 +95,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
 
         `prevalence` is the positive class's share where the model is used; by default, training's.
         """
-        log_odds = self.decision_function(X) * self._direction
+        log_odds = self._positive_log_odds(X)
         if self._final.calibration is None:
             raise InputError(
                 "This model has no calibration. Fit it with calibrate=True, "

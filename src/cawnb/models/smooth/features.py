@@ -10,7 +10,7 @@ import numpy as np
 from cawnb.data.sample import Sample
 from cawnb.models.smooth.evidence import Evidence, kernel
 from cawnb.models.smooth.geometry import Gaussians, covariance, filled, whitening
-from cawnb.models.smooth.model import Group, Sums, add_purified, softened
+from cawnb.models.smooth.model import Sums, add_part, add_purified, softened
 from cawnb.prepare.smoothing import View, growth
 
 BANDWIDTH = 0.1
@@ -19,7 +19,6 @@ WHITENING = 3.0
 PRODUCT_PENALTY = 2.0
 MOST_IN_TRIPLES = 8
 MOST_LEVELS_IN_TRIPLES = 8
-Rows = np.ndarray | slice
 
 
 @dataclass(frozen=True)
@@ -30,15 +29,11 @@ class Block:
     never negative. `only` narrows a block of candidates to those chosen.
     """
 
-    values: Callable[[Rows], np.ndarray]
+    values: Callable[[slice], np.ndarray]
     absorb: Callable[[Sums, np.ndarray], None]
     is_evidence: bool
     penalty: float = 1.0
     only: Callable[[np.ndarray], "Block"] | None = None
-
-
-def _add(parts: dict[Group, np.ndarray], group: Group, part: np.ndarray) -> None:
-    parts[group] = parts.get(group, 0) + part
 
 
 def intercept(label: np.ndarray) -> Block:
@@ -54,7 +49,7 @@ class Training:
 
     whole: Sample
     views: list[View]
-    rows: Rows
+    rows: np.ndarray | slice
     weight: np.ndarray
     leaves_out: bool = True
 
@@ -86,7 +81,7 @@ class Training:
         found = [Evidence.count(group, codes, self.whole, levels, own) for own in kernels]
         codes = codes[:, self.rows]
 
-        def values(rows: Rows) -> np.ndarray:
+        def values(rows: slice) -> np.ndarray:
             return np.vstack([self.left_out(evidence, codes, rows) for evidence in found])
 
         def absorb(sums: Sums, weights: np.ndarray) -> None:
@@ -100,7 +95,7 @@ class Training:
 
         return Block(lambda rows: np.nan_to_num(self.scaled(j)[None, rows]), absorb, False)
 
-    def left_out(self, evidence: Evidence, codes: np.ndarray, rows: Rows) -> np.ndarray:
+    def left_out(self, evidence: Evidence, codes: np.ndarray, rows: slice) -> np.ndarray:
         return evidence.left_out(codes[:, rows], self.label[rows], self.own_count[rows])
 
 
@@ -118,7 +113,7 @@ class Numbers:
 
         def absorb(sums: Sums, weights: np.ndarray) -> None:
             for j, slope in zip(self.attributes, (weights @ stretch).T, strict=True):
-                _add(sums.products, (j,), slope)
+                add_part(sums.products, (j,), slope)
 
         return Block(lambda rows: stretch @ self._scaled[:, rows], absorb, False)
 
@@ -131,26 +126,27 @@ class Numbers:
                 return
             sums.constant[:] += weights[:, 0] * found.constant
             for a, j in enumerate(attributes):
-                _add(sums.products, (j,), weights[:, 0] * found.linear[a])
+                add_part(sums.products, (j,), weights[:, 0] * found.linear[a])
                 for b in range(a, len(attributes)):
                     factor = found.quadratic[a, b] * (1 + (a != b))
-                    _add(sums.products, (j, attributes[b]), weights[:, 0] * factor)
+                    add_part(sums.products, (j, attributes[b]), weights[:, 0] * factor)
 
         return Block(lambda rows: found.left_out[None, rows], absorb, True)
 
-    def products(self, pairs: np.ndarray | None = None) -> Block:
-        every = list(combinations_with_replacement(range(len(self.attributes)), 2))
-        own = np.array(every) if pairs is None else pairs
+    def products(self) -> Block:
+        every = combinations_with_replacement(range(len(self.attributes)), 2)
+        return self._products(np.array(list(every)))
 
-        def values(rows: Rows) -> np.ndarray:
+    def _products(self, own: np.ndarray) -> Block:
+        def values(rows: slice) -> np.ndarray:
             scaled = self._scaled[:, rows]
             return scaled[own[:, 0]] * scaled[own[:, 1]]
 
         def absorb(sums: Sums, weights: np.ndarray) -> None:
             for (a, b), weight in zip(own.tolist(), weights.T, strict=True):
-                _add(sums.products, (self.attributes[a], self.attributes[b]), weight)
+                add_part(sums.products, (self.attributes[a], self.attributes[b]), weight)
 
-        return Block(values, absorb, False, PRODUCT_PENALTY, lambda kept: self.products(own[kept]))
+        return Block(values, absorb, False, PRODUCT_PENALTY, lambda kept: self._products(own[kept]))
 
 
 class Joint:

@@ -98,6 +98,10 @@ def softened(view: View, values: np.ndarray) -> np.ndarray:
     return view.softener.scaled(values)
 
 
+def add_part(parts: dict[Group, np.ndarray], group: Group, part: np.ndarray) -> None:
+    parts[group] = parts.get(group, 0) + part
+
+
 def add_purified(
     sums: Sums, group: Group, table: np.ndarray, shares: Mapping[int, np.ndarray]
 ) -> None:
@@ -115,4 +119,4 @@ def add_purified(
             mean = np.moveaxis(mean, way + 1, -1)
         table = table - np.expand_dims(mean, way + 1)
         add_purified(sums, group[:way] + group[way + 1 :], mean, shares)
-    sums.coarse[group] = sums.coarse.get(group, 0) + table
+    add_part(sums.coarse, group, table)

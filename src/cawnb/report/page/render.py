@@ -39,14 +39,13 @@ def _brief(value: str | float, width: int = 16) -> str:
     return value if len(value) <= width else value[: width - 1] + "…"
 
 
-def _explained(result: DatasetResult, datasets: int) -> list[Variant]:
+def _explained(result: DatasetResult, in_full: bool) -> list[Variant]:
     """The methods whose final models are drawn, the best first. Many datasets show fewer."""
     own = [variant for variant in result.variants if variant.name in result.finals]
     if not own:
         return []
     best = best_variant(result, own)
-    is_full = datasets <= MOST_DATASETS_IN_FULL
-    return [best, *(v for v in own if v != best and (is_full or v.kind.is_extension))]
+    return [best, *(v for v in own if v != best and (in_full or v.kind.is_extension))]
 
 
 def _controls(result: DatasetResult) -> list[Summary]:
