@@ -1,0 +1,43 @@
+"""What was written or stored against a release still works. The fixtures never change."""
+
+import pickle
+import subprocess
+import sys
+
+import joblib
+import pandas as pd
+import pytest
+from paper import ROOT
+from sklearn.base import clone
+
+from cawnb import load_model, save_model
+
+RELEASED = ROOT / "tests/released"
+PICKLES = sorted([*RELEASED.glob("pickles-*/*.joblib"), *RELEASED.glob("pickles-*/*.pickle")])
+
+
+@pytest.mark.parametrize("script", sorted(RELEASED.glob("interface-*/*.py")), ids=lambda p: p.stem)
+def test_released_program_runs(script, tmp_path):
+    done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.filterwarnings("ignore:Skipped categories")
+@pytest.mark.parametrize("file", PICKLES, ids=lambda file: f"{file.parent.name}/{file.name}")
+def test_released_pickle_predicts_as_it_did_and_can_be_stored_again(file, tmp_path):
+    rows, expected = pd.read_csv(file.with_name("rows.csv")), pd.read_csv(file.with_suffix(".csv"))
+    opened = joblib.load(file)
+    save_model(opened, tmp_path / "model.json")
+    for model in (opened, pickle.loads(pickle.dumps(opened)), load_model(tmp_path / "model.json")):
+        found = model.explain(rows).assign(
+            probability=model.predict_proba(rows)[:, 1],
+            calibrated=model.predict_calibrated_proba(rows)[:, 1],
+            prediction=model.predict(rows),
+        )
+        pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-12)
+        assert clone(model).get_params() == opened.get_params()
+
+
+def test_released_pickles_open_in_a_process_that_has_imported_nothing():
+    code = "import pickle, sys; pickle.load(open(sys.argv[1], 'rb')).balance_"
+    subprocess.run([sys.executable, "-c", code, RELEASED / "pickles-1/cawnb.pickle"], check=True)
