@@ -9,11 +9,11 @@ import numpy as np
 from benchmarks.measuring import Row
 from cawnb.data.sample import Column, Sample
 from cawnb.evaluate.intervals import Jackknife, Uncertain, difference
-from cawnb.evaluate.metrics import METRICS
+from cawnb.evaluate.metrics import PLACE
 from cawnb.evaluate.scoring import score_method, settings_of
 from cawnb.models.methods import Variant
 from cawnb.models.training import train_fold
-from cawnb.prepare.folds import assign_folds, batch_splits
+from cawnb.prepare.splits import KFold, Splits
 
 SAMPLES, REPEATS, FOLDS = 300, 5, 10
 # A title, the method, its settings, the rows and the positives among them.
@@ -23,25 +23,23 @@ CASES = [
 ]
 
 
-def _cross_validate(variant: Variant, sample: Sample, assignments: np.ndarray) -> Jackknife:
+def _cross_validate(variant: Variant, sample: Sample, splits: Splits) -> Jackknife:
     fits = (
         train_fold(
             variant, train, variant.learner.preparation.fit(train), test.columns, [], None, 0
         )
-        for _, _, train, test in batch_splits(sample, assignments, [0, 1, 1])
+        for train, test in (map(sample.take, rows) for rows in splits)
     )
-    return score_method(
-        variant, settings_of(variant, [], None, []), fits, sample, assignments
-    ).headline
+    return score_method(variant, settings_of(variant, [], None, []), fits, sample, splits).headline
 
 
 def _gap(variant: Variant, rows: int, positives: int, seed: int) -> Uncertain:
     label = np.arange(rows) < positives
     values = np.random.default_rng(seed).normal(size=(6, rows)) + 0.8 * label
     sample = Sample(tuple(Column("", own) for own in values), label, np.ones(rows))
-    assignments = np.array([assign_folds(sample, FOLDS, repeat) for repeat in range(REPEATS)])
+    splits = KFold.stratified(sample, FOLDS, list(range(REPEATS)))
     halves = (replace(sample, columns=sample.columns[start::2]) for start in (0, 1))
-    return difference(*(_cross_validate(variant, half, assignments) for half in halves))
+    return difference(*(_cross_validate(variant, half, splits) for half in halves))
 
 
 def measure(folder: Path) -> Iterator[Row]:
@@ -49,10 +47,11 @@ def measure(folder: Path) -> Iterator[Row]:
         gaps = [_gap(Variant(method, method, settings), rows, positives, n) for n in range(SAMPLES)]
         ours = np.mean([gap.p_value() < 0.05 for gap in gaps], axis=0)
         plain = np.mean(
-            [gap._replace(freedom=REPEATS * FOLDS - 1).p_value() < 0.05 for gap in gaps], axis=0
+            [gap._replace(degrees_of_freedom=REPEATS * FOLDS - 1).p_value() < 0.05 for gap in gaps],
+            axis=0,
         )
         for metric in ("accuracy", "recall", "f1", "roc_auc"):
-            j = METRICS.index(metric)
+            j = PLACE[metric]
             result = f"{ours[j]:.1%} rejected; {plain[j]:.1%} with RK − 1 degrees of freedom"
             yield Row(
                 f"{title}, {positives} positives in {rows}: `{metric}`",

@@ -19,10 +19,10 @@ def _samples() -> Iterator[tuple[str, Any]]:
 
     from benchmarks.synthetic import table
     from cawnb.config.loading import load_config
-    from cawnb.data.frames import type_columns
     from cawnb.data.label import read_dataset
     from cawnb.data.options import ReadingOptions
     from cawnb.data.sample import Sample
+    from cawnb.estimators.frames import type_columns
     from cawnb.plan.sources import reading_options
 
     for name, entry in load_config([ROOT / "config.yaml"]).datasets.items():
@@ -41,7 +41,7 @@ def _reached(objective: str, model: Any, train: Any) -> Any:
     """The objective from the model's own predictions, not from what its solver reports."""
     import numpy as np
 
-    from cawnb.models.tuning import GRID
+    from cawnb.models.decision.tuning import GRID
 
     loss = np.logaddexp(0, model.log_odds(train.columns) * (1 - 2 * train.label))
     loss = loss if objective == "cll" else np.expm1(-loss) ** 2
@@ -53,20 +53,20 @@ def race() -> None:
     from benchmarks.baseline import lambda_path
     from cawnb.data.sample import Column
     from cawnb.models.bayes import BayesLearner
-    from cawnb.models.losses import sigmoid
-    from cawnb.models.tuning import GRID
+    from cawnb.models.decision.tuning import GRID
     from cawnb.prepare.discretise import Discretiser, Discretising
-    from cawnb.prepare.folds import assign_folds, split
+    from cawnb.prepare.splits import KFold
+    from cawnb.solvers.losses import sigmoid
 
     for name, sample in _samples():
-        assignment = assign_folds(sample, 10, seed=0)
+        splits = KFold.stratified(sample, 10, seeds=[0])
         found: dict[str, Any] = {key: {"ours": 0, "theirs": 0, "gaps": []} for key in TARGETS}
-        for fold in range(10):
-            cuts = Discretising().fit(split(sample, assignment, fold)[0])
+        for rows in splits:
+            cuts = Discretising().fit(sample.take(rows[0]))
             levels = cuts.levels(sample.columns)
             binned = zip(cuts.codes(sample.columns), levels, strict=True)
             columns = tuple(Column("", codes, ("",) * size) for codes, size in binned)
-            train, test = split(replace(sample, columns=columns), assignment, fold)
+            train, test = map(replace(sample, columns=columns).take, rows)
             codes = [[column.values for column in part.columns] for part in (train, test)]
             for objective, totals in found.items():
                 ours, theirs = [], []

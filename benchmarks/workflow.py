@@ -9,7 +9,7 @@ from statistics import median
 
 from benchmarks.measuring import ONE_THREAD, Row, at_most, cost_of
 from benchmarks.projects import small_datasets, snakemake, step_seconds
-from cawnb.steps.catalogue import code_hash
+from cawnb.steps.dependencies import code_hash
 
 
 def _start_up(folder: Path) -> Row:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cawnb.data.frames import type_columns
 from cawnb.data.sample import Sample
+from cawnb.estimators.frames import type_columns
 
 ROOT = Path(__file__).resolve().parents[1]
 NAMES = ["breast-cancer", "haberman", "yeast", "hayes-roth"]

@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pandas as pd
 import yaml
@@ -39,9 +38,10 @@ def write_config(folder, datasets=None, file="project.yaml", **settings):
     return folder / file
 
 
-def command(*arguments, config="project.yaml", cores=2):
+def command(*arguments, config="project.yaml", cores=2, target=None):
     named = ["--configfile", str(config)] if config else []
-    start = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
+    start = [sys.executable, "-m", "snakemake", *filter(None, [target])]
+    start += ["--snakefile", str(ROOT / "Snakefile")]
     return [*start, *named, "--cores", str(cores), *map(str, arguments)]
 
 
@@ -55,7 +55,9 @@ def snakemake(folder, *arguments, succeeds=True, **options):
 
 
 def jobs_of(rule, printed):
-    """The jobs that a run started, without their hashes."""
+    """The jobs that a run started, without their hashes, from its log or from a dry run."""
+    if log := re.search(r"Complete log\(s\): (.*)", printed):
+        printed = Path(log[1]).read_text()
     found = re.findall(rf"rule {rule}:\n(?:    .*\n)*?    wildcards: job=(.*)-\w+", printed)
     return sorted(found)
 
@@ -68,8 +70,7 @@ def run_steps(config, until="write_tables", **overrides):
         for name in stage.jobs:
             output = stage.output.replace("{job}", name)
             if step == "check_datasets" or not Path(output).exists():
-                call = stage.call(SimpleNamespace(job=name), [output])
-                perform(json.loads(call if call[0] == "{" else Path(call).read_text()))
+                perform(json.loads(json.dumps(stage.call(name))))
         if step == until:
             break
     return plan

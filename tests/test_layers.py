@@ -8,8 +8,10 @@ from paper import ROOT
 LAYERS = [
     "data",
     "prepare",
+    "solvers",
     "models",
     "saved",
+    "estimators",
     "evaluate",
     "report",
     "steps",

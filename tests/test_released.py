@@ -1,6 +1,7 @@
 """What was written or stored against a release still works. The fixtures never change."""
 
 import pickle
+import re
 import subprocess
 import sys
 
@@ -41,3 +42,12 @@ def test_released_pickle_predicts_as_it_did_and_can_be_stored_again(file, tmp_pa
 def test_released_pickles_open_in_a_process_that_has_imported_nothing():
     code = "import pickle, sys; pickle.load(open(sys.argv[1], 'rb')).balance_"
     subprocess.run([sys.executable, "-c", code, RELEASED / "pickles-1/cawnb.pickle"], check=True)
+
+
+def test_new_pickle_names_no_inner_class_and_a_newer_one_is_refused():
+    model = joblib.load(RELEASED / "pickles-1/smooth.joblib")
+    assert set(re.findall(rb"cawnb[\w.]*", pickle.dumps(model, 0))) == {
+        b"cawnb.estimators.classifiers"
+    }
+    with pytest.raises(ValueError, match="Upgrade cawnb"):
+        clone(model).__setstate__(model.__getstate__() | {"_pickle_version": 99})

@@ -3,32 +3,31 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from cawnb.models.estimators import CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier
-    from cawnb.plan.shipped import snakefile
-    from cawnb.saved.estimators import load_model, save_model
+from cawnb import moved
 
-__all__ = [
-    "CAWNBClassifier",
-    "LogisticClassifier",
-    "SmoothCAWNBClassifier",
-    "load_model",
-    "save_model",
-    "snakefile",
-]
-_HOMES = {
-    "load_model": "cawnb.saved.estimators",
-    "save_model": "cawnb.saved.estimators",
+if TYPE_CHECKING:
+    from cawnb.estimators.classifiers import *  # noqa: F403
+    from cawnb.estimators.saving import load_model as load_model
+    from cawnb.estimators.saving import save_model as save_model
+    from cawnb.plan.shipped import snakefile as snakefile
+
+_CLASSIFIERS = "cawnb.estimators.classifiers"
+_FUNCTIONS = {
+    "load_model": "cawnb.estimators.saving",
+    "save_model": "cawnb.estimators.saving",
     "snakefile": "cawnb.plan.shipped",
 }
+moved.register()
 
 
 def __getattr__(name: str) -> Any:
     # Lazy, so that a training job does not pay for importing scikit-learn and pandas.
-    if name in __all__:
-        return getattr(import_module(_HOMES.get(name, "cawnb.models.estimators")), name)
+    if name == "__all__":
+        return __dir__()
+    if name in _FUNCTIONS or (name.endswith("Classifier") and name in __dir__()):
+        return getattr(import_module(_FUNCTIONS.get(name, _CLASSIFIERS)), name)
     raise AttributeError(f"module 'cawnb' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*import_module(_CLASSIFIERS).__all__, *_FUNCTIONS]

@@ -71,3 +71,10 @@ def test_compare_says_what_differs(version, tmp_path, capsys):
         for folder in (version, tmp_path / "results/latest")
     )
     assert f"{100 * old:.1f} → {100 * new:.1f}" in printed
+
+
+def test_compare_uses_the_metrics_that_both_versions_have(version, capsys):
+    summary = pd.read_csv(version / "tables/summary.csv")
+    summary.drop(columns="mcc").assign(new=1).to_csv(version / "tables/summary.csv", index=False)
+    assert main(["compare", str(RELEASED / "format-1/version"), str(version)]) == 0
+    assert "Headline metrics: the same." in capsys.readouterr().out

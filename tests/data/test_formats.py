@@ -9,6 +9,7 @@ from saved_forms import ARFF_HEAD, CELLS, CSV, SAME, workbook, zipped
 
 from cawnb.data.formats import delimited
 from cawnb.data.options import Limits
+from cawnb.data.spelling import tidy
 from cawnb.errors import InputError
 
 
@@ -34,6 +35,21 @@ def test_what_was_skipped_is_said(tmp_path):
 def test_gbk_is_detected(tmp_path):
     content = CSV.replace("Zürich", "北京").replace("paid", "违约").encode("gbk")
     assert set(as_frame(read(tmp_path, content, target="违约")).city) == {"Oslo", "北京", "Lima"}
+
+
+@pytest.mark.parametrize("copies", [1, 1000])
+@pytest.mark.parametrize("word", ["€3", "£5", "½", "20°", "Москва", "→★", "ÄÖÜß", "東京"])
+def test_utf8_is_never_taken_for_another_encoding(tmp_path, word, copies):
+    dataset = read(tmp_path, text_of(ROWS * copies).replace("Zürich", word).replace("Lima", "a"))
+    assert tidy(word) in set(as_frame(dataset).city)
+    assert "not Unicode" not in " ".join(dataset.description.notes)
+
+
+def test_guess_that_is_not_unicode_is_said_with_a_word_and_the_key(tmp_path):
+    said = "was read as cp1252. If 'Zürich' looks wrong, set `encoding`."
+    assert said in " ".join(read(tmp_path, CSV.encode("cp1252")).description.notes)
+    told = read(tmp_path, CSV.encode("cp1252"), encoding="cp1252")
+    assert said not in " ".join(told.description.notes)
 
 
 def test_other_encodings_ask_for_the_key(tmp_path):

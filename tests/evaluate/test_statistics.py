@@ -5,13 +5,13 @@ from project import loans, outputs, read_table, run_steps, tables_of, write_conf
 from scipy import stats
 from sklearn.metrics import precision_score
 
-from cawnb.evaluate.intervals import Uncertain, corrected, holm, mean_of
+from cawnb.evaluate.intervals import Uncertain, holm, mean_of, nadeau_bengio
 from cawnb.evaluate.ranks import Ranking, rank_methods
 
 
 def test_corrected_variance_widens_the_plain_t_test_as_nadeau_and_bengio_say():
     gaps = np.random.default_rng(0).normal(0.3, 1, (10, 10))
-    found = corrected(gaps.mean(), gaps)
+    found = nadeau_bengio(gaps.mean(), gaps)
     plain = stats.ttest_1samp(gaps.ravel(), 0).statistic
     t = plain / np.sqrt(1 + 100 / 9)
     assert found.value / np.sqrt(found.variance) == pytest.approx(t)

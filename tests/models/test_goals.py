@@ -6,10 +6,10 @@ from sklearn.metrics import brier_score_loss, fbeta_score, precision_score, reca
 
 from cawnb import CAWNBClassifier, LogisticClassifier
 from cawnb.errors import InputError
-from cawnb.models.calibration import calibrate
-from cawnb.models.goals import IF_NEEDED, Goal
-from cawnb.models.losses import sigmoid
-from cawnb.models.tuning import GRID, InnerPredictions, choose
+from cawnb.models.decision.calibration import calibrate
+from cawnb.models.decision.goals import IF_NEEDED, Goal
+from cawnb.models.decision.tuning import GRID, InnerPredictions, choose
+from cawnb.solvers.losses import sigmoid
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from paper import as_sample, mixed_table
+from project import loans, outputs, read_table, run_steps, tables_of, write_config
+from sklearn.base import clone
 from sklearn.metrics import f1_score, roc_auc_score
 
-from cawnb.models.goals import Goal
+from cawnb import load_model, save_model
+from cawnb.models.decision.goals import Goal
+from cawnb.models.decision.tuning import InnerPredictions, choose
 from cawnb.models.methods import METHODS, Variant
 from cawnb.models.smote import oversampled
 from cawnb.models.training import train_fold
-from cawnb.models.tuning import InnerPredictions, choose
 from cawnb.prepare.scale import Scaling
+from cawnb.prepare.splits import KFold
 
 SETTINGS = {
     "estimator": {"estimator": "sklearn.linear_model.RidgeClassifier"},
@@ -46,14 +50,58 @@ def test_method_learns_and_repeats_itself_with_gaps_and_weights(variant):
     assert roc_auc_score(test.label, first[-1]) > 0.75
 
 
+def area_on_noise(folder, variant):
+    """The cross-validated ROC AUC, through the workflow's steps, on 8 sets of shuffled labels."""
+    datasets = {}
+    for seed in range(8):
+        table = loans(seed, 120)
+        table["defaulted"] = np.random.default_rng(seed).permutation(table.defaulted)
+        # Many categories and numbers give a leak something to remember each row by.
+        random = np.random.default_rng(seed + 100)
+        extra = {f"code {j}": random.choice(list("abcdefghijkl"), 120) for j in range(4)}
+        table.assign(**extra).to_csv(folder / f"{seed}.csv", index=False)
+        datasets[f"noise {seed}"] = {"path": f"{seed}.csv", "target": "defaulted"}
+    entry = {"name": variant.name, "method": variant.method} | variant.settings
+    config = write_config(folder, datasets, methods=[entry], cv={"folds": 2, "repeats": 1})
+    return read_table(tables_of(config) / "summary.csv").query("headline").roc_auc.mean()
+
+
 @every
-def test_method_is_at_chance_on_shuffled_labels(variant):
-    sample, areas = as_sample(*mixed_table(0, 1100)), []
-    for seed in range(20):
-        noise = replace(sample, label=np.random.default_rng(seed).permutation(sample.label))
-        train, test = noise.take(slice(100)), noise.take(slice(100, None))
-        areas.append(roc_auc_score(test.label, fit(variant, train, test).probability[-1]))
-    assert np.mean(areas) == pytest.approx(0.5, abs=0.03)
+def test_method_is_at_chance_on_shuffled_labels(variant, tmp_path):
+    # The standard error of this mean is about 0.03.
+    assert area_on_noise(tmp_path, variant) == pytest.approx(0.5, abs=0.08)
+
+
+@pytest.mark.parametrize("method", ["nb", "cawnb-cll", "tree-cost"])
+def test_shuffled_labels_expose_a_split_that_trains_on_its_test_rows(method, tmp_path, monkeypatch):
+    honest = KFold.rows
+
+    def leaky(self, repeat, fold):
+        train, test = honest(self, repeat, fold)
+        return np.union1d(train, test[::2]), test
+
+    monkeypatch.setattr(KFold, "rows", leaky)
+    assert area_on_noise(tmp_path, Variant(method, method, {})) > 0.58
+
+
+@pytest.mark.parametrize("variant", [v for v in VARIANTS if v.kind.family], ids=lambda v: v.name)
+def test_saved_method_loads_and_a_clone_refits_to_the_same_model(variant, tmp_path):
+    entry = {"name": variant.name, "method": variant.method} | variant.settings
+    dataset = {"path": "loans.csv", "target": "defaulted", "lambda": 0.6}
+    table = loans(rows=400)
+    table.to_csv(tmp_path / "loans.csv", index=False)
+    plan = run_steps(write_config(tmp_path, {"t": dataset}, methods=[entry]), until="write_models")
+    (file,) = outputs(plan, "write_models")[0].glob("models/t/*.json")
+    loaded, X = load_model(file), table.drop(columns="defaulted")
+    assert isinstance(loaded._final.model, variant.kind.family)
+    save_model(loaded, tmp_path / "again.json")
+    expected = loaded.predict_proba(X)
+    assert (load_model(tmp_path / "again.json").predict_proba(X) == expected).all()
+    refitted = clone(loaded).fit(X, table.defaulted)
+    # Mini-batches are drawn by seed, and by the order of the rows.
+    tolerance = 0.05 if variant.method == "logistic-minibatch" else 1e-4
+    assert np.abs(refitted.predict_proba(X) - expected).mean() < tolerance
+    assert (refitted.threshold_ == 0.5) == (loaded.threshold_ == 0.5)
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def test_job_gets_the_submitters_config_and_stops_if_the_code_changed(tmp_path, 
     config = load_config([ROOT / "config.yaml"], {"output": str(tmp_path / "it's here"), "seed": 4})
     snapshot.save_snapshot("SNAPSHOT", config, find_sources(config))
     assert snapshot.load_snapshot("SNAPSHOT") == (config, find_sources(config))
-    monkeypatch.setattr(snapshot, "source_hash", lambda part: "edited")
+    monkeypatch.setattr(snapshot, "package_hash", lambda: "edited")
     with pytest.raises(InputError, match="changed after this run began"):
         snapshot.load_snapshot("SNAPSHOT")
 

@@ -8,7 +8,7 @@ from project import loans, outputs, read_table, run_steps, tables_of, write_conf
 
 from cawnb.data.dataset import Dataset
 from cawnb.errors import InputError
-from cawnb.models import tuning
+from cawnb.models.decision import tuning
 from cawnb.steps.train import read_fits
 
 THREE = ["nb", "logistic", "cawnb-mse"]
@@ -69,10 +69,14 @@ def test_real_files_run_to_their_tables(tmp_path):
 
 def test_no_group_is_on_both_sides_of_any_split(tmp_path, monkeypatch):
     table = loans().assign(patient=np.random.default_rng(0).integers(0, 40, 120))
-    inner, split = [], tuning.split
-    monkeypatch.setattr(
-        tuning, "split", lambda *arguments: inner.append(split(*arguments)) or inner[-1]
-    )
+    inner, inner_splits = [], tuning.inner_splits
+
+    def watched(sample, seed):
+        splits = inner_splits(sample, seed)
+        inner.extend((sample.take(train), sample.take(test)) for train, test in splits)
+        return splits
+
+    monkeypatch.setattr(tuning, "inner_splits", watched)
     tables = tables_of(config_of(tmp_path, table, group="patient"))
     rows = pd.read_parquet(tables / "predictions.parquet")
     rows["patient"] = table.patient.to_numpy()[rows.row]

@@ -15,6 +15,7 @@ from project import contents, outputs, read_table, run_steps, tables_of, write_c
 from cawnb.data.dataset import Dataset
 from cawnb.errors import InputError
 from cawnb.models.methods import METHODS
+from cawnb.prepare.splits import Splits
 from cawnb.steps import train
 
 
@@ -62,7 +63,7 @@ def test_nothing_in_a_test_fold_reaches_what_is_fitted(tmp_path, method):
         tmp_path, methods=[method], cv={"folds": 3, "repeats": 1, "folds_per_job": 1}
     )
     plan = run_steps(config, until="train_folds")
-    path, folds = outputs(plan, "label_dataset")[0], np.load(outputs(plan, "split_folds")[0])[0]
+    path, splits = outputs(plan, "label_dataset")[0], Splits.load(outputs(plan, "split_folds")[0])
 
     def fold(number):
         fit = next(train.read_fits([outputs(plan, "train_folds")[number]]))
@@ -70,7 +71,7 @@ def test_nothing_in_a_test_fold_reaches_what_is_fitted(tmp_path, method):
 
     (prepared, fit), (_, neighbour) = fold(0), fold(1)
     data = Dataset.load(path)
-    held_out = np.flatnonzero(folds == 0)
+    _, held_out = splits.rows(0, 0)
     data.sample.label[held_out] ^= True
     columns = []
     for column in data.sample.columns:

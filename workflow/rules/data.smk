@@ -17,9 +17,9 @@ rule fetch_source:
         fetch.log,
     localrule: True
     params:
-        call=fetch.call,
+        command=fetch.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 rule label_dataset:
@@ -36,9 +36,9 @@ rule label_dataset:
         mem_mb=label.memory_mb,
         runtime=label.minutes,
     params:
-        call=label.call,
+        command=label.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 rule label_test:
@@ -56,9 +56,9 @@ rule label_test:
         mem_mb=test.memory_mb,
         runtime=test.minutes,
     params:
-        call=test.call,
+        command=test.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 rule split_folds:
@@ -74,9 +74,9 @@ rule split_folds:
         mem_mb=split.memory_mb,
         runtime=split.minutes,
     params:
-        call=split.call,
+        command=split.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 rule check_datasets:
@@ -90,6 +90,6 @@ rule check_datasets:
     retries: 0
     localrule: True
     params:
-        call=check.call,
+        command=check.command,
     shell:
-        STEP
+        "{params.command}"

@@ -17,7 +17,7 @@ rule write_tables:
         folds=tables.input("folds"),
         fits=tables.input("fits"),
     output:
-        directory(tables.output),
+        report(directory(tables.output), category="Tables", patterns=["tables/{table}.csv"]),
     log:
         tables.log,
     localrule: tables.is_light
@@ -25,9 +25,9 @@ rule write_tables:
         mem_mb=tables.memory_mb,
         runtime=tables.minutes,
     params:
-        call=tables.call,
+        command=tables.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 rule write_models:
@@ -37,14 +37,19 @@ rule write_models:
         finals=models.input("finals"),
         sources=models.input("sources"),
     output:
-        directory(models.output),
+        report(
+            directory(models.output),
+            category="Models",
+            subcategory="{dataset}",
+            patterns=["models/{dataset}/{method}.json"],
+        ),
     log:
         models.log,
     localrule: True
     params:
-        call=models.call,
+        command=models.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 rule draw_datasets:
@@ -52,14 +57,19 @@ rule draw_datasets:
     input:
         scores=dataset_figures.input("scores"),
     output:
-        directory(dataset_figures.output),
+        report(
+            directory(dataset_figures.output),
+            category="Figures",
+            subcategory="{dataset}",
+            patterns=["figures/{dataset}/{figure}.png"],
+        ),
     log:
         dataset_figures.log,
     localrule: True
     params:
-        call=dataset_figures.call,
+        command=dataset_figures.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 rule draw_summary:
@@ -67,14 +77,19 @@ rule draw_summary:
     input:
         scores=summary_figures.input("scores"),
     output:
-        directory(summary_figures.output),
+        report(
+            directory(summary_figures.output),
+            category="Figures",
+            subcategory="All datasets",
+            patterns=["figures/{figure}.png"],
+        ),
     log:
         summary_figures.log,
     localrule: True
     params:
-        call=summary_figures.call,
+        command=summary_figures.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 rule write_page:
@@ -84,14 +99,14 @@ rule write_page:
         figures=page.input("figures"),
         sources=page.input("sources"),
     output:
-        directory(page.output),
+        report(directory(page.output), category="The answer", htmlindex="report.html"),
     log:
         page.log,
     localrule: True
     params:
-        call=page.call,
+        command=page.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 # The output is only a receipt, because Snakemake deletes the outputs of a failed job.
@@ -108,6 +123,6 @@ rule publish_version:
         publish.log,
     localrule: True
     params:
-        call=publish.call,
+        command=publish.command,
     shell:
-        STEP
+        "{params.command}"

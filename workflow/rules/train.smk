@@ -22,9 +22,9 @@ rule prepare_folds:
         mem_mb=prepare.memory_mb,
         runtime=prepare.minutes,
     params:
-        call=prepare.call,
+        command=prepare.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 # One thread, so that no result depends on the number of cores. Folds run in parallel instead.
@@ -38,13 +38,15 @@ rule train_folds:
         train.output,
     log:
         train.log,
+    benchmark:
+        train.benchmark
     resources:
         mem_mb=train.memory_mb,
         runtime=train.minutes,
     params:
-        call=train.call,
+        command=train.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 rule predict_test:
@@ -57,13 +59,15 @@ rule predict_test:
         holdout.output,
     log:
         holdout.log,
+    benchmark:
+        holdout.benchmark
     resources:
         mem_mb=holdout.memory_mb,
         runtime=holdout.minutes,
     params:
-        call=holdout.call,
+        command=holdout.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 rule score_dataset:
@@ -82,6 +86,6 @@ rule score_dataset:
         mem_mb=score.memory_mb,
         runtime=score.minutes,
     params:
-        call=score.call,
+        command=score.command,
     shell:
-        STEP
+        "{params.command}"

@@ -18,9 +18,9 @@ rule pick_tutorial_columns:
         mem_mb=tutorial_columns.memory_mb,
         runtime=tutorial_columns.minutes,
     params:
-        call=tutorial_columns.call,
+        command=tutorial_columns.command,
     shell:
-        STEP
+        "{params.command}"
 
 
 rule draw_tutorial:
@@ -29,7 +29,12 @@ rule draw_tutorial:
         dataset=tutorial_figures.input("dataset"),
         checked=ancient(plan.checked),
     output:
-        directory(tutorial_figures.output),
+        report(
+            directory(tutorial_figures.output),
+            category="Figures",
+            subcategory="{dataset}: tutorial",
+            patterns=["figures/{dataset}/tutorial/{figure}.png"],
+        ),
     log:
         tutorial_figures.log,
     localrule: tutorial_figures.is_light
@@ -37,6 +42,6 @@ rule draw_tutorial:
         mem_mb=tutorial_figures.memory_mb,
         runtime=tutorial_figures.minutes,
     params:
-        call=tutorial_figures.call,
+        command=tutorial_figures.command,
     shell:
-        STEP
+        "{params.command}"

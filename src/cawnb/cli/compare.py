@@ -10,7 +10,7 @@ import numpy as np
 from cawnb.cli.versions import Version
 from cawnb.evaluate.metrics import METRICS
 from cawnb.report.markup import Table
-from cawnb.report.paper_tables import METRIC_TITLES, percent
+from cawnb.report.paper_tables import percent
 
 SHOWN = ("accuracy", "precision", "recall", "f1", "average_precision")
 
@@ -28,21 +28,26 @@ def _differences(first: dict[str, Any], second: dict[str, Any], place: str = "")
 
 
 def _data(version: Version) -> dict[str, Any]:
-    return {name: {"sha256": str(own)[:12]} for name, own in version.manifest["inputs"].items()}
+    return {
+        name: {"sha256": str(checksum)[:12]}
+        for name, checksum in version.manifest["inputs"].items()
+    }
 
 
 def _code(version: Version) -> dict[str, Any]:
-    own = {key: version.manifest.get(key) for key in ("code", "git_commit", "python")}
-    return own | version.manifest["packages"]
+    code = {key: version.manifest.get(key) for key in ("code", "git_commit", "python")}
+    return code | version.manifest["packages"]
 
 
 def _metrics(first: Version, second: Version) -> list[str]:
-    old, new = first.headlines(METRICS), second.headlines(METRICS)
+    old, new = first.headlines(), second.headlines()
     shared = [key for key in old if key in new]
     rows = []
     for key in shared:
-        if not np.allclose(old[key], new[key], rtol=0, atol=1e-9, equal_nan=True):
-            pairs = [(old[key][j], new[key][j]) for j in map(METRICS.index, SHOWN)]
+        known = old[key].keys() & new[key].keys()
+        before, after = ([version[key][m] for m in known] for version in (old, new))
+        if not np.allclose(before, after, rtol=0, atol=1e-9, equal_nan=True):
+            pairs = [(old[key].get(m, np.nan), new[key].get(m, np.nan)) for m in SHOWN]
             rows.append([*key, *(" → ".join(dict.fromkeys(map(percent, p))) for p in pairs)])
     lines = [
         f"{key[0]}, {key[1]}: only in the {'first' if key in old else 'second'}"
@@ -51,7 +56,7 @@ def _metrics(first: Version, second: Version) -> list[str]:
     ]
     if rows:
         caption = f"{len(rows)} of the {len(shared)} that both have differ. In percent:"
-        header = ["Dataset", "Method", *(METRIC_TITLES[metric] for metric in SHOWN)]
+        header = ["Dataset", "Method", *(METRICS[metric].title for metric in SHOWN)]
         lines += Table(caption, header, rows, text_columns=2).plain().splitlines()
     return lines
 

@@ -7,8 +7,8 @@ import numpy as np
 import yaml
 
 from cawnb.cli.entry import config_for
-from cawnb.data.cells import Cells
-from cawnb.data.column_types import word_marks
+from cawnb.data.columns.cells import Cells
+from cawnb.data.columns.kinds import word_marks
 from cawnb.data.formats.opening import open_table
 from cawnb.data.label import read_dataset
 from cawnb.data.options import ReadingOptions
@@ -39,7 +39,8 @@ def _guess_target(file: Path, options: ReadingOptions) -> ReadingOptions:
             raise InputError("no column has two different values. Check `separator`.")
     count, position, rarest = min(found)
     target = table.names[-position] if table.has_names else -position
-    return replace(options, target=target, positive=options.positive or [rarest] * (count > 2))
+    positive = options.positive or ([rarest] if count > 2 else [])
+    return replace(options, target=target, positive=positive)
 
 
 def inspect(
@@ -70,8 +71,11 @@ def inspect(
         + " ".join(told.reading)
     )
     print(Table(caption, ["#", "Column", "Role", "Values", "Why"], rows, text_columns=5).plain())
-    notes = told.notes + ["The target is a guess; choose it with --target."] * (target is None)
-    print("".join(f"Note: {note}\n" for note in notes), end="\n" * bool(notes))
+    notes = list(told.notes)
+    if target is None:
+        notes.append("The target is a guess; choose it with --target.")
+    if notes:
+        print("".join(f"Note: {note}\n" for note in notes))
     written = entry.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     written |= {"path": str(file), "target": options.target}
     written["positive"] = told.positive[0] if len(told.positive) == 1 else told.positive

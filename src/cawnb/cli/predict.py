@@ -9,9 +9,9 @@ from typing import IO
 
 import numpy as np
 
+from cawnb.data.columns.retype import options_like
 from cawnb.data.formats.opening import open_table
 from cawnb.data.options import Limits, ReadingOptions
-from cawnb.data.retype import options_like
 from cawnb.errors import InputError, counted, listing, quoted
 from cawnb.report.predicted_csv import write_predicted
 from cawnb.saved.model_file import SavedModel, read_model
@@ -75,7 +75,7 @@ def _meaning(saved: SavedModel, wanted: Wanted, predictor: Predictor) -> Iterato
         f"{counted(predictor.called.total(), 'row')}: those with `probability` ≥ "
         f"{final.threshold:.3g}."
     )
-    inflated = f", which λ = {final.balance:.3g} inflates on purpose" * (final.balance < 1)
+    inflated = f", which λ = {final.balance:.3g} inflates on purpose" if final.balance < 1 else ""
     yield f"`probability` is the model's own{inflated}."
     if final.calibration and wanted.calibrated:
         share = wanted.prevalence or final.calibration.prevalence
@@ -106,6 +106,6 @@ def predict(
     with _destination(output) as destination, open_table(file, options) as table:
         predictor = Predictor(saved, table, options, wanted)
         write_predicted(destination, predictor.batches())
-    for warning in (*predictor.retyper.warnings(), *_doubts(saved)):
+    for warning in (*table.warnings, *predictor.retyper.warnings(), *_doubts(saved)):
         print(f"Warning: {warning}", file=sys.stderr)
     print(" ".join(_meaning(saved, wanted, predictor)), file=sys.stderr)

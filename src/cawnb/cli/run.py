@@ -1,7 +1,6 @@
 """`cawnb run`: the workflow on one file, with a progress bar in place of Snakemake's log."""
 
 import json
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +12,7 @@ from cawnb.errors import InputError
 from cawnb.plan import launch
 from cawnb.plan.jobs import Plan
 from cawnb.plan.shipped import shipped
+from cawnb.plan.snakemake_adapter import progress_in
 from cawnb.plan.sources import find_sources
 from cawnb.storage import digest, write_text
 
@@ -44,12 +44,12 @@ def run(
     ):
         for line in process.stdout:
             printed.append(line)
-            if steps := re.match(r"(\d+) of (\d+) steps", line):
-                bar.total = int(steps[2])
-                bar.update(int(steps[1]) - bar.n)
+            if steps := progress_in(line):
+                done, bar.total = steps
+                bar.update(done - bar.n)
             elif ": finished repeat" in line:
                 bar.set_postfix_str(line.strip())
     if process.returncode:
-        own = [line.removeprefix("Error: ") for line in printed if line.startswith("Error: ")]
-        raise InputError("\n".join(launch.failures(plan)) or "".join(own or printed[-20:]).strip())
+        said = [line.removeprefix("Error: ") for line in printed if line.startswith("Error: ")]
+        raise InputError("\n".join(launch.failures(plan)) or "".join(said or printed[-20:]).strip())
     launch.report_success(plan)

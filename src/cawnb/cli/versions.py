@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from cawnb.errors import InputError
+from cawnb.evaluate.metrics import METRICS
 from cawnb.steps.publish import FORMAT_VERSION
 from cawnb.storage import read_json
 
@@ -56,13 +57,15 @@ class Version:
         except (OSError, yaml.YAMLError, LookupError, TypeError, AttributeError):
             raise self._unreadable("config.yaml") from None
 
-    def headlines(self, metrics: tuple[str, ...]) -> dict[tuple[str, str], list[float]]:
+    def headlines(self) -> dict[tuple[str, str], dict[str, float]]:
+        """The metrics that both this cawnb and the version know, by dataset and method."""
+        summary = self.folder / "tables/summary.csv"
         try:
-            with (self.folder / "tables/summary.csv").open(
-                encoding="utf-8-sig", newline=""
-            ) as file:
+            with summary.open(encoding="utf-8-sig", newline="") as file:
                 return {
-                    (row["dataset"], row["method"]): [float(row[m] or "nan") for m in metrics]
+                    (row["dataset"], row["method"]): {
+                        metric: float(row[metric] or "nan") for metric in METRICS if metric in row
+                    }
                     for row in csv.DictReader(file)
                     if row["headline"].lower() == "true"
                 }

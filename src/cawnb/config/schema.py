@@ -18,9 +18,9 @@ from cawnb.config.classifiers import check_classifier, typed_parameters
 from cawnb.config.yaml_text import MOST_VALUES
 from cawnb.data.options import Limits
 from cawnb.errors import listing, quoted, suggestion
-from cawnb.models.goals import Goal
+from cawnb.models.decision.goals import Goal
+from cawnb.models.decision.tuning import GRID
 from cawnb.models.methods import DECIDING, METHODS, Variant
-from cawnb.models.tuning import GRID
 from cawnb.prepare.scale import MOST_TIMES
 
 DEFAULT_METHODS = (

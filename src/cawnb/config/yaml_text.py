@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from cawnb.data.encodings import encoding_of
 from cawnb.errors import InputError, quoted
 
 MOST_VALUES = 1_000_000
@@ -41,7 +42,7 @@ class Document:
 
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
         inherited: dict[str, Any] = {}
-        own: dict[str, Any] = {}
+        written: dict[str, Any] = {}
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise self.fail(key, "a key must be plain text. Put it in quotes.")
@@ -50,14 +51,14 @@ class Document:
                     if not isinstance(parent, yaml.MappingNode):
                         raise self.fail(key, "`<<` must point at a section of keys.")
                     inherited = self.convert(parent, (*place, "<<")) | inherited
-            elif key.value in own:
+            elif key.value in written:
                 first = self.lines[(*place, key.value)]
                 twice = f"{quoted(key.value)} is already used on line {first}."
                 raise self.fail(key, f"{twice} Rename one, or merge the two.")
             else:
                 self.lines[(*place, key.value)] = key.start_mark.line + 1
-                own[key.value] = self.convert(value, (*place, key.value))
-        return inherited | own
+                written[key.value] = self.convert(value, (*place, key.value))
+        return inherited | written
 
 
 def _expanded_size(node: yaml.Node, sizes: dict[int, float], depth: int = 0) -> float:
@@ -82,10 +83,10 @@ def _most_values(root: yaml.Node) -> int:
     return int(node.value) if is_given else MOST_VALUES
 
 
-def _decode(path: Path) -> str:
+def _text(path: Path) -> str:
     try:
         raw = path.read_bytes()
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = raw.decode(encoding_of(raw)[0])
         # Text pasted from a web page has no-break spaces where YAML needs plain ones.
         return re.sub(r"(?m)(?:^|(?<=[:,-]))[ \xa0]+", lambda gap: " " * len(gap[0]), text)
     except OSError as error:
@@ -100,7 +101,7 @@ def _decode(path: Path) -> str:
 def read_yaml(path: Path) -> Document:
     document = Document(path)
     try:
-        root = yaml.compose(_decode(path), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        root = yaml.compose(_text(path), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise InputError(

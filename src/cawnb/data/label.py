@@ -6,19 +6,19 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from cawnb.data.cautions import cautions
-from cawnb.data.cells import Cells
-from cawnb.data.column_types import type_columns
+from cawnb.data.columns.cautions import cautions
+from cawnb.data.columns.cells import Cells
+from cawnb.data.columns.kinds import type_columns
+from cawnb.data.columns.retype import Retyper, locate, options_like
+from cawnb.data.columns.study import read_memberships, read_weights
+from cawnb.data.columns.target import LEFT_OUT, Classes, match_classes, merge_classes
 from cawnb.data.dataset import ColumnRole, Dataset, Description
 from cawnb.data.formats.opening import open_table
 from cawnb.data.formats.table import Table, find_column
 from cawnb.data.options import ReadingOptions
 from cawnb.data.ordering import sorted_by_values
 from cawnb.data.recipe import Recipe
-from cawnb.data.retype import Retyper, locate, options_like
 from cawnb.data.sample import Sample
-from cawnb.data.study import read_memberships, read_weights
-from cawnb.data.target import LEFT_OUT, Classes, match_classes, merge_classes
 from cawnb.errors import InputError, counted, listing, quoted
 
 
@@ -92,31 +92,31 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
     for key, j in special.items():
         if key in ("group", "fold"):
             memberships[key], names = read_memberships(rows.pop(j), key, options)
-            roles[j] = (
-                key,
-                counted(len(names), key) + f", from 0: {listing(names)}" * (key == "fold"),
-            )
+            numbered = f", from 0: {listing(names)}" if key == "fold" else ""
+            roles[j] = key, counted(len(names), key) + numbered
         elif key == "weight":
             roles[j] = key, f"from {weight.min():g} to {weight.max():g}"
     others = {j: rows.pop(j) for j in list(rows.arrays) if j not in roles}
     wanted = dict.fromkeys(others, "nominal") if options.nominal == "all" else {}
     wanted |= {j: key for j, key in assigned.items() if j in others}
     typed, decimal = type_columns(others, wanted, rows.total, table.separator, options)
-    for j, own in typed.items():
-        kind = "numeric" if own.column and own.column.categories is None else "nominal"
-        roles[j] = kind if own.column else "dropped", own.reason
+    for j, outcome in typed.items():
+        kind = "numeric" if outcome.column and outcome.column.categories is None else "nominal"
+        roles[j] = kind if outcome.column else "dropped", outcome.reason
     dropped = [
         f"{quoted(table.names[j])} ({t.reason.split(';')[0]})"
         for j, t in typed.items()
         if not t.column
     ]
-    columns = tuple(own.column for own in typed.values() if own.column)
+    columns = tuple(outcome.column for outcome in typed.values() if outcome.column)
     if not columns:
         cause = f"Dropped: {listing(dropped)}." if dropped else "Check `separator` and `drop`."
         raise InputError(f"no column is left to learn from. {cause}")
     sample = Sample(columns, label, weight, memberships.get("group"))
-    notes += [f"Dropped {listing(dropped)}."] * bool(dropped) + list(cautions(sample))
-    attributes = [own.attribute for own in typed.values() if own.attribute]
+    if dropped:
+        notes.append(f"Dropped {listing(dropped)}.")
+    notes += [*table.warnings, *cautions(sample)]
+    attributes = [outcome.attribute for outcome in typed.values() if outcome.attribute]
     target = table.names[special["target"]]
     description = Description(
         classes.positive,
@@ -150,9 +150,9 @@ def read_test(
     names = [attribute.name for attribute in recipe.attributes]
     weights = [role.column for role in trained.roles if role.role == "weight"]
     header = options.header if isinstance(options.header, bool) else None
-    own = options_like(recipe, replace(options, member=None, header=header))
+    like_training = options_like(recipe, replace(options, member=None, header=header))
     assert recipe.target is not None
-    with open_table(path, own, shown_as) as table:
+    with open_table(path, like_training, shown_as) as table:
         target, *positions = locate(table, recipe, [recipe.target, *names, *weights])
         rows = _Rows(table, options)
         classes = match_classes(rows.pop(target), trained.positive, trained.negative, options)
@@ -160,6 +160,6 @@ def read_test(
         arrays = [rows.pop(j).array for j in positions]
         retyper = Retyper(recipe, table.separator, options)
         columns = retyper.read(arrays, rows.place)
-    notes += retyper.warnings()
+    notes += [*table.warnings, *retyper.warnings()]
     description = replace(trained, reading=table.notes, notes=notes)
     return sorted_by_values(Dataset(Sample(columns, label, weight), rows.source_row, description))

@@ -14,14 +14,14 @@ def lexical_order(keys: list[np.ndarray]) -> np.ndarray:
     order = np.arange(len(keys[0]))
     tied, rank, span = order.copy(), np.zeros(len(order), np.int64), 1
     for number, key in enumerate([*keys, order.copy()]):
-        own = key[order[tied]]
-        own = (
-            np.unique(own, return_inverse=True)[1]
-            if own.dtype.kind == "f"
-            else own.astype(np.int64)
+        level = key[order[tied]]
+        level = (
+            np.unique(level, return_inverse=True)[1]
+            if level.dtype.kind == "f"
+            else level.astype(np.int64)
         )
-        own -= own.min()
-        rank, span = rank * (own.max() + 1) + own, span * int(own.max() + 1)
+        level -= level.min()
+        rank, span = rank * (level.max() + 1) + level, span * int(level.max() + 1)
         if span < 16 * len(tied) and number < len(keys):
             continue
         by_rank = np.argsort(rank)

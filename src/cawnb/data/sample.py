@@ -39,6 +39,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.label)
 
+    def has_both_classes(self, rows: np.ndarray | slice = slice(None)) -> bool:
+        label = self.label[rows]
+        return bool(label.any() and not label.all())
+
     def take(self, rows: np.ndarray | slice) -> "Sample":
         return Sample(
             tuple(column.take(rows) for column in self.columns),

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cawnb.evaluate.intervals import Jackknife, corrected, other_folds
+from cawnb.evaluate.intervals import Jackknife, nadeau_bengio, other_folds
 from cawnb.evaluate.results import Attainment
 from cawnb.evaluate.scoring import MethodScores
-from cawnb.models.confusion import Confusion
+from cawnb.models.decision.confusion import Confusion
 
 
 def goal_jackknife(scores: MethodScores) -> Jackknife:
@@ -16,7 +16,7 @@ def goal_jackknife(scores: MethodScores) -> Jackknife:
 
 def attainment(scores: MethodScores) -> Attainment:
     goal, jackknife = scores.variant.goal, goal_jackknife(scores)
-    estimate = corrected(jackknife.value, jackknife.pseudo_values)
+    estimate = nadeau_bengio(jackknife.value, jackknife.pseudo_values)
     low, high = np.clip(estimate.interval(), 0, np.inf if goal.kind == "cost" else 1).tolist()
     counts = Confusion(*scores.headline_counts)
     # A fold without positives says nothing about recall. One without alarms misses its precision.

@@ -46,10 +46,14 @@ def judge(claim: str, dataset: str | None, evidence: Evidence, has_learned: bool
 
 
 def _averaged(every: tuple[Evidence, ...]) -> Evidence:
-    estimates = {claim: mean_of([own.estimates[claim] for own in every]) for claim in CLAIMS}
-    shift = float(np.mean([own.precision_shift for own in every]))
-    auc = mean_of([own.roc_auc for own in every])
-    return Evidence(every[0].method, estimates, shift, auc, all(own.has_path for own in every))
+    estimates = {
+        claim: mean_of([evidence.estimates[claim] for evidence in every]) for claim in CLAIMS
+    }
+    shift = float(np.mean([evidence.precision_shift for evidence in every]))
+    auc = mean_of([evidence.roc_auc for evidence in every])
+    return Evidence(
+        every[0].method, estimates, shift, auc, all(evidence.has_path for evidence in every)
+    )
 
 
 def verdicts(results: list[DatasetResult]) -> list[Verdict]:
@@ -59,7 +63,11 @@ def verdicts(results: list[DatasetResult]) -> list[Verdict]:
         mean = _averaged(every)
         learned = [result.has_learned(mean.method) for result in results]
         cases.append((None, mean, any(learned) and bool(mean.roc_auc.interval()[0] > 0.5)))
-    cases += [(r.name, own, r.has_learned(own.method)) for r in results for own in r.evidence]
+    cases += [
+        (r.name, evidence, r.has_learned(evidence.method))
+        for r in results
+        for evidence in r.evidence
+    ]
     found = [judge(claim, *case) for claim in CLAIMS for case in cases]
     scopes = [None, *(result.name for result in results)]
 

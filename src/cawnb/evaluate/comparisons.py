@@ -13,10 +13,12 @@ from cawnb.evaluate.scoring import MethodScores
 
 def compare_methods(scores: list[MethodScores]) -> list[Comparison]:
     """The baseline is naive Bayes or else the method listed first. Holm's family is one metric."""
-    metrics, figures = list(METRICS), {own.variant.name: own.headline for own in scores}
-    if shared_goal([own.variant for own in scores]):
+    metrics, figures = list(METRICS), {method.variant.name: method.headline for method in scores}
+    if shared_goal([method.variant for method in scores]):
         metrics.append("score")
-        figures = {own.variant.name: own.headline.joined(goal_jackknife(own)) for own in scores}
+        figures = {
+            method.variant.name: method.headline.joined(goal_jackknife(method)) for method in scores
+        }
     pairs = list(combinations(sorted(figures, key=lambda name: name != "nb"), 2))
     if not pairs:
         return []

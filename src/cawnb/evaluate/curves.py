@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cawnb.models.losses import sigmoid
+from cawnb.solvers.losses import sigmoid
 
 _EDGES = sigmoid(np.linspace(-25, 25, 2001))
 POINTS = 50
@@ -36,7 +36,9 @@ class CurveTally:
         recall = found / found[-1]
         kept = np.unique(np.searchsorted(recall, np.linspace(0, 1, POINTS + 1)[1:]))
         middle = (np.cumsum(sums[1]) - sums[1] / 2) / called[-1]
-        bins = np.array([np.bincount((middle * CALIBRATION_BINS).astype(int), own) for own in sums])
+        bins = np.array(
+            [np.bincount((middle * CALIBRATION_BINS).astype(int), tally) for tally in sums]
+        )
         positives, rows, expected = bins[:, bins[1] > 0]
         return Curves(
             np.column_stack([recall, found / called])[kept].tolist(),

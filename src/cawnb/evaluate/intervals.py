@@ -12,7 +12,7 @@ from cawnb.evaluate.metrics import (
     metrics_of,
     pooled_metrics,
 )
-from cawnb.models.confusion import ratio
+from cawnb.models.decision.confusion import ratio
 
 
 def other_folds(values: np.ndarray) -> np.ndarray:
@@ -63,12 +63,12 @@ class Uncertain(NamedTuple):
 
     value: np.ndarray
     variance: np.ndarray
-    freedom: float
+    degrees_of_freedom: float
 
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
         from scipy.special import stdtrit
 
-        reach = stdtrit(self.freedom, 0.975) * np.sqrt(self.variance)
+        reach = stdtrit(self.degrees_of_freedom, 0.975) * np.sqrt(self.variance)
         return self.value - reach, self.value + reach
 
     def p_value(self) -> np.ndarray:
@@ -76,10 +76,10 @@ class Uncertain(NamedTuple):
         from scipy.special import stdtr
 
         t = np.abs(self.value) / np.maximum(np.sqrt(self.variance), 1e-150)
-        return 2 * stdtr(self.freedom, -t)
+        return 2 * stdtr(self.degrees_of_freedom, -t)
 
 
-def corrected(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:
+def nadeau_bengio(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:
     """Nadeau and Bengio's variance. Repeats reuse the rows, so they add no degrees of freedom."""
     repeats, folds = pseudo_values.shape[-2:]
     spread = defined_variance(pseudo_values.reshape(*pseudo_values.shape[:-2], -1))
@@ -87,13 +87,13 @@ def corrected(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:
 
 
 def difference(first: Jackknife, second: Jackknife) -> Uncertain:
-    return corrected(first.value - second.value, first.pseudo_values - second.pseudo_values)
+    return nadeau_bengio(first.value - second.value, first.pseudo_values - second.pseudo_values)
 
 
 def mean_of(parts: list[Uncertain]) -> Uncertain:
     """The mean of independent estimates, with Welch and Satterthwaite's degrees of freedom."""
     variance = sum(float(part.variance) for part in parts)
-    spread = sum(float(part.variance) ** 2 / part.freedom for part in parts)
+    spread = sum(float(part.variance) ** 2 / part.degrees_of_freedom for part in parts)
     value = np.mean([part.value for part in parts])
     freedom = variance**2 / spread if spread > 0 else 1.0
     return Uncertain(np.array(value), np.array(variance / len(parts) ** 2), freedom)

@@ -1,21 +1,64 @@
-"""The twelve metrics. An undefined one is NaN."""
+"""The table of metrics. Adding a metric is adding an entry at its end. An undefined one is NaN."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from cawnb.models.confusion import COUNT_METRICS, Confusion, confusion, ratio
+from cawnb.models.decision import confusion as counts
+from cawnb.models.decision.confusion import Confusion, confusion, ratio
+from cawnb.models.decision.ranking import Ranked, average_precision, roc_auc
 
-RANKING_METRICS = ("average_precision", "roc_auc")
-METRICS = (*COUNT_METRICS, *RANKING_METRICS, "brier", "log_loss")
+
+@dataclass(frozen=True)
+class Metric:
+    """`direction` is 1 where more is better, and -1 where less is. Give one of the three rules.
+
+    `of_counts` is applied to a repeat's pooled counts. `of_ranking` is averaged over its folds.
+    `of_likelihood` gives a row's loss from the probability of its true class, and is pooled.
+    """
+
+    title: str
+    direction: int = 1
+    least: float = 0.0
+    most: float = 1.0
+    of_counts: Callable[[Confusion], np.ndarray] | None = None
+    of_ranking: Callable[[Ranked], np.ndarray] | None = None
+    of_likelihood: Callable[[np.ndarray], np.ndarray] | None = None
+
+
+def _squared_error(likelihood: np.ndarray) -> np.ndarray:
+    return (1 - likelihood) ** 2
+
+
+def _log_loss(likelihood: np.ndarray) -> np.ndarray:
+    return -np.log(np.maximum(likelihood, np.finfo(float).eps))
+
+
+METRICS = {
+    "accuracy": Metric("Accuracy", of_counts=counts.accuracy),
+    "precision": Metric("Precision", of_counts=counts.precision),
+    "recall": Metric("Recall", of_counts=counts.recall),
+    "specificity": Metric("Specificity", of_counts=counts.specificity),
+    "f1": Metric("F1", of_counts=counts.f1),
+    "g_measure": Metric("G-measure", of_counts=counts.g_measure),
+    "g_mean": Metric("G-mean", of_counts=counts.g_mean),
+    "mcc": Metric("MCC", least=-1, of_counts=counts.mcc),
+    "average_precision": Metric("Average precision", of_ranking=average_precision),
+    "roc_auc": Metric("ROC AUC", of_ranking=roc_auc),
+    "brier": Metric("Brier score", -1, of_likelihood=_squared_error),
+    "log_loss": Metric("Log loss", -1, most=np.inf, of_likelihood=_log_loss),
+}
+# Each metric's place on the first axis of an array of them.
+PLACE = {name: place for place, name in enumerate(METRICS)}
 
 
 @dataclass(frozen=True)
 class Tallies:
     """What each fold contributes. The first axis names the quantity; the others are free.
 
-    `sums` holds tp, fp, fn, tn, squared error and log loss, which pool by adding.
-    `ranking` holds average precision and ROC AUC, which are averaged over folds.
+    `sums` holds tp, fp, fn, tn and then each loss, which pool by adding.
+    `ranking` holds the metrics that are averaged over folds.
     """
 
     sums: np.ndarray
@@ -30,36 +73,28 @@ def tally_fold(
     source: list[int],
 ) -> Tallies:
     """Each setting has its threshold, and its row of `probability` in `source`."""
-    counts = confusion(probability[source] >= thresholds[:, None], label, weight)
-    own = np.where(label, probability, 1 - probability)
-    squared_error = ((1 - own) ** 2 * weight).sum(axis=1)
-    log_loss = (-np.log(np.maximum(own, np.finfo(float).eps)) * weight).sum(axis=1)
-    sums = np.array([*counts, squared_error[source], log_loss[source]])
-    return Tallies(sums, _ranking(probability, label, weight)[:, source])
-
-
-def _ranking(probability: np.ndarray, label: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Rows with equal probabilities enter the curves together."""
-    order = np.argsort(-probability, axis=1, kind="stable")
-    ranked = np.take_along_axis(probability, order, axis=1)
-    tp, fp = (np.cumsum((weight * side)[order], axis=1) for side in (label, ~label))
-    ends_tie = np.ones(ranked.shape, bool)
-    ends_tie[:, :-1] = ranked[:, 1:] != ranked[:, :-1]
-    tp_before, fp_before = np.zeros((2, *ranked.shape))
-    tp_before[:, 1:] = np.maximum.accumulate(tp * ends_tie, axis=1)[:, :-1]
-    fp_before[:, 1:] = np.maximum.accumulate(fp * ends_tie, axis=1)[:, :-1]
-    gained = (tp - tp_before) * ends_tie
-    positives, negatives = tp[:, -1], fp[:, -1]
-    precision_area = (gained * tp / (tp + fp)).sum(axis=1)
-    roc_area = (gained * (negatives[:, None] - (fp + fp_before) / 2)).sum(axis=1)
-    return np.array([ratio(precision_area, positives), ratio(roc_area, positives * negatives)])
+    sums = [*confusion(probability[source] >= thresholds[:, None], label, weight)]
+    likelihood = np.where(label, probability, 1 - probability)
+    ranked, ranking = Ranked.of(probability, label, weight), []
+    for metric in METRICS.values():
+        if metric.of_likelihood:
+            sums.append((metric.of_likelihood(likelihood) * weight).sum(axis=1)[source])
+        elif metric.of_ranking:
+            ranking.append(metric.of_ranking(ranked)[source])
+    return Tallies(np.array(sums), np.array(ranking))
 
 
 def metrics_of(tallies: Tallies) -> np.ndarray:
     """One entry along the first axis for each of METRICS."""
-    counts = Confusion(*tallies.sums[:4])
-    means = ratio(tallies.sums[4:], tallies.sums[:4].sum(axis=0))
-    return np.array([*(rule(counts) for rule in COUNT_METRICS.values()), *tallies.ranking, *means])
+    cells = Confusion(*tallies.sums[:4])
+    losses = iter(ratio(tallies.sums[4:], tallies.sums[:4].sum(axis=0)))
+    ranking = iter(tallies.ranking)
+    return np.array(
+        [
+            m.of_counts(cells) if m.of_counts else next(ranking if m.of_ranking else losses)
+            for m in METRICS.values()
+        ]
+    )
 
 
 def defined_mean(values: np.ndarray, axis: int = -1) -> np.ndarray:

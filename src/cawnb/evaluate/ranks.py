@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.results import DatasetResult
 
 FEWEST_DATASETS = 3
@@ -50,7 +51,8 @@ def rankings(results: list[DatasetResult]) -> dict[str, Ranking]:
         return {}
     return {
         metric: rank_methods(
-            np.array(
+            METRICS[metric].direction
+            * np.array(
                 [[r.headline(v.name).metrics[metric].value for v in variants] for r in results]
             )
         )

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from cawnb.data.dataset import Description
 from cawnb.evaluate.curves import Curves
 from cawnb.evaluate.intervals import Uncertain
+from cawnb.models.decision.goals import Goal
 from cawnb.models.effects import Effect
-from cawnb.models.goals import Goal
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance
 

@@ -14,7 +14,7 @@ from cawnb.evaluate.metrics import Tallies, defined_mean, tally_fold
 from cawnb.evaluate.results import Setting
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance, FoldFit, reported_balances
-from cawnb.prepare.folds import held_out_rows
+from cawnb.prepare.splits import Splits
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,12 @@ def settings_of(
     variant: Variant, grid: list[float], headline: Balance, thresholds: list[float]
 ) -> list[Setting]:
     """Every λ at the method's own threshold; and, at λ = 1 or none, the threshold controls."""
-    own, kind = variant.threshold, variant.kind
+    threshold, kind = variant.threshold, variant.kind
     settings = [
-        Setting(variant.name, balance, own, balance in (None, headline))
+        Setting(variant.name, balance, threshold, balance in (None, headline))
         for balance in reported_balances(variant, grid, headline)
     ]
-    if own == 0.5 and (kind.sweeps_thresholds or kind.has_lambda) and not kind.is_extension:
+    if threshold == 0.5 and (kind.sweeps_thresholds or kind.has_lambda) and not kind.is_extension:
         controls = map(
             equivalent_threshold, grid if isinstance(headline, str | None) else [headline]
         )
@@ -100,7 +100,7 @@ def score_method(
     settings: list[Setting],
     fits: Iterable[FoldFit],
     sample: Sample,
-    assignments: np.ndarray,
+    splits: Splits,
 ) -> MethodScores:
     """Takes the folds one at a time, so that their predictions never pile up in memory."""
     balances = balances_of(settings)
@@ -108,13 +108,15 @@ def score_method(
     tallies, weights, curves, unmoved = [], [], CurveTally(), 0
     remarks: Counter[str] = Counter()
     chosen: Counter[float] = Counter()
-    for fit, rows in zip(fits, held_out_rows(assignments), strict=True):
+    for fit, (_, rows) in zip(fits, splits, strict=True):
         label, weight = sample.label[rows], sample.weight[rows]
         tallies.append(tally_settings(settings, fit.probability, fit.threshold, label, weight))
         curves.add(fit.probability[shown], label, weight)
         weights.append(fit.weights)
         chosen[float(fit.headline_balance)] += 1
-        remarks.update([*fit.remarks.tolist(), *["did not converge"] * (not fit.converged.all())])
+        remarks.update(fit.remarks.tolist())
+        if not fit.converged.all():
+            remarks["did not converge"] += 1
         called = fit.probability >= fit.threshold[:, None]
         unmoved += bool((called == called[0]).all())
     folds = len(tallies)
@@ -124,7 +126,7 @@ def score_method(
     ]
     if len(balances) > 1 and 2 * unmoved >= folds:
         notes.append(f"λ changes no prediction of {variant.name} in {unmoved} of {folds} folds.")
-    shape = (-1, len(settings), len(assignments), folds // len(assignments))
+    shape = (-1, len(settings), *splits.shape)
     stacked = Tallies(
         np.stack([fold.sums for fold in tallies], axis=-1).reshape(shape),
         np.stack([fold.ranking for fold in tallies], axis=-1).reshape(shape),

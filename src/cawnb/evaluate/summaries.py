@@ -3,19 +3,19 @@
 import numpy as np
 
 from cawnb.data.sample import Sample
-from cawnb.evaluate.intervals import Jackknife, Uncertain, corrected
+from cawnb.evaluate.intervals import Jackknife, Uncertain, nadeau_bengio
 from cawnb.evaluate.metrics import METRICS, Tallies, defined_mean, defined_variance, metrics_of
 from cawnb.evaluate.results import Estimate, Setting, Summary
 from cawnb.evaluate.scoring import MethodScores, tally_settings
-from cawnb.models.confusion import ratio
+from cawnb.models.decision.confusion import ratio
 from cawnb.models.training import FoldFit
 from cawnb.prepare.folds import assign_folds
 
 # Wilson's interval for no errors in n trials reaches n / (n + z²).
 PHANTOM_ROWS = 1.96**2
 HOLDOUT_PARTS = 30
-_LEAST = np.array([-1.0 if metric == "mcc" else 0.0 for metric in METRICS])[:, None]
-_MOST = np.array([np.inf if metric == "log_loss" else 1.0 for metric in METRICS])[:, None]
+_LEAST = np.array([metric.least for metric in METRICS.values()])[:, None]
+_MOST = np.array([metric.most for metric in METRICS.values()])[:, None]
 
 
 def _floor_on_width(sums: np.ndarray, ranking: np.ndarray, row_weight: float) -> np.ndarray:
@@ -23,7 +23,8 @@ def _floor_on_width(sums: np.ndarray, ranking: np.ndarray, row_weight: float) ->
     phantom, ends = PHANTOM_ROWS * row_weight, []
     positives = sums[0] + sums[2]
     shrink = ratio(positives, positives + phantom)
-    for cells, moved in (([1, 2, 4, 5], ranking * shrink), ([0, 3], 1 - (1 - ranking) * shrink)):
+    wrong = [1, 2, *range(4, len(sums))]
+    for cells, moved in ((wrong, ranking * shrink), ([0, 3], 1 - (1 - ranking) * shrink)):
         grown = sums.copy()
         grown[cells] += phantom
         ends.append(defined_mean(metrics_of(Tallies(grown, moved))))
@@ -40,15 +41,15 @@ def _summaries(
     table = np.stack([estimate.value, sd, low, high], axis=-1).swapaxes(0, 1).tolist()
     counts = pooled.sums[:4].mean(axis=-1).T.tolist()
     return [
-        Summary(setting, dict(zip(METRICS, map(Estimate._make, row), strict=True)), own)
-        for setting, row, own in zip(settings, table, counts, strict=True)
+        Summary(setting, dict(zip(METRICS, map(Estimate._make, row), strict=True)), cells)
+        for setting, row, cells in zip(settings, table, counts, strict=True)
     ]
 
 
 def cross_validated(scores: MethodScores, sample: Sample) -> list[Summary]:
     """Predictions are pooled within a repeat, and the repeats averaged."""
     jackknife, tallies = scores.jackknife, scores.tallies
-    estimate = corrected(jackknife.value, jackknife.pseudo_values)
+    estimate = nadeau_bengio(jackknife.value, jackknife.pseudo_values)
     pooled = Tallies(tallies.sums.sum(axis=-1), defined_mean(tallies.ranking))
     return _summaries(
         scores.settings, estimate, np.sqrt(defined_variance(jackknife.whole)), pooled, sample

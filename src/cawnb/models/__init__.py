@@ -1,1 +1,1 @@
-"""The methods. Only the estimators import scikit-learn; the rest needs NumPy alone."""
+"""The methods, and the one table that declares them."""

@@ -4,17 +4,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import isfinite
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from cawnb.data.sample import Columns, Sample, code_type
-from cawnb.models.losses import LOSSES
-from cawnb.models.newton import newton
-from cawnb.models.objective import Design, Objective, Rows, TableRows
+from cawnb.data.sample import MISSING, UNSEEN, Columns, Sample, code_type
 from cawnb.models.patterns import bundled, distinct_rows
-from cawnb.models.solvers import Bounds, lbfgs
-from cawnb.models.tables import ProbabilityTables, estimate_tables
+from cawnb.models.tables import ProbabilityTables, estimate_tables, slot_layout
 from cawnb.prepare.discretise import Discretiser, Discretising, coded
+from cawnb.solvers.lbfgs import lbfgs
+from cawnb.solvers.losses import LOSSES
+from cawnb.solvers.newton import newton
+from cawnb.solvers.objective import Bounds, Design, Objective, Rows, TableRows
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class BayesModel:
     weights: np.ndarray
     objective: np.ndarray
     converged: np.ndarray
+    family: ClassVar[str] = "bayes"
 
     def log_odds(self, columns: Columns) -> np.ndarray:
         """log S(1|x) - log S(0|x), of shape (λ, row)."""
@@ -51,6 +53,37 @@ class BayesModel:
         evidence, cuts, starts = positive - negative, self.discretiser.cuts, self.tables.starts
         for j in terms:
             yield evidence.take(np.add(coded(values[j], cuts[j]), starts[j], dtype=np.intp))
+
+    def encode(self) -> dict[str, Any]:
+        tables, attributes = self.tables, []
+        stops = [start + UNSEEN for start in tables.starts[1:]] + [len(tables.owner)]
+        for j, (start, stop) in enumerate(zip(tables.starts, stops, strict=True)):
+            attributes.append(
+                {
+                    "cuts": self.discretiser.cuts[j],
+                    "weights": self.weights[0, :, j].tolist(),
+                    "log_likelihood": tables.log_likelihood[:, start:stop].tolist(),
+                    "log_likelihood_missing": tables.log_likelihood[:, start + MISSING].tolist(),
+                }
+            )
+        objective = float(self.objective[0])
+        return {"log_prior": tables.log_prior.tolist(), "attributes": attributes, "loss": objective}
+
+    @classmethod
+    def decode(cls, plain: dict[str, Any]) -> Self:
+        converged = np.array([plain["converged"]])
+        attributes = plain["attributes"]
+        parts = [
+            np.column_stack([[0, 0], entry["log_likelihood_missing"], entry["log_likelihood"]])
+            for entry in attributes
+        ]
+        starts, owner = slot_layout([len(entry["log_likelihood"][0]) for entry in attributes])
+        informative = [j for j, part in enumerate(parts) if part.any()]
+        prior = np.array(plain["log_prior"], float)
+        tables = ProbabilityTables(prior, np.hstack(parts), starts.tolist(), owner, informative)
+        weights = np.array([entry["weights"] for entry in attributes], float).T[None]
+        discretiser = Discretiser([entry["cuts"] for entry in attributes])
+        return cls(discretiser, tables, weights, np.array([plain["loss"]]), converged)
 
     def _weighted(self) -> np.ndarray:
         """w_cj · log θ_cjv"""
@@ -89,7 +122,7 @@ class BayesLearner:
         weights = np.ones((len(grid), 2, len(sample.columns)))
         start = np.ones((len(grid), objective.design.width))
         if self.weights == "none" or not start.size:
-            value, _ = objective.slope(start, grid)
+            value, _ = objective.value_and_gradient(start, grid)
             return BayesModel(prepared, tables, weights, value, np.ones(len(grid), bool))
         solve = newton if self.solver == "newton" else lbfgs
         if solve is newton and self.weights == "class" and not self.l2:
@@ -105,9 +138,9 @@ class BayesLearner:
         start = np.ones((len(grid), attributes, 2))
         if self.objective == "cll":
             # Naive Bayes overcounts as attributes add up, and λ adds about log(1/λ) to the odds.
-            own = tables.log_likelihood[1]
+            positive = tables.log_likelihood[1]
             start *= attributes**-0.16
-            start[..., 1] -= (np.log(grid + is_zero) / (np.exp(own) @ own))[:, None]
+            start[..., 1] -= (np.log(grid + is_zero) / (np.exp(positive) @ positive))[:, None]
         # With only positives counted, raising w_0j and lowering w_1j helps every row.
         start[is_zero] = [bound if isfinite(bound) else 1 for bound in self.bounds[::-1]]
         return start.reshape(len(grid), -1)
@@ -138,18 +171,18 @@ def _design(
     # One table for all attributes, negated for negative rows, so that a block is a single lookup.
     signed = np.concatenate([-evidence, evidence])
     slots = np.empty((len(used), len(label)), code_type(len(signed)))
-    for own, j in zip(slots, used, strict=True):
-        np.add(codes[j], tables.starts[j], out=own, dtype=slots.dtype, casting="unsafe")
+    for row, j in zip(slots, used, strict=True):
+        np.add(codes[j], tables.starts[j], out=row, dtype=slots.dtype, casting="unsafe")
     slots += label * slots.dtype.type(len(evidence))
     prior = tables.log_prior[1] - tables.log_prior[0]
 
     def counted(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        own, size = label[rows], count[rows]
-        return np.where(own, prior, -prior), size * own, size * ~own
+        is_positive, size = label[rows], count[rows]
+        return np.where(is_positive, prior, -prior), size * is_positive, size * ~is_positive
 
     def build(rows: slice) -> Rows:
-        own = slots[:, rows].T.astype(np.intp)
-        return Rows(signed.take(own, axis=0).reshape(len(own), -1).T, *counted(rows))
+        block = slots[:, rows].T.astype(np.intp)
+        return Rows(signed.take(block, axis=0).reshape(len(block), -1).T, *counted(rows))
 
     @cache
     def bundles() -> tuple[np.ndarray, ...]:
@@ -159,7 +192,9 @@ def _design(
         return owner, *bundled([codes[j] for j in used], entries, label, len(evidence))
 
     def look_up(rows: slice) -> TableRows:
-        owner, members, own = bundles()
-        return TableRows(signed, owner, members, own[:, rows].astype(np.intp), *counted(rows))
+        owner, members, bundle_slots = bundles()
+        return TableRows(
+            signed, owner, members, bundle_slots[:, rows].astype(np.intp), *counted(rows)
+        )
 
     return Design(build, len(label), classes * len(used), look_up=look_up, rough=True)

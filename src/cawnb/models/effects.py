@@ -52,7 +52,8 @@ def _probes(column: Column, points: int) -> tuple[np.ndarray, list[str | float]]
     known = np.sort(column.values[~np.isnan(column.values)])
     distinct = known[np.append(True, known[1:] > known[:-1])[: len(known)]]
     if len(distinct) <= MOST_LEVELS:
-        distinct = np.append(distinct, [np.nan] * (len(known) < len(column.values)))
+        if len(known) < len(column.values):
+            distinct = np.append(distinct, np.nan)
         return distinct, ["(missing)" if np.isnan(x) else f"{x:.6g}" for x in distinct]
     values = known[(2 * np.arange(points) + 1) * len(known) // (2 * points)]
     return values, values.tolist()

@@ -1,17 +1,15 @@
 """One model at its operating point, with what explains and calibrates it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from cawnb.data.sample import Columns, Sample
-from cawnb.models.calibration import Calibration, calibrate
-from cawnb.models.goals import Goal
-from cawnb.models.learner import AdditiveModel, Learner, aiming
-from cawnb.models.losses import sigmoid
-from cawnb.models.tuning import choose, inner_predictions
+from cawnb.models.decision.calibration import Calibration, calibrate
+from cawnb.models.decision.tuning import Aim, fit_tuned
+from cawnb.models.learner import AdditiveModel, Learner
+from cawnb.solvers.losses import sigmoid
 
 ROWS_FOR_AN_AVERAGE = 20_000
 
@@ -63,33 +61,21 @@ def thinned(sample: Sample) -> Sample:
 
 
 def fit_final(
-    learner: Learner,
-    sample: Sample,
-    grid: Sequence[float],
-    goal: Goal,
-    threshold: float | str,
-    seed: int,
-    calibrates: bool,
+    learner: Learner, sample: Sample, aim: Aim, seed: int, calibrates: bool
 ) -> tuple[FinalModel, list[str]]:
-    """Choose from `grid` as each fold does. Also returns the remarks on that choice."""
-    prepared, model = learner.preparation.fit(sample), None
-    if aimer := aiming(learner, grid, goal, threshold):
-        model = aimer.fit(sample, prepared, [], seed, goal)
-        grid = model.balances.tolist()
-    is_tuned = len(grid) > 1 or isinstance(threshold, str)
-    inner = inner_predictions(learner, sample, grid, seed) if is_tuned or calibrates else None
-    choice = choose(inner, grid, grid, goal, threshold)
-    balance, calibration = float(grid[choice.best]), None
+    """Also returns the remarks on the choice of its operating point."""
+    prepared = learner.preparation.fit(sample)
+    tuned = fit_tuned(learner, sample, prepared, aim, seed, calibrates=calibrates)
+    inner, calibration = tuned.inner, None
     if inner and calibrates:
-        calibration = calibrate(inner.log_odds[choice.best], inner.label, inner.weight)
-    fitted: Any = model or learner.fit(sample, prepared, [balance], seed)
+        calibration = calibrate(inner.log_odds[0], inner.label, inner.weight)
     some = thinned(sample)
     shares = some.weight / some.weight.sum()
-    centres = [float(term @ shares) for term in _terms(fitted, some.columns)]
-    cutoff = float(choice.thresholds[choice.best])
-    final = FinalModel(fitted, balance, cutoff, centres, calibration)
+    centres = [float(term @ shares) for term in _terms(tuned.model, some.columns)]
+    balance, threshold = float(tuned.balances[0]), float(tuned.choice.thresholds[0])
+    final = FinalModel(tuned.model, balance, threshold, centres, calibration)
+    remarks = list(tuned.choice.remarks)
     # The inner folds' models set the threshold, and this one may never reach it.
-    is_mute = (
-        isinstance(threshold, str) and not final.is_positive(final.log_odds(some.columns)).any()
-    )
-    return final, choice.remarks + ["calls none of its training rows positive"] * is_mute
+    if isinstance(aim.threshold, str) and not final.is_positive(final.log_odds(some.columns)).any():
+        remarks.append("calls none of its training rows positive")
+    return final, remarks

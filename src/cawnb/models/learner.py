@@ -1,12 +1,12 @@
 """What every method offers to the workflow and to the estimators."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from cawnb.data.sample import Columns, Sample
-from cawnb.models.goals import Goal
+from cawnb.models.decision.goals import Goal
 
 
 class Preparation(Protocol):
@@ -36,7 +36,15 @@ class Learner(Protocol):
 
 
 class AdditiveModel(Model, Protocol):
-    """At its first λ, the log-odds are the intercept plus the terms."""
+    """At its first λ, the log-odds are the intercept plus the terms. It can be saved."""
+
+    family: ClassVar[str]
+
+    def encode(self) -> dict[str, Any]:
+        """Its part of the model file, at its first λ."""
+
+    @classmethod
+    def decode(cls, plain: dict[str, Any]) -> Self: ...
 
     @property
     def intercept(self) -> float: ...
@@ -52,10 +60,10 @@ class AdditiveModel(Model, Protocol):
 
 
 @runtime_checkable
-class AimingLearner(Learner, Protocol):
+class ClosedFormLearner(Learner, Protocol):
     """For some goals it works λ out as it fits, and needs no inner folds."""
 
-    def works_out(self, goal: Goal) -> bool: ...
+    def has_closed_form_lambda(self, goal: Goal) -> bool: ...
 
     def fit(
         self,
@@ -66,15 +74,3 @@ class AimingLearner(Learner, Protocol):
         goal: Goal | None = None,
     ) -> Any:
         """The model's `balances` end in the one for the goal."""
-
-
-def aiming(
-    learner: Learner, candidates: Sequence[float], goal: Goal, threshold: float | str
-) -> AimingLearner | None:
-    """The learner, if λ is free and it can work that out."""
-    is_free = len(candidates) > 1 and threshold == 0.5
-    return (
-        learner
-        if is_free and isinstance(learner, AimingLearner) and learner.works_out(goal)
-        else None
-    )

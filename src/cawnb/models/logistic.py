@@ -1,16 +1,17 @@
 """Logistic regression: h(x) = sigmoid(θ·x) on scaled features with a bias."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, reduce
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from cawnb.data.sample import Columns, Sample
-from cawnb.models.losses import cll, sigmoid
-from cawnb.models.newton import newton
-from cawnb.models.objective import Design, Objective, Rows
 from cawnb.prepare.scale import NominalScale, Scaler, Scaling
+from cawnb.solvers.losses import cll, sigmoid
+from cawnb.solvers.newton import newton
+from cawnb.solvers.objective import Design, Objective, Rows
 
 # Too small to move an ordinary fit, but it gives separable data one finite answer.
 SMALLEST_L2 = 1e-8
@@ -32,6 +33,7 @@ class LogisticModel:
     loss: np.ndarray
     converged: np.ndarray
     loss_history: np.ndarray | None = None
+    family: ClassVar[str] = "logistic"
 
     @cached_property
     def by_attribute(self) -> list[np.ndarray]:
@@ -55,6 +57,21 @@ class LogisticModel:
         self, values: Mapping[int, np.ndarray], terms: Iterable[int]
     ) -> Iterator[np.ndarray]:
         return (self._along_grid(j, values[j])[0] for j in terms)
+
+    def encode(self) -> dict[str, Any]:
+        attributes = [
+            {"scale": asdict(scale), "weights": theta[0].tolist()}
+            for scale, theta in zip(self.scaler.scales, self.by_attribute, strict=True)
+        ]
+        return {"intercept": self.intercept, "attributes": attributes, "loss": float(self.loss[0])}
+
+    @classmethod
+    def decode(cls, plain: dict[str, Any]) -> Self:
+        converged = np.array([plain["converged"]])
+        scaler = Scaling().restore({"scales": [entry["scale"] for entry in plain["attributes"]]})
+        theta = [weight for entry in plain["attributes"] for weight in entry["weights"]]
+        theta.append(plain["intercept"])
+        return cls(scaler, np.array([theta], float), np.array([plain["loss"]]), converged)
 
     def _along_grid(self, attribute: int, values: np.ndarray) -> np.ndarray:
         scale, theta = self.scaler.scales[attribute], self.by_attribute[attribute]
@@ -99,7 +116,7 @@ class LogisticLearner:
             features = _with_bias(prepared.features(sample.columns)).T.copy()
             descents = [self._descend(features, sample, balance, seed) for balance in grid]
             theta, history = (np.array(part) for part in zip(*descents, strict=True))
-            value, gradient = objective.slope(theta, grid)
+            value, gradient = objective.value_and_gradient(theta, grid)
             converged = np.abs(gradient).max(axis=1) <= SETTLED_SLOPE * total
         return LogisticModel(prepared, theta, value / total, converged, history)
 

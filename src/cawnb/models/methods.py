@@ -3,35 +3,37 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cawnb.models.bayes import BayesLearner
-from cawnb.models.goals import Goal, threshold_rule
-from cawnb.models.learner import Learner
-from cawnb.models.logistic import LogisticLearner
+from cawnb.models.bayes import BayesLearner, BayesModel
+from cawnb.models.decision.goals import Goal, threshold_rule
+from cawnb.models.learner import AdditiveModel, Learner
+from cawnb.models.logistic import LogisticLearner, LogisticModel
 from cawnb.models.rivals import RivalLearner
 from cawnb.models.smooth.learner import SmoothLearner
+from cawnb.models.smooth.model import SmoothModel
 from cawnb.models.smote import SmoteLearner
 
 
 @dataclass(frozen=True)
 class Method:
-    """`options` are the settings that a named variant may change."""
+    """`options` are the settings that a named variant may change.
+
+    `family` is the class of its fitted model, if that can be saved and explained.
+    """
 
     title: str
+    colour: str | None
     learner: Any
     options: tuple[str, ...]
+    family: type[AdditiveModel] | None = None
     has_lambda: bool = False
     sweeps_thresholds: bool = False
     # Ours, not the paper's, so it stays out of the paper's tables and figures.
     is_extension: bool = False
 
-    @property
-    def is_own(self) -> bool:
-        """Whether it is one of cawnb's additive models, which can be saved and explained."""
-        return not isinstance(self.learner, RivalLearner | SmoteLearner)
-
 
 _BINNED = ("discretizer", "bins")
 _WEIGHTED = (*_BINNED, "solver", "bounds", "l2")
+_SCALED = ("scaler", "times", "l2")
 _WRAPPED = ("params", "scaler")
 # Every method takes these. They steer the choice of an operating point, not the learner.
 DECIDING = ("threshold", "scoring")
@@ -40,63 +42,96 @@ _EVEN = {"class_weight": "balanced"}
 _USUAL_L2 = 0.5
 
 
-def _rival(title: str, estimator: str, defaults: dict[str, Any], **more: Any) -> Method:
-    return Method(title, RivalLearner(estimator, defaults, **more), _WRAPPED)
+def _weighted(title: str, colour: str, objective: str, weights: str) -> Method:
+    learner = BayesLearner(objective, weights)
+    return Method(title, colour, learner, _WEIGHTED, BayesModel, has_lambda=weights == "class")
 
 
-_SCALED = ("scaler", "times", "l2")
+def _rival(
+    title: str, colour: str, estimator: str, defaults: dict[str, Any], **more: Any
+) -> Method:
+    return Method(title, colour, RivalLearner(estimator, defaults, **more), _WRAPPED)
 
+
+# The colours are Okabe and Ito's, and Paul Tol's.
 METHODS = {
-    "nb": Method("Naive Bayes", BayesLearner(weights="none"), _BINNED, sweeps_thresholds=True),
-    "logistic": Method("Logistic regression", LogisticLearner(), _SCALED),
+    "nb": Method(
+        "Naive Bayes",
+        "#333333",
+        BayesLearner(weights="none"),
+        _BINNED,
+        BayesModel,
+        sweeps_thresholds=True,
+    ),
+    "logistic": Method("Logistic regression", "#009e73", LogisticLearner(), _SCALED, LogisticModel),
     "logistic-minibatch": Method(
         "Logistic, mini-batch",
+        "#99ddcc",
         LogisticLearner(solver="minibatch"),
         (*_SCALED, "learning_rate", "batch_size", "epochs"),
+        LogisticModel,
     ),
-    "wanbia-cll": Method("WANBIA-CLL", BayesLearner("cll", "shared"), _WEIGHTED),
-    "wanbia-mse": Method("WANBIA-MSE", BayesLearner("mse", "shared"), _WEIGHTED),
-    "cawnb-cll": Method("CAWNBλ-CLL", BayesLearner("cll"), _WEIGHTED, has_lambda=True),
-    "cawnb-mse": Method("CAWNBλ-MSE", BayesLearner("mse"), _WEIGHTED, has_lambda=True),
+    "wanbia-cll": _weighted("WANBIA-CLL", "#cc79a7", "cll", "shared"),
+    "wanbia-mse": _weighted("WANBIA-MSE", "#e6c229", "mse", "shared"),
+    "cawnb-cll": _weighted("CAWNBλ-CLL", "#0072b2", "cll", "class"),
+    "cawnb-mse": _weighted("CAWNBλ-MSE", "#d55e00", "mse", "class"),
     "cawnb-smooth": Method(
         "Smooth CAWNBλ (extension)",
+        "#7b3fb8",
         SmoothLearner(),
         ("interactions", "l2"),
+        SmoothModel,
         has_lambda=True,
         is_extension=True,
     ),
     "logistic-balanced": Method(
-        "Logistic, class-weighted", LogisticLearner(l2=_USUAL_L2, evens_classes=True), _SCALED
+        "Logistic, class-weighted",
+        "#117733",
+        LogisticLearner(l2=_USUAL_L2, evens_classes=True),
+        _SCALED,
+        LogisticModel,
     ),
     "smote-nb": Method(
-        "SMOTE + naive Bayes", SmoteLearner(BayesLearner(weights="none")), ("neighbours",)
+        "SMOTE + naive Bayes",
+        "#999999",
+        SmoteLearner(BayesLearner(weights="none")),
+        ("neighbours",),
     ),
     "smote-logistic": Method(
-        "SMOTE + logistic", SmoteLearner(LogisticLearner(l2=_USUAL_L2)), ("neighbours",)
+        "SMOTE + logistic", "#999933", SmoteLearner(LogisticLearner(l2=_USUAL_L2)), ("neighbours",)
     ),
-    "easy-ensemble": _rival("EasyEnsemble", "imblearn.ensemble.EasyEnsembleClassifier", {}),
-    "svm-cost": _rival("Cost-sensitive SVM", "sklearn.svm.SVC", _EVEN, most_rows=20_000),
+    "easy-ensemble": _rival(
+        "EasyEnsemble", "#882255", "imblearn.ensemble.EasyEnsembleClassifier", {}
+    ),
+    "svm-cost": _rival("Cost-sensitive SVM", "#88ccee", "sklearn.svm.SVC", _EVEN, most_rows=20_000),
     "knn-cost": _rival(
         "Cost-sensitive k-NN",
+        "#ee99aa",
         "sklearn.neighbors.KNeighborsClassifier",
         {"n_neighbors": 15},
         shifts_odds=True,
     ),
     "tree-cost": _rival(
         "Cost-sensitive tree",
+        "#997700",
         "sklearn.tree.DecisionTreeClassifier",
         _EVEN | {"min_samples_leaf": 5},
     ),
     "balanced-forest": _rival(
-        "Balanced forest", "imblearn.ensemble.BalancedRandomForestClassifier", {}
+        "Balanced forest", "#332288", "imblearn.ensemble.BalancedRandomForestClassifier", {}
     ),
     "boosting-balanced": _rival(
         "Boosting, class-weighted",
+        "#aa4499",
         "sklearn.ensemble.HistGradientBoostingClassifier",
         _EVEN,
         shrinks_leaves=True,
     ),
-    "estimator": Method("Your own classifier", RivalLearner(), ("estimator", *_WRAPPED)),
+    "estimator": Method("Your own classifier", None, RivalLearner(), ("estimator", *_WRAPPED)),
+}
+FAMILIES = {method.family.family: method.family for method in METHODS.values() if method.family}
+PREPARATIONS = {
+    kind.__name__: kind for kind in (type(m.learner.preparation) for m in METHODS.values())
 }
 
 
@@ -139,5 +174,5 @@ class Variant:
 
     @property
     def learner(self) -> Learner:
-        own = {key: value for key, value in self.settings.items() if key not in DECIDING}
-        return replace(self.kind.learner, **own)
+        changes = {key: value for key, value in self.settings.items() if key not in DECIDING}
+        return replace(self.kind.learner, **changes)

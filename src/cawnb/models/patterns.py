@@ -16,7 +16,9 @@ def distinct_rows(
     """One row for each pattern of label and codes, and the total weight of that pattern."""
     if len(label) > 5 * ROWS_PROBED:
         probe = slice(None, None, len(label) // ROWS_PROBED)
-        _, count = distinct_rows([own[probe] for own in codes], levels, label[probe], weight[probe])
+        _, count = distinct_rows(
+            [values[probe] for values in codes], levels, label[probe], weight[probe]
+        )
         if len(count) > 0.98 * len(label[probe]):
             # So few rows repeat that sorting them would cost more than it saves.
             return slice(None), weight
@@ -48,14 +50,14 @@ def bundled(
     further on. Entry 0 must hold zeros, as it pads the shorter bundles.
     """
     bundles: list[list[int]] = [[]]
-    for j, own in enumerate(entries):
-        if bundles[-1] and prod(len(entries[i]) for i in bundles[-1]) * len(own) > BUNDLE_CELLS:
+    for j, levels in enumerate(entries):
+        if bundles[-1] and prod(len(entries[i]) for i in bundles[-1]) * len(levels) > BUNDLE_CELLS:
             bundles.append([])
         bundles[-1].append(j)
     members, width = [], max(map(len, bundles))
     for bundle in bundles:
         side, *grid = np.meshgrid([0, half], *(entries[j] for j in bundle), indexing="ij")
-        listed = np.column_stack([(own + side).ravel() for own in grid])
+        listed = np.column_stack([(levels + side).ravel() for levels in grid])
         members.append(np.pad(listed, ((0, 0), (0, width - len(bundle)))))
     starts = np.cumsum([0, *map(len, members)]).tolist()
     slots = np.empty((len(bundles), len(label)), code_type(starts[-1]))

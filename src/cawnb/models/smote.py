@@ -39,9 +39,9 @@ class SmoteLearner:
         self, sample: Sample, prepared: Scaler, balances: Sequence[float], seed: int
     ) -> SmoteModel:
         neighbours = min(self.neighbours, min(sample.label.sum(), (~sample.label).sum()) - 1)
-        remarks = ["used fewer neighbours, for lack of minority rows"] * bool(
-            neighbours < self.neighbours
-        )
+        remarks = []
+        if neighbours < self.neighbours:
+            remarks.append("used fewer neighbours, for lack of minority rows")
         if neighbours:
             sample = oversampled(sample, prepared, int(neighbours), seed)
         base: Learner = replace(self.base, missing_as_category=self.missing_as_category)

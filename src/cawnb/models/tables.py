@@ -50,7 +50,7 @@ def estimate_tables(
         n_cjv[:, starts + MISSING] = 0
     seen = n_cjv[0] + n_cjv[1] > 0
     k_j = np.bincount(owner, seen)
-    n_cj = np.array([np.bincount(owner, own) for own in n_cjv])
+    n_cj = np.array([np.bincount(owner, n_jv) for n_jv in n_cjv])
     theta = (n_cjv + 1 / np.maximum(k_j, 1)[owner]) / (n_cj[:, owner] + 1)
     log_likelihood = np.log(theta) * (seen & (k_j > 1)[owner])
     informative = np.flatnonzero(k_j > 1).tolist()

@@ -7,10 +7,9 @@ import numpy as np
 
 from cawnb.data.sample import Columns, Sample
 from cawnb.models.bayes import BayesModel
-from cawnb.models.learner import aiming
-from cawnb.models.losses import sigmoid
+from cawnb.models.decision.tuning import Aim, fit_tuned
 from cawnb.models.methods import Variant
-from cawnb.models.tuning import Choice, choose, inner_predictions
+from cawnb.solvers.losses import sigmoid
 
 Balance = float | str | None
 
@@ -36,11 +35,11 @@ def reported_balances(variant: Variant, grid: list[float], headline: Balance) ->
     return [*sorted({*grid, 1.0, headline})]
 
 
-def candidates(variant: Variant, grid: list[float], headline: Balance) -> list[float]:
-    """The values from which the headline λ is chosen."""
-    if not variant.kind.has_lambda:
-        return [1.0]
-    return grid if isinstance(headline, str | None) else [headline]
+def aim_of(variant: Variant, grid: list[float], headline: Balance) -> Aim:
+    candidates = [1.0]
+    if variant.kind.has_lambda:
+        candidates = grid if isinstance(headline, str | None) else [headline]
+    return Aim(candidates, variant.goal, variant.threshold_rule)
 
 
 def train_fold(
@@ -54,17 +53,9 @@ def train_fold(
 ) -> FoldFit:
     reported = reported_balances(variant, grid, headline)
     fitted = [balance for balance in reported if not isinstance(balance, str | None)] or [1.0]
-    learner, goal, rule = variant.learner, variant.goal, variant.threshold_rule
-    choices = candidates(variant, grid, headline)
-    if aimer := aiming(learner, choices, goal, rule):
-        model = aimer.fit(train, prepared, fitted, seed, goal)
-        fitted = model.balances.tolist()
-        choice = Choice(np.full(len(fitted), rule), len(fitted) - 1, [])
-    else:
-        is_tuned = len(choices) > 1 or isinstance(rule, str)
-        inner = inner_predictions(learner, train, fitted, seed) if is_tuned else None
-        choice = choose(inner, fitted, choices, goal, rule)
-        model = learner.fit(train, prepared, fitted, seed)
+    aim = aim_of(variant, grid, headline)
+    tuned = fit_tuned(variant.learner, train, prepared, aim, seed, fitted)
+    model, choice = tuned.model, tuned.choice
     rows = [choice.best if isinstance(b, str | None) else fitted.index(b) for b in reported]
     weights: np.ndarray = np.empty(0)
     if isinstance(model, BayesModel) and variant.kind.learner.weights != "none":
@@ -79,7 +70,7 @@ def train_fold(
         probability,
         choice.thresholds[rows],
         model.converged[rows],
-        np.array(fitted[choice.best]),
+        np.array(tuned.balances[choice.best]),
         weights,
         remarks,
     )

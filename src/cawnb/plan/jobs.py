@@ -10,7 +10,8 @@ from cawnb.models.methods import Variant
 from cawnb.plan.sizing import ASSUMED_DOWNLOAD_BYTES, Request, batches, drawing_batches
 from cawnb.plan.sources import Source, reading_options
 from cawnb.plan.stage import Stage, package_versions
-from cawnb.steps.catalogue import STEPS, source_hash
+from cawnb.steps.catalogue import STEPS
+from cawnb.steps.dependencies import package_hash
 from cawnb.storage import digest
 
 
@@ -24,8 +25,8 @@ class DatasetFiles:
 
 
 def _size(source: Source) -> int:
-    own = ASSUMED_DOWNLOAD_BYTES if source.size is None else source.size
-    return own + (_size(source.test) if source.test else 0)
+    size = ASSUMED_DOWNLOAD_BYTES if source.size is None else source.size
+    return size + (_size(source.test) if source.test else 0)
 
 
 def work_folder(config: Config) -> str:
@@ -35,7 +36,7 @@ def work_folder(config: Config) -> str:
 
 
 class Plan:
-    """`stages` holds each rule's jobs, and `receipt` is the run's final output."""
+    """`stages` holds each rule's jobs, `parts` each target's inputs, and `receipt` the end."""
 
     def __init__(self, config: Config, sources: dict[str, Source]):
         self.config = config
@@ -60,7 +61,7 @@ class Plan:
         sources = {name: self._add_fetch(name, source, entry.member)}
         once = Request(_size(source))
         dataset = self._add_label("label_dataset", name, source, {"source": sources[name]}, once)
-        splitting = config.cv.model_dump(exclude={"folds_per_job"}) | {"seed": config.seed}
+        splitting = {"cv": config.cv.model_dump(exclude={"folds_per_job"}), "seed": config.seed}
         folds = stages["split_folds"].add(
             name, {"dataset": dataset}, splitting | {"name": name}, request=once
         )
@@ -143,9 +144,9 @@ class Plan:
         )
 
     def _for_dataset(self, variant: Variant, entry: DatasetEntry) -> Variant:
-        own = {"missing_as_category": True} if entry.missing_as_category else {}
+        gaps = {"missing_as_category": True} if entry.missing_as_category else {}
         is_lambda_free = entry.balance == "auto" and len(self.config.lambdas) > 1
-        return replace(variant, settings=variant.settings | own).aimed_at(
+        return replace(variant, settings=variant.settings | gaps).aimed_at(
             entry.scoring, is_lambda_free
         )
 
@@ -189,11 +190,11 @@ class Plan:
 
     def _add_version(self, files: dict[str, DatasetFiles], sizes: list[int]) -> str:
         name, every = self.config.name, files.values()
-        scores = {"scores": [own.scores for own in every]}
+        scores = {"scores": [dataset.scores for dataset in every]}
         predictions = {
-            "datasets": [own.dataset for own in every],
-            "folds": [own.folds for own in every],
-            "fits": [own.fits for own in every],
+            "datasets": [dataset.dataset for dataset in every],
+            "folds": [dataset.folds for dataset in every],
+            "fits": [dataset.fits for dataset in every],
         }
         request = Request(max(sizes), self.config.cv.repeats * -(-sum(sizes) // max(*sizes, 1)))
         tables = self.stages["write_tables"].add(name, scores | predictions, {}, request=request)
@@ -202,7 +203,7 @@ class Plan:
             self._parts.append(self.stages["draw_datasets"].add(batch[0], drawn, {}))
         figures = self.stages["draw_summary"].add(name, scores, {})
         packages = package_versions()
-        sources = {label: path for own in every for label, path in own.sources.items()}
+        sources = {label: path for dataset in every for label, path in dataset.sources.items()}
         cv = self.config.cv
         provenance = {
             "Cross-validation": f"{cv.repeats} × {cv.folds} folds, where no column gives them",
@@ -211,13 +212,24 @@ class Plan:
         }
         shown = scores | {"figures": figures, "sources": sources}
         page = self.stages["write_page"].add(name, shown, {"name": name, "provenance": provenance})
-        finals = {"finals": [[fits[-1] for fits in own.fits] for own in every], "sources": sources}
+        finals = {
+            "finals": [[fits[-1] for fits in dataset.fits] for dataset in every],
+            "sources": sources,
+        }
         about = {"seed": self.config.seed, "folds": cv.folds, "repeats": cv.repeats}
         models = self.stages["write_models"].add(
             name, scores | finals, {"provenance": about | {"packages": packages}}
         )
+        self.parts = {
+            "tables": [tables, figures],
+            "figures": [figures, *self._parts],
+            "models": [models],
+        }
+        for part, folders in self.parts.items():
+            place = {"part": part, "output": str(Path(self.work).with_name("unpublished"))}
+            self.stages["gather_part"].add(part, {"folders": folders}, place, name=part)
         parts = [tables, models, figures, page, *self._parts]
-        identity = digest(_settings(self.config), source_hash("."), packages, self._own_code)
+        identity = digest(_settings(self.config), package_hash(), packages, self._own_code)
         return self.stages["publish_version"].add(
             name,
             {"parts": parts, "sources": sources},

@@ -13,9 +13,10 @@ from cawnb.config.loading import load_config
 from cawnb.config.schema import Config
 from cawnb.errors import InputError
 from cawnb.plan.jobs import Plan, work_folder
+from cawnb.plan.snakemake_adapter import Snakemake
 from cawnb.plan.snapshot import load_snapshot, next_variable, save_snapshot
 from cawnb.plan.sources import find_sources
-from cawnb.steps.catalogue import PACKAGE
+from cawnb.steps.dependencies import PACKAGE
 from cawnb.storage import read_json
 
 _held_locks: list[IO[str]] = []
@@ -28,10 +29,10 @@ def _stop(error: InputError) -> NoReturn:
 
 def plan_run(workflow: Any, given: Mapping[str, Any]) -> Plan:
     """`given` is Snakemake's `config`, which is used only in a module."""
-    variable, is_module = next_variable(), not workflow.modifier.is_main_snakefile()
+    snakemake, variable = Snakemake(workflow), next_variable()
     try:
-        if workflow.is_main_process:
-            config = load_config([], given) if is_module else _read_config(workflow)
+        if snakemake.is_submitter:
+            config = load_config(*(([], given) if snakemake.is_module else snakemake.take_config()))
             check_output(config)
             sources = find_sources(config)
             save_snapshot(variable, config, sources)
@@ -39,26 +40,18 @@ def plan_run(workflow: Any, given: Mapping[str, Any]) -> Plan:
             config, sources = load_snapshot(variable)
     except InputError as error:
         _stop(error)
-    workflow.register_envvars(variable)
+    snakemake.pass_to_jobs(variable)
     # For the status command of the generic profile.
     os.environ["CAWNB_PYTHON"] = sys.executable
-    if is_module:
+    plan = Plan(config, sources)
+    if snakemake.is_submitter:
+        _drop_stale_receipt(plan)
+    if snakemake.is_module:
         # Snakemake skips a module's `onerror`, so its steps must speak for themselves.
         os.environ["CAWNB_PRINT_ERRORS"] = "1"
-    plan = Plan(config, sources)
-    if workflow.is_main_process:
-        _drop_stale_receipt(plan)
+    elif snakemake.is_submitter:
+        snakemake.print_progress_only()
     return plan
-
-
-def _read_config(workflow: Any) -> Config:
-    """config.yaml is read only without --configfile; Snakemake's merge would keep its datasets."""
-    settings = workflow.config_settings
-    files = workflow.configfiles or [Path(workflow.main_snakefile).with_name("config.yaml")]
-    config = load_config(files, settings.config)
-    # Queued jobs get the snapshot, and must not fail on a file that is being edited.
-    settings.configfiles, settings.config_args = [], []
-    return config
 
 
 def check_output(config: Config) -> None:
@@ -100,12 +93,17 @@ def begin(plan: Plan) -> None:
     compileall.compile_dir(PACKAGE, quiet=2)
 
 
+def finish(plan: Plan) -> None:
+    """Say nothing of an earlier version after a run that was only asked for a part."""
+    receipt, lock = Path(plan.receipt), Path(plan.work, "lock")
+    if receipt.exists() and receipt.stat().st_mtime >= lock.stat().st_mtime:
+        report_success(plan)
+
+
 def report_success(plan: Plan) -> None:
-    if Path(plan.receipt).exists():
-        receipt = read_json(plan.receipt)
-        results = Path(plan.work).parent
-        print(f"\n{receipt['closing']}\nResults: {results / receipt['version']}")
-        print(f"Report:  {results / 'latest' / 'report.html'}", flush=True)
+    receipt, results = read_json(plan.receipt), Path(plan.work).parent
+    print(f"\n{receipt['closing']}\nResults: {results / receipt['version']}")
+    print(f"Report:  {results / 'latest' / 'report.html'}", flush=True)
 
 
 def failures(plan: Plan) -> list[str]:

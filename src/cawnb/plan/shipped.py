@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cawnb.steps.catalogue import PACKAGE
+from cawnb.steps.dependencies import PACKAGE
 
 
 def shipped(name: str) -> Path:
@@ -12,5 +12,21 @@ def shipped(name: str) -> Path:
 
 
 def snakefile() -> str:
-    """The path of the workflow's rules, for Snakemake's `include` and `module`."""
+    """Locate the workflow's rules, for Snakemake's `include` and `module`.
+
+    Returns
+    -------
+    str
+        The path of the Snakefile that holds them.
+
+    References
+    ----------
+    docs/cluster.md shows its use as a module.
+
+    Examples
+    --------
+    >>> import cawnb
+    >>> cawnb.snakefile().endswith("cawnb.smk")
+    True
+    """
     return str(shipped("workflow/cawnb.smk"))

@@ -10,7 +10,7 @@ from cawnb.errors import InputError
 from cawnb.plan.shipped import shipped
 from cawnb.plan.sources import Source
 from cawnb.plan.stage import package_versions
-from cawnb.steps.catalogue import source_hash
+from cawnb.steps.dependencies import package_hash
 from cawnb.storage import digest, file_checksum, read_json, write_json, write_text
 
 # A Snakefile may use the workflow as several modules, each with a config of its own.
@@ -23,7 +23,7 @@ def next_variable() -> str:
 
 def _code() -> str:
     rules = [file_checksum(file) for file in sorted(shipped("workflow").rglob("*.smk"))]
-    return digest(source_hash("."), rules, package_versions())
+    return digest(package_hash(), rules, package_versions())
 
 
 def save_snapshot(variable: str, config: Config, sources: dict[str, Source]) -> None:

@@ -2,6 +2,8 @@
 
 import json
 import re
+import shlex
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from cawnb.plan.sizing import SMALL_BYTES, Request
-from cawnb.steps.catalogue import STEPS, code_hash
+from cawnb.steps.catalogue import STEPS
+from cawnb.steps.dependencies import code_hash, dependencies
 from cawnb.storage import digest, write_text
 
 # A longer call goes into a file, since a command line has a limit.
@@ -20,7 +23,7 @@ version_of = cache(metadata.version)
 
 
 def package_versions() -> dict[str, str]:
-    libraries = {library for step in STEPS.values() for library in step.libraries}
+    libraries = {library for step in STEPS for library in dependencies(step)[1]}
     return {name: version_of(name) for name in sorted({"cawnb", "snakemake", *libraries})}
 
 
@@ -48,8 +51,10 @@ class Stage:
         self.jobs: dict[str, Job] = {}
         self.output = f"{work}/{step}/{{job}}{STEPS[step].suffix}"
         self.log = f"{work}/logs/{step}/{{job}}.log"
+        self.benchmark = f"{work}/benchmarks/{step}/{{job}}.tsv"
         self._code = code_hash(step)
-        self._libraries = [version_of(library) for library in STEPS[step].libraries]
+        versions = [version_of(library) for library in dependencies(step)[1]]
+        self._software = [] if STEPS[step].is_verbatim else [self._code, versions]
 
     def add(
         self,
@@ -64,7 +69,7 @@ class Stage:
         """Returns the job's output. Its name hashes `also`, but not the `incidental` arguments."""
         if name is None:
             upstream = [path.removeprefix(self._work) for path in flattened(inputs)]
-            key = digest(subject, self._code, self._libraries, upstream, settings, also)
+            key = digest(subject, self._software, upstream, settings, also)
             words = re.sub(r"[^a-z0-9]+", "-", subject.lower())[:60].strip("-")
             name = f"{words}-{key}".lstrip("-")
         self.jobs[name] = Job(subject, inputs, settings | (incidental or {}), request or Request())
@@ -87,26 +92,33 @@ class Stage:
     def minutes(self, wildcards: Any, attempt: int) -> int:
         return self.jobs[wildcards.job].request.minutes(attempt)
 
-    def call(self, wildcards: Any, output: Any) -> str:
-        """The step's one parameter.
+    def command(self, wildcards: Any, output: Any) -> str:
+        """The rule's one parameter.
 
         Because it takes `output`, Snakemake does not rerun a job when this changes. That is
         wanted: the output's name already covers whatever matters, and paths may move.
         """
-        job = self.jobs[wildcards.job]
-        call = {
+        return self.command_of(wildcards.job)
+
+    def command_of(self, name: str) -> str:
+        request = json.dumps(self.call(name))
+        if len(request) > LONGEST_CALL:
+            file = Path(self._work, "calls", digest(request) + ".json")
+            if not file.exists():
+                write_text(file, request)
+            request = str(file)
+        return shlex.join([sys.executable, "-P", "-m", "cawnb.steps", request])
+
+    def call(self, name: str) -> dict[str, Any]:
+        job = self.jobs[name]
+        return {
             "step": self.step,
             "subject": job.subject,
-            "arguments": job.inputs | job.arguments | {"output": str(output[0])},
+            "arguments": {"output": self.output.replace("{job}", name)}
+            | job.inputs
+            | job.arguments,
             "upstream": flattened(job.inputs) if STEPS[self.step].defers else [],
             "code": self._code,
-            "log": self.log.replace("{job}", wildcards.job),
-            "failure": f"{self._work}/failures/{self.step}-{wildcards.job}.txt",
+            "log": self.log.replace("{job}", name),
+            "failure": f"{self._work}/failures/{self.step}-{name}.txt",
         }
-        text = json.dumps(call)
-        if len(text) <= LONGEST_CALL:
-            return text
-        file = Path(self._work, "calls", digest(text) + ".json")
-        if not file.exists():
-            write_text(file, text)
-        return str(file)

@@ -1,7 +1,6 @@
-"""Stratified folds, of rows or of whole groups."""
+"""Deal rows, or whole groups, into stratified folds."""
 
 import heapq
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -32,9 +31,9 @@ def _assign_groups(
     jitter = random.uniform(1, 3, len(first))
     totals, fold_of = np.zeros((2, folds)), np.empty(len(first), code_type(folds))
     for side, chosen in ((1, counts[1] > 0), (0, counts[1] == 0)):
-        own = np.flatnonzero(chosen)
+        groups = np.flatnonzero(chosen)
         heap = sorted((totals[side, fold], totals[1 - side, fold], fold) for fold in range(folds))
-        for g in own[np.argsort(-counts[side, own] * jitter[own])].tolist():
+        for g in groups[np.argsort(-counts[side, groups] * jitter[groups])].tolist():
             same, other, fold = heap[0]
             fold_of[g] = fold
             heapq.heapreplace(heap, (same + counts[side, g], other + counts[1 - side, g], fold))
@@ -48,31 +47,3 @@ def most_folds(sample: Sample) -> int:
     units = np.arange(len(sample)) if sample.group is None else sample.group
     sides = (sample.label, ~sample.label)
     return min(int(np.count_nonzero(np.bincount(units[side]))) for side in sides)
-
-
-def split(sample: Sample, assignment: np.ndarray, fold: int) -> tuple[Sample, Sample]:
-    """The training rows and the test rows of one fold."""
-    held_out = assignment == fold
-    return sample.take(np.flatnonzero(~held_out)), sample.take(np.flatnonzero(held_out))
-
-
-def batch_splits(
-    sample: Sample, assignments: np.ndarray, batch: list[int]
-) -> Iterator[tuple[int, int, Sample, Sample]]:
-    """The repeat, fold, training rows and test rows of each fold in a batch.
-
-    A batch is [start, stop, planned], with folds numbered through all the repeats. It is scaled
-    to the real number of folds, which a `fold` column only reveals once it has been read.
-    """
-    folds = int(assignments.max()) + 1
-    start, stop = (end * folds * len(assignments) // batch[2] for end in batch[:2])
-    for number in range(start, stop):
-        repeat, fold = divmod(number, folds)
-        yield repeat, fold, *split(sample, assignments[repeat], fold)
-
-
-def held_out_rows(assignments: np.ndarray) -> Iterator[np.ndarray]:
-    """The test rows of every fold of every repeat, in order."""
-    for assignment in assignments:
-        for fold in range(int(assignments.max()) + 1):
-            yield np.flatnonzero(assignment == fold)

@@ -138,5 +138,7 @@ class Smoothing:
         mass = np.bincount(slot, weight[present])
         flags_missing = self.missing_as_category and not present.all()
         bins = min(int(FINE_BINS * growth(mass.sum()) ** 0.5), MOST_FINE_BINS)
-        fine, coarse = (_binned(distinct, mass, own, flags_missing) for own in (bins, COARSE_BINS))
+        fine, coarse = (
+            _binned(distinct, mass, count, flags_missing) for count in (bins, COARSE_BINS)
+        )
         return View(fine, coarse, _softener(distinct, mass))

@@ -4,7 +4,7 @@ import numpy as np
 
 from cawnb.errors import listing
 from cawnb.evaluate.results import DatasetResult, shared_goal
-from cawnb.models.goals import Goal
+from cawnb.models.decision.goals import Goal
 from cawnb.models.methods import Variant
 from cawnb.report.paper_tables import percent
 
@@ -51,12 +51,12 @@ def _verdict(result: DatasetResult, best: Variant) -> str:
     )
     if not goal.is_floor:
         return verdict
-    own, reached = result.attained[best.name], result.headline(best.name).metrics[goal.kind]
+    attained, reached = result.attained[best.name], result.headline(best.name).metrics[goal.kind]
     if _merit(result, best)[1] < 0:
         verdict = f"No method keeps the floor. {best.title} is nearest, at {value}% {goal.title}."
     return (
-        f"{verdict} The floor, {goal.floor_text}, held on {own.floor_held} of {own.folds} "
-        f"unseen folds; over all of them {goal.kind} was {percent(reached.value)}%."
+        f"{verdict} The floor, {goal.floor_text}, held on {attained.floor_held} of "
+        f"{attained.folds} unseen folds; over all of them {goal.kind} was {percent(reached.value)}%."
     )
 
 

@@ -1,6 +1,7 @@
 """Each metric against λ, and the learned weights."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -9,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.results import DatasetResult, Summary
 from cawnb.report.colours import method_colours
-from cawnb.report.paper_tables import METRIC_TITLES
 from cawnb.report.style import figure_file, set_margins, shortened, words_shown
 
 MOST_ATTRIBUTES = 30
+PANELS_ACROSS = 4
 
 
 def _values(summaries: list[Summary], metric: str) -> np.ndarray:
@@ -23,17 +24,24 @@ def draw_metrics_by_lambda(result: DatasetResult, stem: Path) -> None:
     colours = method_colours(result.variants)
     shown = [v for v in result.variants if v.kind.has_lambda or v.name == "nb"]
     legend_height = 0.2 * -(-len(shown) // 4)
-    with figure_file(stem, 9, 6.2 + legend_height, words_shown(result)) as figure:
+    rows = -(-len(METRICS) // PANELS_ACROSS)
+    with figure_file(
+        stem, 9, round(1.1 + 1.7 * rows, 1) + legend_height, words_shown(result)
+    ) as figure:
         set_margins(figure, 0.55, 0.15, 0.7, 0.65 + legend_height)
-        panels = figure.subplots(3, 4, gridspec_kw={"hspace": 0.3, "wspace": 0.34})
-        for axes, metric in zip(panels.flat, METRICS, strict=True):
+        panels = figure.add_gridspec(rows, PANELS_ACROSS, hspace=0.3, wspace=0.34)
+        for place, metric in enumerate(METRICS):
+            axes = figure.add_subplot(panels[place])
             for variant in shown:
-                look = {"color": colours[variant.name], "label": shortened(variant.title)}
+                look: dict[str, Any] = {
+                    "color": colours[variant.name],
+                    "label": shortened(variant.title),
+                }
                 if variant.kind.has_lambda:
                     # At λ = 0 the extension calls every row positive, which would dwarf the rest.
                     line = result.along_lambda(variant.name)
                     line = [s for s in line if s.setting.balance or not variant.kind.is_extension]
-                    balances = [summary.setting.balance for summary in line]
+                    balances = np.array([summary.setting.balance for summary in line])
                     axes.plot(balances, _values(line, metric), "o-", ms=2.5, lw=1.1, **look)
                 else:
                     level = result.headline(variant.name).metrics[metric].value
@@ -41,8 +49,8 @@ def draw_metrics_by_lambda(result: DatasetResult, stem: Path) -> None:
             low, high = axes.get_ylim()
             if high - low < 0.02:
                 axes.set_ylim((low + high) / 2 - 0.01, (low + high) / 2 + 0.01)
-            axes.set_title(METRIC_TITLES[metric], size=9)
-            is_lowest = axes in panels[-1]
+            axes.set_title(METRICS[metric].title, size=9)
+            is_lowest = place >= len(METRICS) - PANELS_ACROSS
             axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
             axes.tick_params(labelbottom=is_lowest)
             # A fixed place spares Matplotlib from measuring every tick label again.
@@ -51,12 +59,12 @@ def draw_metrics_by_lambda(result: DatasetResult, stem: Path) -> None:
             ticks = np.array(
                 MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*axes.get_ylim())[1:-1]
             )
-            ticks = ticks[(ticks <= 1.0001) | (metric == "log_loss")]
+            ticks = ticks[ticks <= METRICS[metric].most + 1e-4]
             axes.set_yticks(ticks)
             axes.grid(axis="y")
-            axes.set_xlabel("λ" * is_lowest)
+            axes.set_xlabel("λ" if is_lowest else "")
         figure.suptitle(f"{shortened(result.name, 60)}: each metric against λ")
-        figure.legend(handles=panels[0, 0].lines, loc="lower center", ncols=4)
+        figure.legend(handles=figure.axes[0].lines, loc="lower center", ncols=4)
 
 
 def draw_weights(result: DatasetResult, stem: Path) -> None:

@@ -3,26 +3,13 @@
 import math
 from dataclasses import dataclass
 
+from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.results import DatasetResult, Summary
 from cawnb.models.methods import Variant
 from cawnb.report.csv_tables import cell
 from cawnb.report.markup import Table
 
 PAPER_METRICS = ("accuracy", "precision", "recall", "f1")
-METRIC_TITLES = {
-    "accuracy": "Accuracy",
-    "precision": "Precision",
-    "recall": "Recall",
-    "specificity": "Specificity",
-    "f1": "F1",
-    "g_measure": "G-measure",
-    "g_mean": "G-mean",
-    "mcc": "MCC",
-    "average_precision": "Average precision",
-    "roc_auc": "ROC AUC",
-    "brier": "Brier score",
-    "log_loss": "Log loss",
-}
 
 
 @dataclass(frozen=True)
@@ -92,5 +79,5 @@ def headline_table(results: list[DatasetResult], with_extensions: bool = False) 
         for line in lines:
             values = [percent(line.mean(results, metric)) for metric in PAPER_METRICS]
             rows.append([f"Mean of {len(results)}", line.title, "", *values])
-    header = ["Dataset", "Method", "λ", *(METRIC_TITLES[metric] for metric in PAPER_METRICS)]
+    header = ["Dataset", "Method", "λ", *(METRICS[metric].title for metric in PAPER_METRICS)]
     return Table("Cross-validated results, in percent.", header, rows, text_columns=2)

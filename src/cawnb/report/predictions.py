@@ -9,7 +9,7 @@ from pyarrow import parquet
 
 from cawnb.data.dataset import Dataset
 from cawnb.models.training import Balance, FoldFit
-from cawnb.prepare.folds import held_out_rows
+from cawnb.prepare.splits import Splits
 from cawnb.report.csv_tables import cell
 
 ROWS_PER_GROUP = 500_000
@@ -38,17 +38,16 @@ def prediction_batches(
     balances: list[Balance],
     fits: Iterable[FoldFit],
     dataset: Dataset,
-    assignments: np.ndarray,
+    splits: Splits,
 ) -> Iterator[pa.RecordBatch]:
-    folds = int(assignments.max()) + 1
-    for number, (fit, rows) in enumerate(zip(fits, held_out_rows(assignments), strict=True)):
+    for places, fit, (_, rows) in zip(np.ndindex(splits.shape), fits, splits, strict=True):
         order = np.argsort(dataset.row[rows])
         size = fit.probability.size
         columns = [
             _text([name], size),
             _text([method], size),
             _text([cell(balance) for balance in balances], len(rows)),
-            *(np.full(size, place, np.int32) for place in divmod(number, folds)),
+            *(np.full(size, place, np.int32) for place in places),
             np.tile(dataset.row[rows[order]], len(balances)),
             np.tile(dataset.sample.label[rows[order]].astype(np.int8), len(balances)),
             fit.probability[:, order].ravel(),

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
+from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.ranks import Ranking
 from cawnb.evaluate.results import DatasetResult
 from cawnb.models.methods import Variant
 from cawnb.report.colours import method_colours
-from cawnb.report.paper_tables import METRIC_TITLES, PAPER_METRICS, contenders, percent
+from cawnb.report.paper_tables import PAPER_METRICS, contenders, percent
 from cawnb.report.style import figure_file, set_margins, shortened
 
 
@@ -28,7 +29,7 @@ def draw_mean_metrics(results: list[DatasetResult], stem: Path) -> None:
                 colour = colours[line.variant.name]
                 axes.barh(place, length, 0.72, color=colour, alpha=0.45 if line.is_plain else 1)
                 axes.text(length + 2, place, percent(mean), va="center", size=8)
-            axes.set(title=METRIC_TITLES[metric], xlim=(0, 118), xticks=[0, 50, 100], xlabel="%")
+            axes.set(title=METRICS[metric].title, xlim=(0, 118), xticks=[0, 50, 100], xlabel="%")
             axes.spines["bottom"].set_bounds(0, 100)
             axes.tick_params(axis="y", length=0)
         panels[0].set_yticks(range(len(lines)), titles)
@@ -71,7 +72,7 @@ def draw_critical_difference(
         axes.spines[["left", "bottom"]].set_visible(False)
         axes.spines["top"].set_visible(True)
         figure.suptitle(
-            f"{METRIC_TITLES[metric]}: mean rank over {datasets} datasets, where 1 is best\n"
+            f"{METRICS[metric].title}: mean rank over {datasets} datasets, where 1 is best\n"
             f"Friedman p = {ranking.p_value:.2g}; "
             f"critical difference {ranking.critical_difference:.2f}. "
             "A bar joins methods that cannot be told apart.",

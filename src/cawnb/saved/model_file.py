@@ -81,21 +81,18 @@ def write_model(saved: SavedModel, path: str | Path) -> None:
 
 def _parsed(path: Path) -> Plain:
     try:
-        with path.open("rb") as file:
-            head = file.read(4096)
-            is_json = head.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"{", b"")
-            if not is_json:
-                raise InputError(f"it is not a model file. {_NOT_A_MODEL}")
-            content = json.loads(head + file.read())
+        content = json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror}. {_NOT_A_MODEL}") from None
     except json.JSONDecodeError as error:
+        if error.doc.lstrip()[:1] not in ("{", ""):
+            raise InputError(f"it is not a model file. {_NOT_A_MODEL}") from None
         raise InputError(
             f"it is cut off or damaged at line {error.lineno}. {_FRESH_COPY}"
         ) from None
     except (UnicodeError, RecursionError):
-        raise InputError(f"it is cut off or damaged. {_FRESH_COPY}") from None
-    if content.get("format") != FORMAT:
+        raise InputError(f"it is damaged, or not a model file. {_NOT_A_MODEL}") from None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError(f"it is not a model file. {_NOT_A_MODEL}")
     version = content.get("format_version")
     if isinstance(version, int | float) and version > FORMAT_VERSION:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from cawnb.data.cells import number_text
+from cawnb.data.columns.cells import number_text
+from cawnb.data.columns.retype import Retyper, column_names, locate
 from cawnb.data.formats.table import Table, find_column
 from cawnb.data.options import ReadingOptions
-from cawnb.data.retype import Retyper, column_names, locate
 from cawnb.data.sample import Columns
 from cawnb.errors import InputError
-from cawnb.models.losses import sigmoid
 from cawnb.saved.model_file import SavedModel
+from cawnb.solvers.losses import sigmoid
 
 ROWS_EXPLAINED_AT_ONCE = 10_000
 
@@ -45,13 +45,15 @@ class Predictor:
         self._saved, self._table, self._wanted = saved, table, wanted
         self._names = [attribute.name for attribute in saved.recipe.attributes]
         self._positions = locate(table, saved.recipe, self._names)
-        own = table.names if table.has_names else column_names(table, saved.recipe)
-        self._ids = {own[j]: j for j in (find_column(name, own, "--id") for name in wanted.ids)}
+        present = table.names if table.has_names else column_names(table, saved.recipe)
+        self._ids = {
+            present[j]: j for j in (find_column(name, present, "--id") for name in wanted.ids)
+        }
         self.retyper = Retyper(saved.recipe, table.separator, options)
         self.called: Counter[bool] = Counter()
 
     def batches(self) -> Iterator[Output]:
-        for batch in filter(lambda own: len(own[0]), self._table.batches()):
+        for batch in filter(lambda batch: len(batch[0]), self._table.batches()):
             first = self.called.total()
             columns = self.retyper.read(
                 [pa.chunked_array([batch[j]]) for j in self._positions],

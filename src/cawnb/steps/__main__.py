@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from cawnb.errors import InputError
-from cawnb.steps.catalogue import STEPS, code_hash
+from cawnb.steps.catalogue import STEPS
 from cawnb.steps.check import problem_in, write_problem
+from cawnb.steps.dependencies import code_hash
 from cawnb.storage import write_text
 
 # Arrow imports pandas wherever it finds it, which would double the cost of these jobs.

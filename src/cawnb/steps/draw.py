@@ -13,8 +13,8 @@ from cawnb.storage import atomic, file_name, write_text
 def draw_datasets(scores: list[str], output: str) -> None:
     with atomic(output) as folder, light_font():
         remarks = []
-        for own in scores:
-            result = DatasetResult.load(own)
+        for scored in scores:
+            result = DatasetResult.load(scored)
             figures = folder / "figures" / file_name(result.name)
             draw_precision_recall(result, figures / "figure-4.1")
             if any(variant.kind.has_lambda for variant in result.variants):

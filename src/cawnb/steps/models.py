@@ -35,7 +35,7 @@ def _parameters(variant: Variant, result: DatasetResult, positive: Label) -> dic
         "balance": 1.0 if balance is None else balance,
         "nominal": [a.name for a in result.description.recipe.attributes if not a.is_numeric],
         "pos_label": positive,
-        "scoring": variant.settings.get("scoring"),
+        "scoring": variant.settings.get("scoring", "f1" if variant.threshold == "auto" else None),
         "calibrate": True,
     }
 

@@ -2,16 +2,10 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from cawnb.data.dataset import Dataset
-from cawnb.prepare.discretise import Discretising
-from cawnb.prepare.folds import batch_splits
-from cawnb.prepare.scale import Scaling
-from cawnb.prepare.smoothing import Smoothing
+from cawnb.models.methods import PREPARATIONS
+from cawnb.prepare.splits import Batch, Splits
 from cawnb.storage import atomic
-
-PREPARATIONS = {kind.__name__: kind for kind in (Discretising, Scaling, Smoothing)}
 
 
 def prepare_folds(
@@ -19,6 +13,8 @@ def prepare_folds(
 ) -> None:
     """Write each fold's cut points or means, fitted on its training rows, as a line of JSON."""
     preparation = PREPARATIONS[kind](**settings)
+    sample, splits = Dataset.load(dataset).sample, Splits.load(folds)
     with atomic(output) as partial, partial.open("w") as file:
-        for _, _, train, _ in batch_splits(Dataset.load(dataset).sample, np.load(folds), batch):
-            file.write(json.dumps(asdict(preparation.fit(train))) + "\n")
+        for repeat, fold in splits.places(Batch(*batch)):
+            train, _ = splits.rows(repeat, fold)
+            file.write(json.dumps(asdict(preparation.fit(sample.take(train)))) + "\n")

@@ -4,12 +4,13 @@ import os
 import platform
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from cawnb.steps.catalogue import PACKAGE, source_hash
+from cawnb.steps.dependencies import PACKAGE, package_hash
 from cawnb.storage import atomic, digest, file_checksum, file_name, is_url, write_json, write_text
 
 FORMAT_VERSION = 1
@@ -43,6 +44,17 @@ def publish_version(
     write_json(output, {"version": name, "closing": closing})
 
 
+def gather_part(folders: list[str], part: str, output: str) -> None:
+    """For the targets `tables`, `figures` and `models`. Unlike a version, this is replaced."""
+    place = Path(output, part)
+    with atomic(place) as staging:
+        staging.mkdir()
+        for made in filter(Path.exists, (Path(folder, part) for folder in folders)):
+            shutil.copytree(made, staging, dirs_exist_ok=True)
+        shutil.rmtree(place, ignore_errors=True)
+    print(f"\nThe {part} are in {place}\n", file=sys.__stdout__, flush=True)
+
+
 def _portable(config: dict[str, Any], version: Path) -> str:
     """The config with paths relative to the version, so that it runs again from there."""
     del config["output"], config["cv"]["folds_per_job"]
@@ -65,7 +77,7 @@ def _manifest(
         "format_version": FORMAT_VERSION,
         "version": name,
         "seed": config["seed"],
-        "code": source_hash(".")[:12],
+        "code": package_hash(),
         "git_commit": _git_commit(),
         "python": platform.python_version(),
         "packages": packages,

@@ -3,12 +3,11 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from cawnb.data.dataset import Dataset
 from cawnb.evaluate.claims import Verdict, verdicts
 from cawnb.evaluate.results import Attainment, Comparison, DatasetResult
 from cawnb.evaluate.scoring import balances_of
+from cawnb.prepare.splits import Splits
 from cawnb.report import csv_tables as tidy
 from cawnb.report.answer import answer
 from cawnb.report.paper_tables import datasets_table, headline_table
@@ -47,7 +46,9 @@ def write_tables(
         pairs = ((r.name, *pair) for r in results for pair in r.comparisons)
         tidy.write_csv(tables / "comparisons.csv", ("dataset", *Comparison._fields), pairs)
         tidy.write_csv(tables / "claims.csv", Verdict._fields, verdicts(results))
-        attained = [(r.name, name, *own) for r in results for name, own in r.attained.items()]
+        attained = [
+            (r.name, name, *attained) for r in results for name, attained in r.attained.items()
+        ]
         if attained:
             header = ("dataset", "method", *Attainment._fields)
             tidy.write_csv(tables / "operating-points.csv", header, attained)
@@ -63,12 +64,12 @@ def _batches(
     results: list[DatasetResult], datasets: list[str], folds: list[str], fits: list[list[list[str]]]
 ) -> Iterator[Any]:
     for result, dataset, split, by_method in zip(results, datasets, folds, fits, strict=True):
-        data, assignments = Dataset.load(dataset), np.load(split)
+        data, splits = Dataset.load(dataset), Splits.load(split)
         for variant, batches in zip(result.variants, by_method, strict=True):
             balances = balances_of(s.setting for s in result.of(variant.name))
-            own = read_fits(batches)
+            fold_fits = read_fits(batches)
             yield from prediction_batches(
-                result.name, variant.name, balances, own, data, assignments
+                result.name, variant.name, balances, fold_fits, data, splits
             )
 
 

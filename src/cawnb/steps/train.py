@@ -19,9 +19,9 @@ from cawnb.data.sample import Sample
 from cawnb.models.effects import effects_of
 from cawnb.models.final import fit_final
 from cawnb.models.methods import Variant
-from cawnb.models.training import Balance, FoldFit, candidates, train_fold
-from cawnb.prepare.folds import batch_splits
+from cawnb.models.training import Balance, FoldFit, aim_of, train_fold
 from cawnb.prepare.seeds import derive_seed
+from cawnb.prepare.splits import Batch, Splits
 from cawnb.saved.encoding import Plain, encode
 from cawnb.storage import atomic
 
@@ -41,18 +41,18 @@ def train_folds(
     output: str,
 ) -> None:
     method, last_news = Variant(**variant), time.monotonic()
-    sample, final = Dataset.load(dataset).sample, None
-    if batch[1] == batch[2] and method.kind.is_own:
+    sample, splits, final = Dataset.load(dataset).sample, Splits.load(folds), None
+    share = Batch(*batch)
+    if share.is_last and method.kind.family:
         final = _final(method, sample, grid, headline, derive_seed(seed, name, method.name))
-    parts = batch_splits(sample, np.load(folds), batch)
     with atomic(output) as partial, partial.open("wb") as file, Path(prepared).open() as lines:
         file.write(json.dumps(final).encode() + b"\n")
-        for (repeat, fold, train, test), line in zip(parts, lines, strict=True):
+        for (repeat, fold), line in zip(splits.places(share), lines, strict=True):
+            train, test = map(sample.take, splits.rows(repeat, fold))
             restored = method.learner.preparation.restore(json.loads(line))
-            own_seed = derive_seed(seed, name, repeat, fold, method.name)
-            _write_fit(
-                file, train_fold(method, train, restored, test.columns, grid, headline, own_seed)
-            )
+            fold_seed = derive_seed(seed, name, repeat, fold, method.name)
+            fit = train_fold(method, train, restored, test.columns, grid, headline, fold_seed)
+            _write_fit(file, fit)
             news = f"{name}, {method.name}: finished repeat {repeat}, fold {fold}."
             print(news)
             if time.monotonic() - last_news > SECONDS_BETWEEN_NEWS:
@@ -63,11 +63,10 @@ def train_folds(
 def _final(
     method: Variant, sample: Sample, grid: list[float], headline: Balance, seed: int
 ) -> Plain:
-    choices = candidates(method, grid, headline)
-    final, remarks = fit_final(
-        method.learner, sample, choices, method.goal, method.threshold_rule, seed, calibrates=True
-    )
-    remarks += ["did not converge"] * (not final.model.converged[0])
+    aim = aim_of(method, grid, headline)
+    final, remarks = fit_final(method.learner, sample, aim, seed, calibrates=True)
+    if not final.model.converged[0]:
+        remarks.append("did not converge")
     effects = [vars(effect) for effect in effects_of(final, sample)]
     return {"model": encode(final), "effects": effects, "remarks": remarks}
 

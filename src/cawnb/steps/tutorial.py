@@ -41,16 +41,16 @@ def draw_tutorial(dataset: str, name: str, times: int, seed: int, output: str) -
         place = folder / "figures" / file_name(name) / "tutorial"
         figures.draw_sigmoid(place / "sigmoid")
         figures.draw_data(data, name, place / "data")
-        for kind, own, words in (
+        for kind, expansion, words in (
             ("plain", 1, "plain features"),
             ("expanded", times, f"powers {shown}"),
         ):
-            learner = LogisticLearner("minibatch", times=own)
+            learner = LogisticLearner("minibatch", times=expansion)
             scaler = learner.preparation.fit(data.sample)
             model = learner.fit(data.sample, scaler, [1.0], derive_seed(seed, name, kind))
-            title = f"{figures.shortened(name)}: {words}" + " (not converged)" * (
-                not model.converged[0]
-            )
+            title = f"{figures.shortened(name)}: {words}"
+            if not model.converged[0]:
+                title += " (not converged)"
             fit = figures.TutorialFit(title, model, len(data.sample) // learner.batch_size + 1)
             figures.draw_loss(fit, place / f"loss-{kind}")
             figures.draw_predictions(data, fit, place / f"predictions-{kind}")

@@ -63,15 +63,15 @@ class _Reader:
         cells, kept = record.cells, self.layout.kept
         if len(cells) == len(kept) == kept[-1] + 1:
             return cells
-        own = [cells[j] for j in kept] if len(cells) > kept[-1] else []
-        if not own or Record(0, own).filled != record.filled:
+        chosen = [cells[j] for j in kept] if len(cells) > kept[-1] else []
+        if not chosen or Record(0, chosen).filled != record.filled:
             raise InputError(
                 f"line {record.line} has {counted(len(cells), 'cell')}, but the table has "
                 f"{len(kept)} columns. It starts {quoted(self.dialect.separator.join(cells), 40)}. "
                 "Mend or remove the line, quote any cell that holds the separator, or set "
                 "`separator`. If it is the last line, the file may be cut off."
             )
-        return own
+        return chosen
 
     def _fast_batches(self, at_once: bool) -> Iterator[Batch]:
         names = [str(j) for j in range(self.width)]

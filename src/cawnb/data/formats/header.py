@@ -185,7 +185,7 @@ def find_layout(records: list[Record], options: ReadingOptions, unit: str = "lin
     top, body = records[start], records[start + has_header :]
     if not body:
         raise InputError("there are no data rows. Export the table again.")
-    notes = [f"Skipped {counted(top.line - 1, unit)} above the table."] * (top.line > 1)
+    notes = [f"Skipped {counted(top.line - 1, unit)} above the table."] if top.line > 1 else []
     used = {j for record in body for j, cell in enumerate(record.cells[:width]) if cell.strip()}
     if has_header:
         labels = _header_cells(top, body, width)

@@ -31,6 +31,7 @@ def _table(path: Path, options: ReadingOptions) -> Table:
         else:
             text = scan_text(payload, options)
             table = read_arff(text, options) if is_arff(text) else read_delimited(text, options)
+            table.warnings += text.warnings
     except (*DAMAGE, NotImplementedError, UnicodeError):
         raise InputError(DAMAGED) from None
     table.notes[:0] = payload.notes

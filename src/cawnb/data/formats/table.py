@@ -20,7 +20,7 @@ class Table:
 
     `place` names a data row as the user would find it, such as "line 12". `declared` holds the
     columns that the file itself calls "nominal" or "numeric". `batches` streams, while
-    `batches_at_once` may use more memory to be quicker.
+    `batches_at_once` may use more memory to be quicker. `notes` are routine; `warnings` are not.
     """
 
     names: list[str]
@@ -31,6 +31,7 @@ class Table:
     declared: dict[int, str] = field(default_factory=dict)
     separator: str | None = None
     batches_at_once: Callable[[], Iterator[Batch]] | None = None
+    warnings: list[str] = field(default_factory=list)
 
     def columns(self) -> list[pa.ChunkedArray]:
         batches = [batch for batch in (self.batches_at_once or self.batches)() if len(batch[0])]

@@ -8,20 +8,14 @@ from typing import IO
 
 import numpy as np
 
+from cawnb.data.encodings import LEGACY, encoding_of
 from cawnb.data.formats.payload import BLOCK_BYTES, Payload
 from cawnb.data.options import ReadingOptions
-from cawnb.errors import InputError
+from cawnb.errors import InputError, quoted
 
 # A line may be this many bytes for each column that the limits allow.
 BYTES_PER_COLUMN = 1000
 _SPARE_LINES = 1000
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 _REMEDY = "Set `encoding` (such as cp1252, cp1251, gbk or shift_jis), or save the file as UTF-8."
 
 
@@ -33,6 +27,7 @@ class Text:
     encoding: str
     lines: int
     has_quotes: bool
+    warnings: list[str]
 
     def open(self) -> IO[str]:
         return io.TextIOWrapper(self.payload.open(), self.encoding, newline="")
@@ -57,53 +52,33 @@ def scan_text(payload: Payload, options: ReadingOptions) -> Text:
             limits.enforce("columns", line_length // BYTES_PER_COLUMN, "a line")
             if payload.is_packed:
                 limits.enforce("unpacked_bytes", size)
-    encoding = _marked(head) or options.encoding
-    encoding = encoding or _guess(head, foreign, options.usual_encoding)
+    sample = _whole_characters(foreign or head)
+    usual = options.usual_encoding
+    detected, is_marked = encoding_of(sample, [usual] if usual else LEGACY)
+    encoding = detected if is_marked else options.encoding or detected
+    if not encoding.startswith(("utf-16", "utf-32")) and _is_binary(head):
+        raise InputError("it is not a text file. Export the table as CSV, xlsx or Parquet.")
     if foreign or not encoding.startswith("utf-8"):
         _verify(payload, encoding)
-    return Text(payload, encoding, max(feeds, returns), has_quotes)
+    warnings = []
+    if not (encoding.startswith("utf") or options.encoding or usual):
+        word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", sample.decode(encoding, "replace"))
+        warnings.append(
+            f"The file is not Unicode, and was read as {encoding}. "
+            f"If {quoted(word and word[0])} looks wrong, set `encoding`."
+        )
+    return Text(payload, encoding, max(feeds, returns), has_quotes, warnings)
 
 
-def _marked(head: bytes) -> str | None:
-    return next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
+def _whole_characters(block: bytes) -> bytes:
+    """A full block may end inside a character. Bytes below "0" are never part of a longer one."""
+    if len(block) < BLOCK_BYTES:
+        return block
+    return block[: next((end for end in range(len(block), 0, -4) if block[end - 1] < 0x30), None)]
 
 
-def _decoded(sample: bytes, encoding: str) -> str | None:
-    try:
-        return codecs.getincrementaldecoder(encoding)().decode(sample)
-    except UnicodeError:
-        return None
-
-
-def _guess(head: bytes, foreign: bytes, usual: str | None) -> str:
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 8 and min(even, odd) < max(even, odd) / 4:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    if len(re.findall(rb"[\x01-\x08\x0e-\x19]", head)) > len(head) / 50 + 1:
-        raise InputError("it is not a text file. Export the table as CSV, xlsx or Parquet.")
-    lenient = foreign[:-4].decode("utf-8", "replace")
-    faults = lenient.count("\ufffd")
-    if (
-        _decoded(foreign, "utf-8") is not None
-        or len(re.findall(r"[^\0-\x7f]", lenient)) > 2 * faults
-    ):
-        return "utf-8"
-    if usual and not usual.startswith("utf"):
-        return usual
-    # Western text has lone accents among ASCII letters; Chinese has pairs of high bytes.
-    runs = re.findall(rb"[\x80-\xff]+", foreign)
-    high = sum(map(len, runs))
-    common_hanzi = re.findall(rb"(?<![A-Za-z\x80-\xff])(?:[\xa1-\xd7][\xa1-\xfe])+", foreign)
-    in_pairs = sum(len(run) for run in runs if len(run) > 1)
-    if (
-        sum(map(len, common_hanzi)) > high / 2
-        and in_pairs > 0.9 * high
-        and _decoded(foreign, "gb18030")
-    ):
-        return "gb18030"
-    if sum(len(run) for run in runs if len(run) <= 2) >= 0.8 * high:
-        return "cp1252"
-    return "utf-8"
+def _is_binary(head: bytes) -> bool:
+    return len(re.findall(rb"[\x01-\x08\x0e-\x19]", head)) > len(head) / 50 + 1
 
 
 def _verify(payload: Payload, encoding: str) -> None:

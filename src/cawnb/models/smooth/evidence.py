@@ -55,14 +55,16 @@ class Evidence:
             weight = np.tile(sample.weight, len(slots))
             parts.append(np.bincount(slots.ravel(), weight, 2 * len(slots) * cells))
         counts = np.concatenate(parts).reshape(tables, 2, *[size] * ways)
-        for way, own in enumerate(groups.T):
-            is_level = np.arange(size) < levels[own, None]
+        for way, attributes in enumerate(groups.T):
+            is_level = np.arange(size) < levels[attributes, None]
             counts *= is_level.reshape(tables, 1, *(size if w == way else 1 for w in range(ways)))
         totals = counts.reshape(tables, 2, -1).sum(axis=2).T
         if kernels is not None:
-            for own in groups.T:
+            for attributes in groups.T:
                 # Each pass smooths the first axis and moves it to the end.
-                counts = counts.reshape(tables, 2, size, -1).swapaxes(2, 3) @ kernels[own, None]
+                counts = (
+                    counts.reshape(tables, 2, size, -1).swapaxes(2, 3) @ kernels[attributes, None]
+                )
         smoothed = np.ascontiguousarray(counts.reshape(tables, 2, -1).swapaxes(0, 1))
         return cls(groups, size, smoothed, totals, PRIOR_ROWS / sample.weight.sum())
 
@@ -93,7 +95,7 @@ class Evidence:
 
 def _cells(groups: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:
     cells = codes[groups[:, 0]].astype(np.intp)
-    for own in groups.T[1:]:
+    for attributes in groups.T[1:]:
         cells *= size
-        cells += codes[own]
+        cells += codes[attributes]
     return cells

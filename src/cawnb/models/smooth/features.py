@@ -75,10 +75,10 @@ class Training:
         codes, levels = axis.codes(self.whole.columns[j].values)[None], np.array([axis.levels])
         kernels: list[np.ndarray | None] = [None]
         if axis.places:
-            widths = [BANDWIDTH] + [0.6 / axis.levels] * (self.growth > 1)
+            widths = [BANDWIDTH, 0.6 / axis.levels] if self.growth > 1 else [BANDWIDTH]
             kernels = [kernel(axis, width, axis.levels + 1)[None] for width in widths]
         group = np.zeros((1, 1), int)
-        found = [Evidence.count(group, codes, self.whole, levels, own) for own in kernels]
+        found = [Evidence.count(group, codes, self.whole, levels, matrix) for matrix in kernels]
         codes = codes[:, self.rows]
 
         def values(rows: slice) -> np.ndarray:
@@ -137,16 +137,18 @@ class Numbers:
         every = combinations_with_replacement(range(len(self.attributes)), 2)
         return self._products(np.array(list(every)))
 
-    def _products(self, own: np.ndarray) -> Block:
+    def _products(self, pairs: np.ndarray) -> Block:
         def values(rows: slice) -> np.ndarray:
             scaled = self._scaled[:, rows]
-            return scaled[own[:, 0]] * scaled[own[:, 1]]
+            return scaled[pairs[:, 0]] * scaled[pairs[:, 1]]
 
         def absorb(sums: Sums, weights: np.ndarray) -> None:
-            for (a, b), weight in zip(own.tolist(), weights.T, strict=True):
+            for (a, b), weight in zip(pairs.tolist(), weights.T, strict=True):
                 add_part(sums.products, (self.attributes[a], self.attributes[b]), weight)
 
-        return Block(values, absorb, False, PRODUCT_PENALTY, lambda kept: self._products(own[kept]))
+        return Block(
+            values, absorb, False, PRODUCT_PENALTY, lambda kept: self._products(pairs[kept])
+        )
 
 
 class Joint:
@@ -156,7 +158,9 @@ class Joint:
         self._training, self._attributes = training, attributes
         self._axes = [training.views[j].coarse for j in attributes]
         columns = zip(self._axes, map(training.whole.columns.__getitem__, attributes), strict=True)
-        self._codes = np.array([axis.codes(own.values).astype(np.int16) for axis, own in columns])
+        self._codes = np.array(
+            [axis.codes(column.values).astype(np.int16) for axis, column in columns]
+        )
         self._levels = np.array([axis.levels for axis in self._axes])
         few = [
             place
@@ -190,13 +194,13 @@ class Joint:
 
     def _block(self, evidence: Evidence) -> Block:
         def absorb(sums: Sums, weights: np.ndarray) -> None:
-            for group, table, own in zip(
+            for group, table, weight in zip(
                 evidence.groups, evidence.tables(), weights.T, strict=True
             ):
-                if own.any():
+                if weight.any():
                     trimmed = table[tuple(map(slice, self._levels[group] + 1))]
                     attributes = tuple(self._attributes[place] for place in group)
-                    add_purified(sums, attributes, np.multiply.outer(own, trimmed), self._shares)
+                    add_purified(sums, attributes, np.multiply.outer(weight, trimmed), self._shares)
 
         return Block(
             lambda rows: self._training.left_out(evidence, self._fitting_codes, rows),

@@ -62,7 +62,9 @@ class Gaussians:
         width, shares = len(scaled), [weight * ~label, weight * label]
         means = [scaled @ share / share.sum() for share in shares]
         offsets = [scaled - mean[:, None] for mean in means]
-        scatters = [(own * share) @ own.T for own, share in zip(offsets, shares, strict=True)]
+        scatters = [
+            (offset * share) @ offset.T for offset, share in zip(offsets, shares, strict=True)
+        ]
         borrowed = POOLED_ROWS * width
         pooled = borrowed * (scatters[0] + scatters[1]) / weight.sum()
         sides = []

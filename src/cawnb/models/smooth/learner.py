@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cawnb.data.sample import Sample
-from cawnb.models.goals import Goal
-from cawnb.models.losses import sigmoid
+from cawnb.models.decision.goals import Goal
 from cawnb.models.smooth.features import MOST_IN_TRIPLES, Block, Joint, Numbers, Training, intercept
 from cawnb.models.smooth.model import SmoothModel, Sums
 from cawnb.models.smooth.weighing import Weighing
 from cawnb.prepare.smoothing import Smoothing, View, Views
+from cawnb.solvers.losses import sigmoid
 
 INTERACTIONS = 20
 MOST_INTERACTIONS = 60
@@ -79,7 +79,7 @@ class SmoothLearner:
         return Smoothing(self.missing_as_category)
 
     @staticmethod
-    def works_out(goal: Goal) -> bool:
+    def has_closed_form_lambda(goal: Goal) -> bool:
         return goal.kind in ("f1", "f", "g_mean")
 
     def fit(
@@ -123,7 +123,7 @@ class SmoothLearner:
         singles, log_odds = {j: training.single(j) for j in usable}, weighing.log_odds(near)
 
         def strength(j: int) -> float:
-            blocks = [singles[j]] + [training.slope(j)] * bool(training.views[j].softener)
+            blocks = [singles[j], training.slope(j)] if training.views[j].softener else [singles[j]]
             return np.concatenate(weighing.scores(blocks, log_odds, pilot)).max()
 
         if len(usable) > MOST_IN_TRIPLES:
@@ -137,7 +137,8 @@ class SmoothLearner:
         if "slopes" not in self.without:
             others = sorted(singles.keys() - set(numbers.attributes))
             blocks += [training.slope(j) for j in others if training.views[j].softener]
-            blocks += [numbers.slopes("whitening" not in self.without)] * bool(numbers.attributes)
+            if numbers.attributes:
+                blocks.append(numbers.slopes("whitening" not in self.without))
         has_rows = np.bincount(training.label, training.weight).min() >= 3
         is_wanted = self.interactions != 0 and "Gaussian evidence" not in self.without
         if is_wanted and has_rows and len(numbers.attributes) > 1:
@@ -161,7 +162,7 @@ class SmoothLearner:
             return weighing, near
         candidates: list[Block] = []
         if "joint evidence" not in self.without:
-            triples_among = core * ("triples" not in self.without)
+            triples_among = [] if "triples" in self.without else core
             candidates += Joint(training, sorted(core), triples_among).candidates()
         if len(numbers.attributes) > 1 and "products" not in self.without:
             candidates.append(numbers.products())

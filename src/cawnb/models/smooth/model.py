@@ -1,9 +1,9 @@
 """The fitted model: a sum of tables, slopes and products."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from cawnb.models.smooth.geometry import filled
 from cawnb.prepare.smoothing import View
 
 Group = tuple[int, ...]
+_PARTS = ("fine", "coarse", "products")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class SmoothModel:
     balances: np.ndarray
     loss: np.ndarray
     converged: np.ndarray
+    family: ClassVar[str] = "smooth"
 
     def log_odds(self, columns: Columns) -> np.ndarray:
         values = {j: column.values for j, column in enumerate(columns)}
@@ -61,6 +63,42 @@ class SmoothModel:
     ) -> Iterator[np.ndarray]:
         zeros = np.zeros(len(next(iter(values.values()))))
         return (term[0] + zeros for term in self._along_grid(values, terms))
+
+    def encode(self) -> dict[str, Any]:
+        parts = {
+            name: [
+                {"attributes": list(group), "values": values[0].tolist()}
+                for group, values in sorted(getattr(self.sums, name).items())
+            ]
+            for name in _PARTS
+        }
+        return parts | {
+            "intercept": self.intercept,
+            "attributes": [asdict(view) for view in self.views],
+            "linked": self.linked,
+            "correlation": self.correlation.tolist(),
+            "loss": float(self.loss[0]),
+        }
+
+    @classmethod
+    def decode(cls, plain: dict[str, Any]) -> Self:
+        converged = np.array([plain["converged"]])
+        parts = (
+            {
+                tuple(entry["attributes"]): np.array([entry["values"]], float)
+                for entry in plain[name]
+            }
+            for name in _PARTS
+        )
+        return cls(
+            list(map(View.restore, plain["attributes"])),
+            plain["linked"],
+            np.array(plain["correlation"], float),
+            Sums(np.array([plain["intercept"]], float), *parts),
+            np.array([plain["lambda"]]),
+            np.array([plain["loss"]]),
+            converged,
+        )
 
     def _along_grid(
         self, values: Mapping[int, np.ndarray], terms: Iterable[int]

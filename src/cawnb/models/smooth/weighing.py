@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cawnb.models.losses import cll, sigmoid
-from cawnb.models.newton import newton
-from cawnb.models.objective import Design, Objective, Rows
 from cawnb.models.smooth.features import Block
-from cawnb.models.solvers import Solution
+from cawnb.solvers.losses import cll, sigmoid
+from cawnb.solvers.newton import newton
+from cawnb.solvers.objective import Design, Objective, Rows, Solution
 
 ROWS_SCORED_AT_ONCE = 4000
 # At λ = 0 only positives count, so the answer is "positive", with this as good as infinite.
@@ -36,7 +35,7 @@ class Weighing:
         widths = list(map(len, self.features))
 
         def build(rows: slice) -> Rows:
-            features = np.vstack([own[:, rows] for own in self.features])
+            features = np.vstack([block[:, rows] for block in self.features])
             return Rows.signed(features, 0.0, self.label[rows], self.weight[rows])
 
         design = Design(build, len(self.label), sum(widths))
@@ -55,7 +54,7 @@ class Weighing:
 
     def log_odds(self, weights: np.ndarray) -> np.ndarray:
         parts = zip(self.split(weights), self.features, strict=True)
-        return sum((own @ features for own, features in parts), np.zeros(len(self.label)))
+        return sum((part @ features for part, features in parts), np.zeros(len(self.label)))
 
     def scores(self, candidates: list[Block], log_odds: np.ndarray, balance: float) -> list:
         """For each block, how many standard errors each feature's weight would stand from 0."""

@@ -8,12 +8,13 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cawnb.evaluate.claims import CLAIMS, PAPERS_SCOPE, Verdict
+from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.results import DatasetResult, Summary
 from cawnb.evaluate.scoring import equivalent_threshold
 from cawnb.models.methods import Variant
 from cawnb.report.answer import answer, best_variant, count_text, score_text
 from cawnb.report.colours import method_colours
-from cawnb.report.paper_tables import METRIC_TITLES, percent
+from cawnb.report.paper_tables import percent
 from cawnb.storage import file_name
 
 SHOWN_METRICS = ("f1", "recall", "precision", "accuracy", "g_mean", "average_precision", "roc_auc")
@@ -41,11 +42,11 @@ def _brief(value: str | float, width: int = 16) -> str:
 
 def _explained(result: DatasetResult, in_full: bool) -> list[Variant]:
     """The methods whose final models are drawn, the best first. Many datasets show fewer."""
-    own = [variant for variant in result.variants if variant.name in result.finals]
-    if not own:
+    saved = [variant for variant in result.variants if variant.name in result.finals]
+    if not saved:
         return []
-    best = best_variant(result, own)
-    return [best, *(v for v in own if v != best and (in_full or v.kind.is_extension))]
+    best = best_variant(result, saved)
+    return [best, *(v for v in saved if v != best and (in_full or v.kind.is_extension))]
 
 
 def _controls(result: DatasetResult) -> list[Summary]:
@@ -93,7 +94,7 @@ def render_page(
         results=results,
         titles={variant.name: variant.title for variant in variants},
         colours=method_colours(variants),
-        metrics={metric: METRIC_TITLES[metric] for metric in SHOWN_METRICS},
+        metrics={metric: METRICS[metric].title for metric in SHOWN_METRICS},
         claims=CLAIMS,
         scopes={claim: scope if scope in names else None for claim, scope in scopes.items()},
         judged=list(dict.fromkeys(verdict.method for verdict in verdicts)),

@@ -1,0 +1,1 @@
+"""The scikit-learn classes: DataFrames in, and model files and pickles out."""

@@ -1,0 +1,344 @@
+"""The scikit-learn contract that all the estimators share."""
+
+import inspect
+import warnings
+from dataclasses import asdict
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from cawnb.data.recipe import Recipe
+from cawnb.data.sample import Columns, Sample
+from cawnb.errors import InputError, listing
+from cawnb.estimators.frames import recipe_of, retype_columns, type_columns
+from cawnb.models.decision.goals import Goal, threshold_rule
+from cawnb.models.decision.tuning import GRID, Aim
+from cawnb.models.final import FinalModel, fit_final
+from cawnb.models.learner import Learner
+from cawnb.saved.encoding import decode, encode
+from cawnb.solvers.losses import sigmoid
+
+PICKLE_VERSION = 2
+
+
+class BinaryEstimator(ClassifierMixin, BaseEstimator):
+    """Checks the input, settles the positive class and λ, and hands over to a learner."""
+
+    balance: float | str
+    nominal: Any
+    pos_label: Any
+    scoring: str | None
+    calibrate: bool
+    random_state: Any
+    # The class of the model that it fits.
+    _family: ClassVar[type]
+
+    @classmethod
+    def _parameters_from(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """The constructor's arguments among the `parameters` of a model file."""
+        return {key: value for key, value in stored.items() if key in cls().get_params()}
+
+    def _learner(self) -> Learner:
+        raise NotImplementedError
+
+    def _expose(self, model: Any) -> None:
+        """Set the fitted attributes that are particular to the method."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the model, choosing λ and the threshold from these rows where they are free.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            Numbers, dates, text, categories or booleans, with gaps where there are any.
+        y : array-like of shape (n_samples,)
+            Two distinct labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Counts: a row of weight 2 counts as that row twice.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        learner = self._learner()
+        goal = Goal() if self.scoring is None else Goal.parse(self.scoring)
+        self._require_choice("calibrate", (False, True))
+        if self.balance != "auto":
+            self._require_number("balance", 0, 1, also=" or 'auto'")
+        sample, recipe = self._sample(X, y, sample_weight)
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        grid = GRID if self.balance == "auto" else (float(self.balance),)
+        rule = threshold_rule(self.scoring, self.balance == "auto")
+        final, remarks = fit_final(learner, sample, Aim(grid, goal, rule), seed, self.calibrate)
+        self._adopt(final, recipe)
+        for remark in remarks:
+            warnings.warn(f"{self!r} {remark}; threshold_ is {final.threshold:.3g}.", stacklevel=2)
+        if not self.converged_:
+            message = f"The solver of {self!r} did not converge; its weights may not be the best."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _adopt(self, final: FinalModel, recipe: Recipe) -> None:
+        self._final, self._recipe = final, recipe
+        self.balance_, self.threshold_ = final.balance, final.threshold
+        self.converged_ = bool(final.model.converged[0])
+        for of_a_loaded_model in ("provenance_", "metrics_"):
+            self.__dict__.pop(of_a_loaded_model, None)
+        self._expose(final.model)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The log-odds of `classes_[1]`.
+
+        Where `threshold_` is not 0.5, their sign is not what `predict` goes by.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, with the columns that `fit` had.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The log-odds.
+        """
+        return self._positive_log_odds(X) * self._direction
+
+    def _positive_log_odds(self, X: Any) -> np.ndarray:
+        columns = self._columns(X)
+        return self._final.log_odds(columns)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The model's probabilities. λ < 1 raises the positive class's on purpose.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, with the columns that `fit` had.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            One column for each of `classes_`.
+        """
+        log_odds = self.decision_function(X)
+        return np.column_stack([sigmoid(-log_odds), sigmoid(log_odds)])
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """The logarithm of `predict_proba`, exact even where that rounds to 0.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, with the columns that `fit` had.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            One column for each of `classes_`.
+        """
+        log_odds = self.decision_function(X)
+        return -np.logaddexp(0, np.column_stack([log_odds, -log_odds]))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The positive class wherever its probability is at least `threshold_`.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, with the columns that `fit` had.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            One of `classes_` for each row.
+        """
+        log_odds = self._positive_log_odds(X)
+        is_positive = self._final.is_positive(log_odds)
+        return self.classes_[(is_positive == (self._direction > 0)).astype(int)]
+
+    def predict_calibrated_proba(self, X: Any, prevalence: float | None = None) -> np.ndarray:
+        """Like `predict_proba`, but to be taken at face value. It needs `calibrate=True`.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, with the columns that `fit` had.
+        prevalence : float, default=None
+            The positive class's share where the model is used. None is training's.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            One column for each of `classes_`.
+        """
+        log_odds = self._positive_log_odds(X)
+        if self._final.calibration is None:
+            raise InputError(
+                "This model has no calibration. Fit it with calibrate=True, "
+                "on at least two rows of each class."
+            )
+        positive = self._final.calibration.probability(log_odds, prevalence)
+        return np.column_stack([1 - positive, positive][:: self._direction])
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Each attribute's exact share of the positive class's log-odds.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, with the columns that `fit` had.
+
+        Returns
+        -------
+        DataFrame of shape (n_samples, n_features + 1)
+            Each row sums to the log-odds. The last column, "baseline", is those of an average
+            training row.
+        """
+        columns, final = self._columns(X), self._final
+        names = [attribute.name for attribute in self._recipe.attributes]
+        shares = list(final.shares(columns))
+        shares.append(np.full(len(shares[0]), final.baseline))
+        last = "baseline"
+        while last in names:
+            last = f"({last})"
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(np.column_stack(shares), index, [*names, last])
+
+    @property
+    def _direction(self) -> int:
+        return 1 if self.pos_label_ == self.classes_[1] else -1
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if not isinstance(X, pd.DataFrame) or 0 in X.shape:
+            mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"
+            array = np.asarray(X, object) if mixed else X
+            array = check_array(array, dtype=None, ensure_all_finite=False, estimator=self)
+            frame = pd.DataFrame(array, copy=False)
+        else:
+            frame = X
+        validate_data(
+            self, X if hasattr(X, "columns") else frame, reset=reset, skip_check_array=True
+        )
+        return frame
+
+    def _columns(self, X: Any) -> Columns:
+        check_is_fitted(self, "converged_")
+        if self._recipe.target is None:
+            return retype_columns(self._frame(X, reset=False), self._recipe)
+        # The workflow made this model, so a frame is read by the rules for files.
+        from cawnb.estimators.frame_as_file import read_frame
+
+        return read_frame(X, self._recipe)
+
+    def _sample(self, X: Any, y: Any, sample_weight: Any) -> tuple[Sample, Recipe]:
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None.")
+        frame, y = self._frame(X, reset=True), column_or_1d(y, warn=True)
+        if pd.isna(y).any() or (y.dtype.kind == "f" and np.isinf(y).any()):
+            raise InputError("Input y contains NaN or infinity. Leave those rows out.")
+        check_classification_targets(y)
+        check_consistent_length(frame, y)
+        weight = _weights(sample_weight, len(y))
+        if not weight.all():
+            frame, y, weight = frame.iloc[weight > 0], y[weight > 0], weight[weight > 0]
+        self._settle_classes(y, weight)
+        columns = type_columns(frame, self.nominal)
+        recipe = recipe_of(frame, columns, has_names=hasattr(self, "feature_names_in_"))
+        return Sample(columns, y == self.pos_label_, weight), recipe
+
+    def _settle_classes(self, y: np.ndarray, weight: np.ndarray) -> None:
+        classes = np.unique(y)
+        shown = listing(map(repr, classes.tolist()))
+        if len(classes) == 1:
+            raise InputError(f"y has only one class, {shown}. Two are needed.")
+        if len(classes) > 2:
+            raise InputError(f"Only binary classification is supported. Merge these: {shown}.")
+        if self.pos_label is None:
+            position = _rarer(y == classes[1], weight)
+        elif self.pos_label in classes.tolist():
+            position = classes.tolist().index(self.pos_label)
+        else:
+            raise InputError(f"pos_label={self.pos_label!r} is not one of the classes: {shown}.")
+        self.classes_: np.ndarray = classes
+        self.pos_label_ = classes[position]
+
+    def _require_choice(self, name: str, choices: tuple[Any, ...]) -> None:
+        if getattr(self, name) not in choices:
+            raise InputError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
+
+    def _require_number(
+        self, name: str, low: float, high: float = np.inf, whole: bool = False, also: str = ""
+    ) -> None:
+        value: Any = getattr(self, name)
+        is_number = isinstance(value, Integral if whole else Real) and np.isfinite(float(value))
+        if not (is_number and low <= value <= high):
+            span = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
+            kind = "a whole number" if whole else "a number"
+            raise InputError(f"{name} must be {kind} {span}{also}, not {value!r}.")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The model goes as plain numbers, so that a pickle names none of our inner classes."""
+        state = super().__getstate__() | {"_pickle_version": PICKLE_VERSION}
+        if "_final" in state:
+            state |= {"_final": encode(self._final), "_recipe": asdict(self._recipe)}
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        version = state.pop("_pickle_version", 1)
+        if version > PICKLE_VERSION:
+            raise InputError(
+                f"This pickle has format version {version}, and this cawnb reads up to "
+                f"{PICKLE_VERSION}. Upgrade cawnb."
+            )
+        if version > 1 and "_final" in state:
+            state |= {
+                "_final": decode(state["_final"]),
+                "_recipe": Recipe.restore(state["_recipe"]),
+            }
+        # Parameters that were added since take their defaults.
+        parameters = inspect.signature(type(self)).parameters.values()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        super().__setstate__(defaults | state)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+
+def _rarer(is_second: np.ndarray, weight: np.ndarray) -> int:
+    """Whole weights are counts of rows. Others, such as balanced ones, say nothing about rarity."""
+    rows, totals = np.bincount(is_second), np.bincount(is_second, weight)
+    if (weight % 1).any() or totals[0] == totals[1]:
+        return int(rows[1] <= rows[0])
+    rarer = int(totals.argmin())
+    if rows[rarer] > rows[1 - rarer]:
+        message = (
+            "By sample_weight, the class with more rows is the rarer, and so the positive one."
+        )
+        warnings.warn(f"{message} Set pos_label to choose.", stacklevel=5)
+    return rarer
+
+
+def _weights(sample_weight: Any, rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(rows)
+    weight = np.asarray(sample_weight, float)
+    if weight.shape != (rows,):
+        raise InputError(f"sample_weight has shape {weight.shape}; expected ({rows},).")
+    if not np.isfinite(weight).all() or (weight < 0).any():
+        raise InputError("sample_weight must be finite and not negative.")
+    if not weight.any():
+        raise InputError("Every sample weight is zero. At least one must be above zero.")
+    return weight

@@ -1,0 +1,441 @@
+"""The methods as scikit-learn estimators."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cawnb.errors import InputError
+from cawnb.estimators.base import BinaryEstimator
+from cawnb.models.bayes import BayesLearner, BayesModel
+from cawnb.models.logistic import LogisticLearner, LogisticModel
+from cawnb.models.smooth.learner import SmoothLearner
+from cawnb.models.smooth.model import SmoothModel
+from cawnb.prepare.scale import MOST_TIMES, NumericScale
+
+# `cawnb` exports these, and `load_model` picks among them by family.
+__all__ = ["CAWNBClassifier", "LogisticClassifier", "SmoothCAWNBClassifier"]
+
+
+class CAWNBClassifier(BinaryEstimator):
+    """Naive Bayes with learned attribute weights, for two classes of which one is rare.
+
+    Parameters
+    ----------
+    objective : {"cll", "mse"}, default="cll"
+        Learn the weights by conditional log-likelihood or by squared error.
+    balance : float or "auto", default=1.0
+        λ, from 0 to 1: the negative class's share of the objective. "auto" chooses from
+        0, 0.1, ..., 1 by 5-fold cross-validation on the training data.
+    weights : {"class", "shared", "none"}, default="class"
+        A weight for each class and attribute (CAWNB), for each attribute (WANBIA), or naive Bayes.
+    solver : {"newton", "lbfgs"}, default="newton"
+        "lbfgs" is the paper's; "newton" reaches the same objective sooner.
+    discretizer : {"mdl", "quantile", "uniform"}, default="mdl"
+        How numeric attributes are cut into bins.
+    bins : int, default=10
+        The number of bins, for "quantile" and "uniform".
+    bounds : (float, float), default=(0.0, 1.0)
+        The range of each weight.
+    l2 : float, default=0.0
+        Adds l2·‖W - 1‖² to the summed objective, which pulls towards naive Bayes.
+    nominal : "all" or list of str or int, default=None
+        Numeric columns to treat as categories. Text, category and boolean columns always are.
+    missing_as_category : bool, default=False
+        Treat a missing value as a value of its own.
+    pos_label : int, str or bool, default=None
+        The class that λ favours. None is the rarer one.
+    scoring : str, default=None
+        The goal: "f1", "g_measure", "g_mean", an F-beta such as "f2", "cost=20" (a miss costs 20
+        false alarms), or a floor such as "recall>=0.9" or "precision>=0.8". `balance="auto"`
+        pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
+        With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
+    calibrate : bool, default=False
+        Prepare `predict_calibrated_proba`, from out-of-fold predictions.
+    random_state : int, RandomState or None, default=0
+        Seeds the inner folds.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels, sorted.
+    pos_label_ : int, str or bool
+        The positive label.
+    balance_ : float
+        The λ that was used.
+    threshold_ : float
+        The probability from which `predict` gives the positive label.
+    converged_ : bool
+        Whether the solver converged. If not, `fit` also warns.
+    n_features_in_ : int
+        The number of columns that `fit` had.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were all text.
+    weights_ : ndarray of shape (2, n_features_in_)
+        The weights, in the order of `classes_`.
+    cut_points_ : list of ndarray or None
+        Each attribute's cuts, or None if it is nominal.
+    objective_ : float
+        The objective's value on the training data.
+
+    References
+    ----------
+    Fan, Li and Shen's CAWNBλ, with the formulas in docs/method.md. The "mdl" cuts are those of
+    Fayyad and Irani (1993).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from cawnb import CAWNBClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> model = CAWNBClassifier(balance=0.5).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.9
+    True
+    >>> model.weights_.shape
+    (2, 30)
+    """
+
+    _family = BayesModel
+
+    @classmethod
+    def _parameters_from(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        return super()._parameters_from(stored | {"bounds": tuple(map(float, stored["bounds"]))})
+
+    def __init__(
+        self,
+        objective: str = "cll",
+        balance: float | str = 1.0,
+        *,
+        weights: str = "class",
+        solver: str = "newton",
+        discretizer: str = "mdl",
+        bins: int = 10,
+        nominal: str | Sequence[str | int] | None = None,
+        missing_as_category: bool = False,
+        bounds: tuple[float, float] = (0.0, 1.0),
+        l2: float = 0.0,
+        pos_label: Any = None,
+        scoring: str | None = None,
+        calibrate: bool = False,
+        random_state: Any = 0,
+    ):
+        self.objective = objective
+        self.balance = balance
+        self.weights = weights
+        self.solver = solver
+        self.discretizer = discretizer
+        self.bins = bins
+        self.nominal = nominal
+        self.missing_as_category = missing_as_category
+        self.bounds = bounds
+        self.l2 = l2
+        self.pos_label = pos_label
+        self.scoring = scoring
+        self.calibrate = calibrate
+        self.random_state = random_state
+
+    def predict_joint_log_proba(self, X: Any) -> np.ndarray:
+        """log S(c|x), before normalising.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, with the columns that `fit` had.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            One column for each of `classes_`.
+        """
+        columns = self._columns(X)
+        model: Any = self._final.model
+        return model.log_scores(columns)[0, :: self._direction].T
+
+    def _learner(self) -> BayesLearner:
+        self._require_choice("objective", ("cll", "mse"))
+        self._require_choice("weights", ("class", "shared", "none"))
+        self._require_choice("solver", ("newton", "lbfgs"))
+        self._require_choice("discretizer", ("mdl", "quantile", "uniform"))
+        self._require_choice("missing_as_category", (False, True))
+        self._require_number("bins", 2, whole=True)
+        self._require_number("l2", 0)
+        bounds = np.asarray(self.bounds, float)
+        if bounds.shape != (2,) or not bounds[0] < bounds[1]:
+            raise InputError(f"bounds must be (low, high) with low < high, not {self.bounds!r}.")
+        return BayesLearner(
+            self.objective,
+            self.weights,
+            self.solver,
+            self.discretizer,
+            self.bins,
+            (bounds[0], bounds[1]),
+            self.l2,
+            self.missing_as_category,
+        )
+
+    def _expose(self, model: BayesModel) -> None:
+        self.weights_ = model.weights[0, :: self._direction].copy()
+        self.cut_points_ = [c if c is None else np.array(c) for c in model.discretiser.cuts]
+        self.objective_ = float(model.objective[0])
+
+
+class LogisticClassifier(BinaryEstimator):
+    """Two-class logistic regression, with its own imputing, one-hot coding and scaling.
+
+    Parameters
+    ----------
+    solver : {"newton", "minibatch"}, default="newton"
+        The exact solver, or mini-batch gradient descent.
+    scaler : {"standard", "minmax"}, default="standard"
+        How numeric features are scaled.
+    times : int, default=1
+        The power expansion. 1 is none; 3 gives powers 1, 2, 3 and 6.
+    l2 : float, default=0.0
+        Adds l2·‖θ‖² on the scaled features to the summed cross-entropy.
+    balance : float or "auto", default=1.0
+        λ, from 0 to 1: the negative class's share of the loss. "auto" chooses from
+        0, 0.1, ..., 1 by 5-fold cross-validation on the training data.
+    class_weight : "balanced", default=None
+        Give both classes the same total weight, before λ.
+    learning_rate : float, default=0.1
+        The step size of "minibatch".
+    batch_size : int, default=70
+        The rows in each of its steps.
+    epochs : int, default=1000
+        Its passes over the rows.
+    nominal : "all" or list of str or int, default=None
+        Numeric columns to treat as categories. Text, category and boolean columns always are.
+    missing_as_category : bool, default=False
+        Treat a missing value as a value of its own.
+    pos_label : int, str or bool, default=None
+        The class that λ favours. None is the rarer one.
+    scoring : str, default=None
+        The goal: "f1", "g_measure", "g_mean", an F-beta such as "f2", "cost=20" (a miss costs 20
+        false alarms), or a floor such as "recall>=0.9" or "precision>=0.8". `balance="auto"`
+        pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
+        With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
+    calibrate : bool, default=False
+        Prepare `predict_calibrated_proba`, from out-of-fold predictions.
+    random_state : int, RandomState or None, default=0
+        Seeds the inner folds, and "minibatch".
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels, sorted.
+    pos_label_ : int, str or bool
+        The positive label.
+    balance_ : float
+        The λ that was used.
+    threshold_ : float
+        The probability from which `predict` gives the positive label.
+    converged_ : bool
+        Whether the solver converged. If not, `fit` also warns.
+    n_features_in_ : int
+        The number of columns that `fit` had.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were all text.
+    coef_ : ndarray of shape (1, n_coefficients)
+        In the data's own units, for the log-odds of `classes_[1]`. An attribute's coefficients
+        are for its powers, or for its categories sorted as text.
+    intercept_ : ndarray of shape (1,)
+        The constant term.
+    loss_ : float
+        The mean cross-entropy on the training data, with the penalty.
+    loss_history_ : ndarray of shape (epochs,) or None
+        The mean cross-entropy after each epoch of "minibatch".
+
+    References
+    ----------
+    docs/method.md gives the formulas and both solvers.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from cawnb import LogisticClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> model = LogisticClassifier(l2=0.5).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.9
+    True
+    >>> model.coef_.shape
+    (1, 30)
+    """
+
+    _family = LogisticModel
+
+    @classmethod
+    def _parameters_from(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        evened = {"class_weight": "balanced"} if stored.get("evens_classes") else {}
+        return super()._parameters_from(stored | evened)
+
+    def __init__(
+        self,
+        solver: str = "newton",
+        *,
+        scaler: str = "standard",
+        times: int = 1,
+        l2: float = 0.0,
+        balance: float | str = 1.0,
+        class_weight: str | None = None,
+        learning_rate: float = 0.1,
+        batch_size: int = 70,
+        epochs: int = 1000,
+        nominal: str | Sequence[str | int] | None = None,
+        missing_as_category: bool = False,
+        pos_label: Any = None,
+        scoring: str | None = None,
+        calibrate: bool = False,
+        random_state: Any = 0,
+    ):
+        self.solver = solver
+        self.scaler = scaler
+        self.times = times
+        self.l2 = l2
+        self.balance = balance
+        self.class_weight = class_weight
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.epochs = epochs
+        self.nominal = nominal
+        self.missing_as_category = missing_as_category
+        self.pos_label = pos_label
+        self.scoring = scoring
+        self.calibrate = calibrate
+        self.random_state = random_state
+
+    def _learner(self) -> LogisticLearner:
+        self._require_choice("solver", ("newton", "minibatch"))
+        self._require_choice("class_weight", (None, "balanced"))
+        self._require_choice("scaler", ("standard", "minmax"))
+        self._require_choice("missing_as_category", (False, True))
+        self._require_number("times", 1, MOST_TIMES, whole=True)
+        self._require_number("l2", 0)
+        self._require_number("learning_rate", 1e-12)
+        self._require_number("batch_size", 1, whole=True)
+        self._require_number("epochs", 1, whole=True)
+        return LogisticLearner(
+            self.solver,
+            self.scaler,
+            self.times,
+            self.l2,
+            self.learning_rate,
+            self.batch_size,
+            self.epochs,
+            self.missing_as_category,
+            evens_classes=self.class_weight == "balanced",
+        )
+
+    def _expose(self, model: LogisticModel) -> None:
+        theta = model.theta[0] * self._direction
+        coefficients, intercept, start = theta[:-1].copy(), theta[-1], 0
+        for scale in model.scaler.scales:
+            if isinstance(scale, NumericScale):
+                powers = slice(start, start + len(scale.powers))
+                slopes = theta[powers] / scale.spread
+                intercept -= slopes @ scale.centre
+                with np.errstate(all="ignore"):
+                    coefficients[powers] = slopes / scale.unit ** np.array(scale.powers)
+            start += scale.width
+        self.coef_, self.intercept_ = coefficients[None], np.array([intercept])
+        self.loss_ = float(model.loss[0])
+        self.loss_history_ = None if model.loss_history is None else model.loss_history[0]
+
+
+class SmoothCAWNBClassifier(BinaryEstimator):
+    """Our extension of CAWNBλ: smoothed evidence, slopes and interactions, weighted by λ-CLL.
+
+    Parameters
+    ----------
+    balance : float or "auto", default="auto"
+        λ, from 0 to 1. For an F-score or the G-mean, "auto" works it out from the model's own
+        probabilities. For another `scoring`, it searches as `CAWNBClassifier` does.
+    interactions : int, default=None
+        The most joint tables and products to add. None is 20, growing to 60 on long data.
+        With 0, each attribute acts alone.
+    l2 : float, default=2.0
+        Adds l2·‖w‖² to the summed loss.
+    nominal : "all" or list of str or int, default=None
+        Numeric columns to treat as categories. Text, category and boolean columns always are.
+    missing_as_category : bool, default=False
+        Treat a missing value as a value of its own.
+    pos_label : int, str or bool, default=None
+        The class that λ favours. None is the rarer one.
+    scoring : str, default=None
+        The goal: "f1", "g_measure", "g_mean", an F-beta such as "f2", "cost=20" (a miss costs 20
+        false alarms), or a floor such as "recall>=0.9" or "precision>=0.8". `balance="auto"`
+        pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
+        With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
+    calibrate : bool, default=False
+        Prepare `predict_calibrated_proba`, from out-of-fold predictions.
+    random_state : int, RandomState or None, default=0
+        Seeds the inner folds, and the sampling of very long data.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels, sorted.
+    pos_label_ : int, str or bool
+        The positive label.
+    balance_ : float
+        The λ that was used.
+    threshold_ : float
+        The probability from which `predict` gives the positive label.
+    converged_ : bool
+        Whether the solver converged. If not, `fit` also warns.
+    n_features_in_ : int
+        The number of columns that `fit` had.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were all text.
+    objective_ : float
+        The penalised loss on the training data.
+
+    References
+    ----------
+    docs/smooth.md gives the recipe, and docs/benchmarks.md the evidence.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from cawnb import SmoothCAWNBClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> model = SmoothCAWNBClassifier().fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.9
+    True
+    >>> model.explain(X[:5]).shape
+    (5, 31)
+    """
+
+    _family = SmoothModel
+
+    def __init__(
+        self,
+        balance: float | str = "auto",
+        *,
+        interactions: int | None = None,
+        l2: float = 2.0,
+        nominal: str | Sequence[str | int] | None = None,
+        missing_as_category: bool = False,
+        pos_label: Any = None,
+        scoring: str | None = None,
+        calibrate: bool = False,
+        random_state: Any = 0,
+    ):
+        self.balance = balance
+        self.interactions = interactions
+        self.l2 = l2
+        self.nominal = nominal
+        self.missing_as_category = missing_as_category
+        self.pos_label = pos_label
+        self.scoring = scoring
+        self.calibrate = calibrate
+        self.random_state = random_state
+
+    def _learner(self) -> SmoothLearner:
+        self._require_choice("missing_as_category", (False, True))
+        self._require_number("l2", 0)
+        if self.interactions is not None:
+            self._require_number("interactions", 0, whole=True, also=" or None")
+        return SmoothLearner(self.interactions, self.l2, self.missing_as_category)
+
+    def _expose(self, model: SmoothModel) -> None:
+        self.objective_ = float(model.loss[0])

@@ -1,0 +1,97 @@
+"""Estimators to model files, and back."""
+
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from cawnb.errors import InputError
+from cawnb.estimators import classifiers
+from cawnb.estimators.base import BinaryEstimator
+from cawnb.saved.model_file import SavedModel, read_model, write_model
+
+_BY_FAMILY = {
+    kind._family: kind for kind in (getattr(classifiers, name) for name in classifiers.__all__)
+}
+
+
+def save_model(model: BinaryEstimator, path: str | Path) -> None:
+    """Write a fitted estimator as plain JSON, for `load_model` and `cawnb predict`.
+
+    Parameters
+    ----------
+    model : estimator
+        One of cawnb's classifiers, fitted.
+    path : str or Path
+        The file. An existing one is replaced once the new one is whole.
+
+    References
+    ----------
+    docs/model-file.md gives the format.
+
+    Examples
+    --------
+    >>> from cawnb import CAWNBClassifier, save_model
+    >>> model = CAWNBClassifier().fit([["a"], ["a"], ["b"]], ["no", "no", "yes"])
+    >>> save_model(model, "model.json")
+    """
+    if not isinstance(model, BinaryEstimator):
+        raise InputError(
+            f"save_model takes one of cawnb's estimators, then a path; not {type(model).__name__}. "
+            "For a search, save its `best_estimator_`."
+        )
+    check_is_fitted(model, "converged_")
+    negative, positive = model.classes_.tolist()[:: model._direction]
+    if not all(isinstance(label, str | int | float) for label in (negative, positive)):
+        raise InputError("Only labels that are text, numbers or booleans can be saved.")
+    parameters = model.get_params()
+    if isinstance(parameters["random_state"], np.random.RandomState):
+        parameters["random_state"] = None
+    if not isinstance(parameters["nominal"], str | int | None):
+        parameters["nominal"] = list(parameters["nominal"])
+    made_here = {"made_by": "estimator", "packages": {"cawnb": metadata.version("cawnb")}}
+    provenance, metrics = getattr(model, "provenance_", made_here), getattr(model, "metrics_", None)
+    labels = negative, positive
+    write_model(
+        SavedModel(model._final, model._recipe, labels, parameters, provenance, metrics), path
+    )
+
+
+def load_model(path: str | Path) -> BinaryEstimator:
+    """Read a model file. Nothing in it is run.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file from `save_model`, or from a result's `models/` folder.
+
+    Returns
+    -------
+    estimator
+        The fitted classifier. It also has the file's `provenance_`, and its cross-validated
+        `metrics_` or None.
+
+    References
+    ----------
+    docs/model-file.md gives the format.
+
+    Examples
+    --------
+    >>> from cawnb import CAWNBClassifier, load_model, save_model
+    >>> model = CAWNBClassifier().fit([["a"], ["a"], ["b"]], ["no", "no", "yes"])
+    >>> save_model(model, "model.json")
+    >>> load_model("model.json").predict([["b"]]).tolist()
+    ['yes']
+    """
+    saved = read_model(path)
+    kind = _BY_FAMILY[type(saved.final.model)]
+    model = kind(**kind._parameters_from(saved.parameters))
+    model.classes_, model.pos_label_ = np.array(sorted(saved.labels)), saved.labels[1]
+    names = [attribute.name for attribute in saved.recipe.attributes]
+    model.n_features_in_ = len(names)
+    if saved.recipe.columns:
+        model.feature_names_in_ = np.array(names, object)
+    model._adopt(saved.final, saved.recipe)
+    model.provenance_, model.metrics_ = saved.provenance, saved.metrics
+    return model

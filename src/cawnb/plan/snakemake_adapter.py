@@ -1,0 +1,79 @@
+"""Every use of Snakemake beyond its documented Snakefile language. Tested against version 9."""
+
+import logging
+import re
+import time
+from pathlib import Path
+from typing import Any
+
+SECONDS_BETWEEN_NEWS = 20
+_ROUTINE_EVENTS = {
+    *("workflow_started", "run_info", "resources_info"),
+    *("job_info", "group_info", "job_started", "job_finished"),
+}
+_ROUTINE_TEXT = re.compile(r"Select jobs to execute|Using shell|Building DAG|Waiting for more")
+
+
+class _ProgressOnly(logging.Filter):
+    """Passes warnings and errors, and progress at each tenth or after a long silence."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tenth, self._time = 0, time.monotonic()
+
+    def filter(self, record: Any) -> bool:
+        event = getattr(record, "event", None)
+        if event != "progress":
+            is_routine = event in _ROUTINE_EVENTS or _ROUTINE_TEXT.match(str(record.msg))
+            return record.levelno > logging.INFO or not is_routine
+        tenth, now = 10 * record.done // record.total, time.monotonic()
+        if tenth == self._tenth and now - self._time < SECONDS_BETWEEN_NEWS:
+            return False
+        self._tenth, self._time = tenth, now
+        return True
+
+
+class Snakemake:
+    """Wraps a Snakefile's `workflow`."""
+
+    def __init__(self, workflow: Any):
+        self._workflow = workflow
+
+    @property
+    def is_module(self) -> bool:
+        return not self._workflow.modifier.is_main_snakefile()
+
+    @property
+    def is_submitter(self) -> bool:
+        """False in a queued job, which parses the Snakefile again."""
+        return bool(self._workflow.is_main_process)
+
+    def take_config(self) -> tuple[list[Path], dict[str, Any]]:
+        """The config files, and the values of --config. Queued jobs then get neither.
+
+        config.yaml counts only without --configfile; Snakemake's merge would keep its datasets.
+        """
+        workflow, settings = self._workflow, self._workflow.config_settings
+        files = workflow.configfiles or [Path(workflow.main_snakefile).with_name("config.yaml")]
+        files = list(map(Path, files))
+        # Jobs get the snapshot, and must not fail on a file that is being edited.
+        settings.configfiles, settings.config_args = [], []
+        return files, settings.config
+
+    def pass_to_jobs(self, variable: str) -> None:
+        self._workflow.register_envvars(variable)
+
+    def print_progress_only(self) -> None:
+        """`--quiet` cannot do this: it would thin the log file too, and hide failed jobs."""
+        settings = self._workflow.output_settings
+        if settings.dryrun or settings.verbose or settings.printshellcmds:
+            return
+        for handler in self._workflow.logger_manager.logger.handlers:
+            if handler.name == "DefaultStreamHandler":
+                handler.addFilter(_ProgressOnly())
+
+
+def progress_in(line: str) -> tuple[int, int] | None:
+    """The steps done and in all, if Snakemake printed this line to say so."""
+    found = re.match(r"(\d+) of (\d+) steps", line)
+    return (int(found[1]), int(found[2])) if found else None

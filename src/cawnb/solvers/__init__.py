@@ -1,0 +1,1 @@
+"""Losses, objectives and their minimisers. Nothing here knows any method."""

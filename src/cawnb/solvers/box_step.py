@@ -1,0 +1,77 @@
+"""The best step within bounds for a batch of quadratic models."""
+
+from functools import cache
+
+import numpy as np
+
+from cawnb.solvers.objective import NARROW
+
+# Below this, solving the settled models again is quicker than setting them aside.
+SMALL_BATCH_CELLS = 1200
+MOST_PASSES = 12
+# Releasing weights can cycle, so later passes only pin them.
+RELEASING_PASSES = 6
+
+
+_identity = cache(np.eye)
+
+
+def _solve_large(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
+    from scipy.linalg import cho_factor, cho_solve
+
+    try:
+        factor = cho_factor(matrix.T, lower=True, check_finite=False)
+        return cho_solve(factor, right.astype(matrix.dtype), check_finite=False)
+    except np.linalg.LinAlgError:
+        return np.linalg.solve(matrix, right)
+
+
+def _solve_free(
+    gradient: np.ndarray, hessian: np.ndarray, step: np.ndarray, free: np.ndarray
+) -> np.ndarray:
+    """The step, as columns, that is best in the free weights and keeps the others as they are."""
+    if gradient.shape[1] < NARROW:
+        system = np.where(free[..., None], hessian, _identity(gradient.shape[1]))
+        return np.linalg.solve(system, np.where(free, -gradient, step)[..., None])
+    solved = np.where(free, 0, step)
+    for row, slope, matrix, moving in zip(solved, gradient, hessian, free, strict=True):
+        part = matrix if moving.all() else matrix[moving].compress(moving, axis=1)
+        row[moving] = _solve_large(part, -(slope + matrix @ row.astype(matrix.dtype))[moving])
+    return solved[..., None]
+
+
+def box_step(
+    gradient: np.ndarray,
+    hessian: np.ndarray,
+    down: np.ndarray,
+    up: np.ndarray,
+    free: np.ndarray,
+    passes: int = MOST_PASSES,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Minimise g·s + s·H·s/2 for down ≤ s ≤ up, starting from a guess at the `free` weights.
+
+    Each pass solves for the free weights, pins those that cross a bound, and releases pinned
+    ones that pull away from theirs. Also says which models cycled, and so got a lesser step.
+    """
+    result = step = np.zeros(gradient.shape)
+    cycled = np.zeros(len(step), bool)
+    unsettled: np.ndarray | slice = slice(None)
+    for attempt in range(passes):
+        solved = _solve_free(gradient, hessian, step, free)
+        wanted = np.where(free, solved[..., 0], step)
+        result[unsettled] = step = np.minimum(np.maximum(wanted, down), up)
+        changes = step != wanted
+        if attempt < min(RELEASING_PASSES, passes - 2):
+            pull = gradient + (hessian @ solved.astype(hessian.dtype, copy=False))[..., 0]
+            changes |= ~free & np.where(pull > 0, step > down, step < up)
+        if not np.count_nonzero(changes):
+            break
+        free = free ^ changes
+        if attempt == RELEASING_PASSES - 1:
+            cycled[unsettled] = changes.any(axis=1)
+        if len(free) > 1 and hessian.size > SMALL_BATCH_CELLS:
+            again = np.flatnonzero(changes.any(axis=1))
+            unsettled = np.arange(len(result))[unsettled][again]
+            state = gradient, hessian, down, up, free, step
+            gradient, hessian, down, up, free, step = (part.take(again, axis=0) for part in state)
+    return result, cycled

@@ -1,0 +1,175 @@
+"""Damped Newton steps within bounds, for a whole grid of λ in one batch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cawnb.solvers.box_step import box_step
+from cawnb.solvers.damping import Search, descend, is_stationary
+from cawnb.solvers.lbfgs import lbfgs
+from cawnb.solvers.objective import Bounds, Objective, Solution
+from cawnb.solvers.wide import wide_newton
+
+WIDE = 300
+WIDEST = 2500
+HESSIAN_CELLS_AT_ONCE = 2_000_000
+# Stop when the predicted decrease is this share of the objective. The last step is still taken, and
+# leaves an error far smaller: most of all where every Hessian is fresh.
+TOLERANCE = 2e-8
+FRESH_TOLERANCE = 1e-6
+GUESS_TOLERANCE = 1e-3
+# Above this many multiplications for a Hessian, an earlier one serves for small steps.
+COSTLY_HESSIAN = 1_000_000
+ROWS_FOR_A_FIRST_GUESS = 1200
+ROWS_FOR_A_HESSIAN = 10_000
+MOST_SUBSAMPLED_HESSIANS = 6
+
+# By the gain ratio, the actual decrease over the predicted: the next damping and step length.
+_GAIN_RATIOS = np.array([0.25, 0.67, 1.22])
+_DAMPING_FACTORS = np.array([4, 0.7, 0.2, 0.2])
+_STRETCHES = np.array([1.0, 1.0, 1.0, 2.0])
+
+
+@dataclass
+class _BatchSearch(Search):
+    hessian: np.ndarray
+    # Where the loss decays exponentially, steps gain more than predicted and are lengthened.
+    stretch: np.ndarray
+    # The last step's predicted decrease, or 0 if it fell short.
+    last_decrease: np.ndarray
+
+
+@dataclass(frozen=True)
+class SubsampledHessian:
+    """A thinned copy of long data gives nearly the same Hessian at far less cost."""
+
+    objective: Objective
+    thinning: int
+
+    def at(
+        self, weights: np.ndarray, balances: np.ndarray, exact: np.ndarray | None = None
+    ) -> np.ndarray:
+        return self.thinning * self.objective.evaluate(weights, balances, None, exact)[2]
+
+
+@dataclass(frozen=True)
+class _BatchStepper:
+    objective: Objective
+    bounds: Bounds
+    tolerance: float
+    subsampled: SubsampledHessian | None
+
+    def propose(self, search: _BatchSearch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        (low, high), gradient = self.bounds, search.gradient
+        down, up = low - search.weights, high - search.weights
+        free = np.where(gradient > 0, down, up) != 0
+        squared_slope = np.vecdot(gradient * free, gradient)
+        damped = search.hessian / search.stretch[:, None, None]
+        diagonal = np.einsum("lii->li", damped)
+        ridge = (search.damping * np.sqrt(squared_slope) + 1e-100)[:, None]
+        ridge = ridge + 1e-11 * np.abs(diagonal)
+        diagonal += ridge
+        step, cycled = box_step(gradient, damped, down, up, free)
+        # More damping is what stops the cycling.
+        search.damping[cycled] *= 20
+        bend = (damped @ step[..., None])[..., 0] - ridge * step
+        predicted_decrease = -np.vecdot(step, gradient + bend / 2)
+        # At λ = 0 the objective can fall towards 0 for ever, long after predictions have settled.
+        enough = self.tolerance * search.value + np.where(search.balance > 0, 1e-12, 1e-6)
+        done = is_stationary(predicted_decrease, squared_slope, search.value, enough)
+        return np.minimum(np.maximum(search.weights + step, low), high), predicted_decrease, done
+
+    def try_step(
+        self,
+        search: _BatchSearch,
+        trial: np.ndarray,
+        predicted_decrease: np.ndarray,
+        iteration: int,
+    ) -> np.ndarray:
+        value, gradient, hessian = self._evaluate(search, trial, predicted_decrease, iteration)
+        gain = search.value - value
+        gain_ratio = gain / np.maximum(predicted_decrease, 1e-200) * (predicted_decrease > 0)
+        outcome = _GAIN_RATIOS.searchsorted(gain_ratio)
+        search.stretch = _STRETCHES.take(outcome)
+        search.last_decrease = predicted_decrease * (outcome > 0)
+        if not gain.min() > 0:
+            worse = ~(gain > 0)
+            trial[worse], value[worse] = search.weights[worse], search.value[worse]
+            gradient[worse], hessian[worse] = search.gradient[worse], search.hessian[worse]
+            uphill = worse & (predicted_decrease <= 0)
+            if uphill.any():
+                hessian[uphill] = self.objective.evaluate(trial[uphill], search.balance[uphill])[2]
+        search.weights, search.value = trial, value
+        search.gradient, search.hessian = gradient, hessian
+        return _DAMPING_FACTORS.take(outcome)
+
+    def _evaluate(
+        self, search: _BatchSearch, trial: np.ndarray, decrease: np.ndarray, iteration: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """MSE's negative curvature counts only once the steps are small and well predicted."""
+        objective, balance, last = self.objective, search.balance, search.last_decrease
+        is_near = (decrease > 0) & (decrease < np.minimum(0.01 * search.value, last))
+        if self.subsampled and iteration < MOST_SUBSAMPLED_HESSIANS:
+            value, gradient = objective.value_and_gradient(trial, balance)
+            hessian, stale = search.hessian.copy(), ~is_near | (decrease > last / 10)
+            if stale.any():
+                hessian[stale] = self.subsampled.at(trial[stale], balance[stale], is_near[stale])
+        elif _is_costly(objective):
+            stale = ~(is_near & (decrease < np.minimum(3e-3 * search.value, last / 4)))
+            value, gradient, renewed = objective.evaluate(trial, balance, stale, is_near)
+            hessian = search.hessian.copy()
+            hessian[stale] = renewed
+        else:
+            value, gradient, hessian = objective.evaluate(trial, balance, None, is_near)
+        return value, gradient, hessian
+
+
+def _is_costly(objective: Objective) -> bool:
+    return objective.design.rows * objective.design.width**2 > COSTLY_HESSIAN
+
+
+def newton(
+    objective: Objective,
+    balances: np.ndarray,
+    start: np.ndarray,
+    bounds: Bounds,
+    tolerance: float | None = None,
+) -> Solution:
+    """Each λ takes its own steps, so its result does not depend on the rest of the grid."""
+    count, width = start.shape
+    # With far more weights than rows, a Hessian costs more than many gradients.
+    if objective.design.is_sparse or width > min(WIDEST, max(WIDE, objective.design.rows)):
+        return lbfgs(objective, balances, start, bounds)
+    if count > 1 and (width > WIDE or count * width**2 > HESSIAN_CELLS_AT_ONCE):
+        parts = [
+            newton(objective, balances[[i]], start[[i]], bounds, tolerance) for i in range(count)
+        ]
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        return Solution(*map(np.concatenate, fields))
+    if width > WIDE and np.isfinite(bounds).all():
+        return wide_newton(objective, balances, start, bounds, TOLERANCE)
+    tolerance = tolerance or (TOLERANCE if _is_costly(objective) else FRESH_TOLERANCE)
+    damping, subsampled = 0.12, None
+    thinning = min(objective.design.rows // max(ROWS_FOR_A_FIRST_GUESS, 40 * width), 12)
+    if thinning >= 4 and _is_costly(objective):
+        coarse = objective.thinned(thinning)
+        start, damping = newton(coarse, balances, start, bounds, GUESS_TOLERANCE).weights, 0.02
+        if coarse.design.rows >= ROWS_FOR_A_HESSIAN:
+            subsampled = SubsampledHessian(coarse, thinning)
+    if subsampled:
+        value, gradient = objective.value_and_gradient(start, balances)
+        hessian = subsampled.at(start, balances)
+    else:
+        value, gradient, hessian = objective.evaluate(start, balances)
+    search = _BatchSearch(
+        position=np.arange(count),
+        balance=balances,
+        weights=start,
+        value=value,
+        gradient=gradient,
+        damping=np.full(count, damping),
+        hessian=hessian,
+        stretch=np.ones(count),
+        last_decrease=np.full(count, np.inf),
+    )
+    return descend(_BatchStepper(objective, bounds, tolerance, subsampled), search)

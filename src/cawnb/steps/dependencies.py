@@ -1,0 +1,76 @@
+"""The files and libraries that each step imports, and so what makes it run again."""
+
+import hashlib
+import re
+import sys
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from cawnb.steps.catalogue import STEPS
+
+PACKAGE = Path(__file__).resolve().parents[1]
+_TEMPLATES = (".html", ".css")
+# Every job checks its hash, and parsing with `ast` would add a quarter to a small one's start-up.
+_IMPORT = re.compile(rb"\n *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))")
+_FOR_TYPES_ONLY = re.compile(rb"\nif TYPE_CHECKING:(?:\n .*)*")
+_DISTRIBUTIONS = {
+    "dateutil": "python-dateutil",
+    "fontTools": "fonttools",
+    "imblearn": "imbalanced-learn",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+}
+
+_content = cache(Path.read_bytes)
+
+
+@cache
+def _file_of(module: str) -> Path | None:
+    place = PACKAGE.joinpath(*module.split(".")[1:])
+    return next(filter(Path.is_file, (place / "__init__.py", place.with_suffix(".py"))), None)
+
+
+@cache
+def _imported_by(file: Path) -> set[str]:
+    """Inside functions too. `from a import b` counts as `a.b`, which may be a module."""
+    modules = set()
+    for plain, parent, names in _IMPORT.findall(_FOR_TYPES_ONLY.sub(b"", b"\n" + _content(file))):
+        module = (plain or parent).decode()
+        modules.add(module)
+        if module.startswith("cawnb") and (PACKAGE.parent / module.replace(".", "/")).is_dir():
+            modules.update(f"{module}.{name}" for name in re.findall(r"\w+", names.decode()))
+    return modules
+
+
+@cache
+def dependencies(step: str) -> tuple[list[Path], list[str]]:
+    """The package's files, with the templates beside them, and the distributions."""
+    pending = ["cawnb.steps.__main__", f"cawnb.steps.{STEPS[step].module}"]
+    files, libraries = set(), set()
+    while pending:
+        module = pending.pop()
+        top = module.partition(".")[0]
+        if top != "cawnb":
+            libraries.add(top)
+        elif (file := _file_of(module)) and file not in files:
+            files.add(file)
+            pending += [*_imported_by(file), module.rpartition(".")[0] or top]
+    for folder in {file.parent for file in files}:
+        files.update(file for file in folder.iterdir() if file.suffix in _TEMPLATES)
+    outside = libraries - sys.stdlib_module_names
+    return sorted(files), sorted(_DISTRIBUTIONS.get(n, n.replace("_", "-")) for n in outside)
+
+
+def _hash(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"\0".join(map(_content, files))).hexdigest()[:12]
+
+
+def code_hash(step: str) -> str:
+    return _hash(dependencies(step)[0])
+
+
+@cache
+def package_hash() -> str:
+    files = [file for file in PACKAGE.rglob("*") if file.suffix in (".py", *_TEMPLATES)]
+    return _hash(sorted(f for f in files if not f.is_relative_to(PACKAGE / "bundle")))
