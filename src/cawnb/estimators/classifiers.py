@@ -195,7 +195,7 @@ class LogisticClassifier(BinaryEstimator):
     balance : float or "auto", default=1.0
         λ, from 0 to 1: the negative class's share of the loss. "auto" chooses from
         0, 0.1, ..., 1 by 5-fold cross-validation on the training data.
-    class_weight : "balanced", default=None
+    evens_classes : bool, default=False
         Give both classes the same total weight, before λ.
     learning_rate : float, default=0.1
         The step size of "minibatch".
@@ -263,11 +263,6 @@ class LogisticClassifier(BinaryEstimator):
 
     _family = LogisticModel
 
-    @classmethod
-    def _parameters_from(cls, stored: dict[str, Any]) -> dict[str, Any]:
-        evened = {"class_weight": "balanced"} if stored.get("evens_classes") else {}
-        return super()._parameters_from(stored | evened)
-
     def __init__(
         self,
         solver: str = "newton",
@@ -276,7 +271,7 @@ class LogisticClassifier(BinaryEstimator):
         times: int = 1,
         l2: float = 0.0,
         balance: float | str = 1.0,
-        class_weight: str | None = None,
+        evens_classes: bool = False,
         learning_rate: float = 0.1,
         batch_size: int = 70,
         epochs: int = 1000,
@@ -292,7 +287,7 @@ class LogisticClassifier(BinaryEstimator):
         self.times = times
         self.l2 = l2
         self.balance = balance
-        self.class_weight = class_weight
+        self.evens_classes = evens_classes
         self.learning_rate = learning_rate
         self.batch_size = batch_size
         self.epochs = epochs
@@ -305,7 +300,7 @@ class LogisticClassifier(BinaryEstimator):
 
     def _learner(self) -> LogisticLearner:
         self._require_choice("solver", ("newton", "minibatch"))
-        self._require_choice("class_weight", (None, "balanced"))
+        self._require_choice("evens_classes", (False, True))
         self._require_choice("scaler", ("standard", "minmax"))
         self._require_choice("missing_as_category", (False, True))
         self._require_number("times", 1, MOST_TIMES, whole=True)
@@ -322,7 +317,7 @@ class LogisticClassifier(BinaryEstimator):
             self.batch_size,
             self.epochs,
             self.missing_as_category,
-            evens_classes=self.class_weight == "balanced",
+            self.evens_classes,
         )
 
     def _expose(self, model: LogisticModel) -> None:

@@ -56,7 +56,8 @@ def _verdict(result: DatasetResult, best: Variant) -> str:
         verdict = f"No method keeps the floor. {best.title} is nearest, at {value}% {goal.title}."
     return (
         f"{verdict} The floor, {goal.floor_text}, held on {attained.floor_held} of "
-        f"{attained.folds} unseen folds; over all of them {goal.kind} was {percent(reached.value)}%."
+        f"{attained.folds} unseen folds; over all of them {goal.kind} was "
+        f"{percent(reached.value)}%."
     )
 
 

@@ -1,6 +1,5 @@
 """Run one step from its JSON call. This is where a job's error becomes a message."""
 
-import gc
 import json
 import os
 import sys
@@ -15,7 +14,7 @@ from cawnb.steps.check import problem_in, write_problem
 from cawnb.steps.dependencies import code_hash
 from cawnb.storage import write_text
 
-# Arrow imports pandas wherever it finds it, which would double the cost of these jobs.
+# Arrow imports pandas wherever it finds it, which takes a small labelling job from 0.25 s to 0.41.
 WITHOUT_PANDAS = ("label_dataset", "label_test", "write_tables")
 
 
@@ -80,8 +79,7 @@ def main(request: str) -> int:
 
 
 if __name__ == "__main__":
-    # A job is short and makes few cycles; collecting, and tidying up at the end, only slow it.
-    gc.set_threshold(200_000)
     status = main(sys.argv[1])
     sys.stderr.flush()
+    # Python's tidying up adds 0.05 s to a job of 0.25 to 0.5 s, and every file is closed by now.
     os._exit(status)
