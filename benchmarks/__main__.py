@@ -10,10 +10,13 @@ from pathlib import Path
 
 from benchmarks.measuring import ROOT
 
-PAGES = dict.fromkeys(
-    ("solver", "scaling", "workflow", "large", "reading", "predicting", "planning"),
-    "performance.md",
-) | {"false_alarms": "statistics.md", "suite": "benchmarks.md", "sizes": "benchmarks.md"}
+_NAMES = {
+    "performance.md": "solver scaling workflow large reading predicting planning",
+    "statistics.md": "false_alarms coverage",
+    "your-own-data.md": "guards",
+    "benchmarks.md": "suite sizes",
+}
+PAGES = {name: page for page, names in _NAMES.items() for name in names.split()}
 
 
 def _lines(name: str, folder: Path) -> Iterator[str]:

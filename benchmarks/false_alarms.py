@@ -26,7 +26,7 @@ CASES = [
 def _cross_validate(variant: Variant, sample: Sample, splits: Splits) -> Jackknife:
     fits = (
         train_fold(
-            variant, train, variant.learner.preparation.fit(train), test.columns, [], None, 0
+            variant, train, variant.learner.preparation.fit(train), test.columns, [], None, 0, False
         )
         for train, test in (map(sample.take, rows) for rows in splits)
     )

@@ -1,10 +1,10 @@
 # The paper's methods against every rival that it names, and a few that it does not.
+# Each aims at F1 inside its training folds, by λ or by its threshold.
 #   ./run snakemake --cores 8 --configfile examples/baselines.yaml
 name: baselines
 cv: {repeats: 3}
 methods:
   - nb
-  - {name: nb-tuned, method: nb, threshold: auto}
   - logistic
   - logistic-balanced
   - cawnb-cll
@@ -26,20 +26,17 @@ datasets:
     target: class
     positive: recurrence-events
     nominal: all
-    lambda: 0.4
   haberman:
     path: ../data/uci/haberman.data
     columns: [age, year, nodes, survival]
     target: survival
     positive: 2
-    lambda: 0.4
   yeast:
     path: ../data/uci/yeast.data
     columns: [name, mcg, gvh, alm, mit, erl, pox, vac, nuc, site]
     target: site
     positive: [ME1, ME2, ME3]
     drop: [name]
-    lambda: 0.5
   hayes-roth:
     path: ../data/uci/hayes-roth.data
     columns: [name, hobby, age, education, marital-status, class]
@@ -47,4 +44,3 @@ datasets:
     positive: 3
     drop: [name]
     nominal: all
-    lambda: 0.5

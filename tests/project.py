@@ -91,3 +91,20 @@ def contents(folder):
 
 def read_table(path):
     return pd.read_csv(path, dtype={"lambda": str})
+
+
+def study(folder, table, methods, target="defaulted", cv=None, until="write_tables", **keys):
+    """The plan of a run on one table, which is named "t"."""
+    if not isinstance(table, Path):
+        table.to_csv(folder / "t.csv", index=False)
+    dataset = {"path": str(table) if isinstance(table, Path) else "t.csv", "target": target} | keys
+    cv = cv or {"folds": 5, "repeats": 1}
+    return run_steps(write_config(folder, {"t": dataset}, methods=methods, cv=cv), until)
+
+
+def table_of(plan, name):
+    return read_table(outputs(plan, "write_tables")[0] / "tables" / f"{name}.csv")
+
+
+def closing_words(plan):
+    return (outputs(plan, "write_tables")[0] / "closing.txt").read_text(encoding="utf-8")

@@ -8,10 +8,10 @@ from cawnb.evaluate.metrics import METRICS, metrics_of, tally_fold
 
 
 def measure(probability, label, weight):
-    tallies = tally_fold(
-        np.array([probability]), np.array([0.5]), np.array(label), np.array(weight), [0]
-    )
-    return dict(zip(METRICS, metrics_of(tallies)[:, 0], strict=True))
+    p, label, weight = map(np.array, (probability, label, weight))
+    tallies = tally_fold(p[None], np.array([0.5]), label, weight, [0], p / 2, 0)
+    found = zip(METRICS.items(), metrics_of(tallies)[:, 0], strict=True)
+    return {name: value for (name, metric), value in found if not metric.of_fit}
 
 
 @given(st.integers(0, 10**6))
@@ -36,6 +36,8 @@ def test_metrics_agree_with_scikit_learns(seed):
         "roc_auc": metrics.roc_auc_score(y, p, **weighted),
         "brier": metrics.brier_score_loss(y, p, **weighted),
         "log_loss": metrics.log_loss(y, p, **weighted),
+        "calibrated_brier": metrics.brier_score_loss(y, p / 2, **weighted),
+        "calibrated_log_loss": metrics.log_loss(y, p / 2, **weighted),
     }
     assert measure(p, y, weight) == pytest.approx(expected)
 

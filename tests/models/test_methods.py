@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from methods import SETTINGS, require
 from paper import as_sample, mixed_table
 from project import loans, outputs, read_table, run_steps, tables_of, write_config
 from sklearn.base import clone
@@ -18,10 +19,6 @@ from cawnb.models.training import train_fold
 from cawnb.prepare.scale import Scaling
 from cawnb.prepare.splits import KFold
 
-SETTINGS = {
-    "estimator": {"estimator": "sklearn.linear_model.RidgeClassifier"},
-    "logistic-minibatch": {"epochs": 50},
-}
 VARIANTS = [Variant(name, name, SETTINGS.get(name, {})) for name in METHODS]
 VARIANTS += [
     Variant(f"{name} tuned", name, {"threshold": "auto"}) for name in ("nb", "smote-logistic")
@@ -30,6 +27,7 @@ every = pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: variant
 
 
 def fit(variant, train, test):
+    require(variant.method)
     return train_fold(
         variant, train, variant.learner.preparation.fit(train), test.columns, [0.3, 1.0], "auto", 0
     )
@@ -52,6 +50,7 @@ def test_method_learns_and_repeats_itself_with_gaps_and_weights(variant):
 
 def area_on_noise(folder, variant):
     """The cross-validated ROC AUC, through the workflow's steps, on 8 sets of shuffled labels."""
+    require(variant.method)
     datasets = {}
     for seed in range(8):
         table = loans(seed, 120)
@@ -91,7 +90,7 @@ def test_saved_method_loads_and_a_clone_refits_to_the_same_model(variant, tmp_pa
     table = loans(rows=400)
     table.to_csv(tmp_path / "loans.csv", index=False)
     plan = run_steps(write_config(tmp_path, {"t": dataset}, methods=[entry]), until="write_models")
-    (file,) = outputs(plan, "write_models")[0].glob("models/t/*.json")
+    file = outputs(plan, "write_models")[0] / "models/t/best.json"
     loaded, X = load_model(file), table.drop(columns="defaulted")
     assert isinstance(loaded._final.model, variant.kind.family)
     save_model(loaded, tmp_path / "again.json")
@@ -129,3 +128,22 @@ def test_tuned_threshold_is_the_best_of_all():
     inner = InnerPredictions(np.log(p / (1 - p))[None], y, np.ones(200))
     threshold = choose(inner, [1], [1], Goal(), "auto").thresholds[0]
     assert f1_score(y, p >= threshold) == max(f1_score(y, p >= t) for t in set(p))
+
+
+@pytest.mark.parametrize(
+    "method", ["svm-cost", "tree-cost", "boosting-balanced", "logistic-balanced"]
+)
+def test_evened_classes_go_by_weighted_totals(method):
+    """Negatives at weight 9 give the recall of those rows repeated."""
+    random = np.random.default_rng(0)
+    y = np.arange(2400) % 2 == 0
+    X = random.normal(size=(2400, 2)) + 1.3 * y[:, None]
+    train, test, weight = as_sample(X[:400], y[:400]), as_sample(X[400:], y[400:]), 9 - 8 * y[:400]
+    # Leaves count rows, so they get the same room in both.
+    shallow = {"params": {"max_depth": 2}} if method in ("tree-cost", "boosting-balanced") else {}
+    weighted, repeated = (
+        (fit(Variant(method, method, shallow), rows, test).probability[0, test.label] >= 0.5).mean()
+        for rows in (replace(train, weight=weight * 1.0), train.take(np.arange(400).repeat(weight)))
+    )
+    assert weighted > 0.7
+    assert weighted == pytest.approx(repeated, abs=0.04)

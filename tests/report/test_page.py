@@ -45,7 +45,7 @@ def opened(tmp_path_factory):
 def test_sliders_numbers_equal_the_tables(opened):
     page, _, tables = opened
     summary, folds = (
-        read_table(tables / f"{n}.csv").query("threshold == 0.5") for n in ("summary", "metrics")
+        read_table(tables / f"{n}.csv").query("threshold == '0.5'") for n in ("summary", "metrics")
     )
     page.locator(".slider input").focus()
     page.keyboard.press("Home")

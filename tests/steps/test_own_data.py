@@ -83,8 +83,8 @@ def test_no_group_is_on_both_sides_of_any_split(tmp_path, monkeypatch):
     assert rows.groupby(["repeat", "patient"]).fold.nunique().max() == 1
     assert rows.groupby(["repeat", "fold"]).label.sum().min() > 0
     assert rows.groupby("patient").fold.nunique().max() > 1
-    # Five inner folds in each of 6 folds, and in the final model of each of 3 methods.
-    assert len(inner) == 5 * (6 + 3)
+    # Five inner folds in each of 6 folds and in the final model, for each of 3 methods.
+    assert len(inner) == 5 * (6 + 1) * 3
     assert not any(set(train.group) & set(test.group) for train, test in inner)
     assert read_table(tables / "datasets.csv").attributes[0] == 4
 
@@ -116,7 +116,9 @@ def test_weight_of_two_fits_and_scores_like_the_row_twice(tmp_path):
     )
     repeated = table.loc[table.index.repeat(table.w)].drop(columns="w")
     twice = read_table(tables_of(config_of(tmp_path, repeated, **fixed)) / "metrics.csv")
-    pd.testing.assert_frame_equal(weighted, twice, atol=1e-8)
+    # Calibration has inner folds, which keep a weighted row whole and may part its copies.
+    alike = [column for column in twice if not column.startswith("calibrat")]
+    pd.testing.assert_frame_equal(weighted[alike], twice[alike], atol=1e-8)
 
 
 def test_nothing_in_a_test_file_changes_what_was_fitted(tmp_path):
@@ -136,7 +138,7 @@ def test_nothing_in_a_test_file_changes_what_was_fitted(tmp_path):
             )
         )
     assert found[0] == found[1]
-    holdout = read_table(tables / "holdout.csv").query("headline and method == 'nb'")
+    holdout = read_table(tables / "holdout.csv").query("threshold == '0.5' and method == 'nb'")
     called = next(read_fits(outputs(plan, "predict_test"))).probability[0] >= 0.5
     assert holdout.accuracy.item() == pytest.approx(
         (called == (table.defaulted == "yes").to_numpy()[rows]).mean()
@@ -148,7 +150,7 @@ def test_missing_as_category_finds_what_absence_means(tmp_path):
     table.loc[table.defaulted == "yes", "size"] = np.nan
     for keys, recall in (({}, 0), ({"missing_as_category": True}, 1)):
         summary = read_table(tables_of(config_of(tmp_path, table, ["nb"], **keys)) / "summary.csv")
-        assert summary.query("headline").recall.item() == recall
+        assert summary.query("threshold == '0.5'").recall.item() == recall
 
 
 def test_users_text_stays_text_everywhere(tmp_path):

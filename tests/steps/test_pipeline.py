@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import yaml
+from methods import entry_of
 from paper import ROOT, outside
 from project import contents, outputs, read_table, run_steps, tables_of, write_config
 
@@ -50,18 +51,22 @@ def test_original_files_give_the_bundled_datas_summary(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "method",
+    ("method", "more"),
     [
-        *(set_up for set_up in METHODS if set_up != "estimator"),
-        {"method": "cawnb-cll", "threshold": "auto"},
+        *((method, {}) for method in METHODS),
+        ("cawnb-cll", {"threshold": "auto"}),
+        ("logistic", {"search": {"l2": [0.01, 1, 100], "times": [1, 2]}}),
+        ("tree-cost", {"search": {"max_depth": [1, 2, 5]}, "scoring": "log_loss"}),
     ],
     ids=str,
 )
-def test_nothing_in_a_test_fold_reaches_what_is_fitted(tmp_path, method):
-    """All the fold's rows get new labels and half get new values; the rest must not move."""
-    config = write_config(
-        tmp_path, methods=[method], cv={"folds": 3, "repeats": 1, "folds_per_job": 1}
-    )
+def test_nothing_in_a_test_fold_reaches_what_is_fitted(tmp_path, method, more):
+    """All the fold's rows get new labels and half get new values; the rest must not move.
+
+    The goal is F1, so every method also tunes its λ or its threshold, and calibrates.
+    """
+    cv = {"folds": 3, "repeats": 1, "folds_per_job": 1}
+    config = write_config(tmp_path, methods=[entry_of(method, **more)], cv=cv)
     plan = run_steps(config, until="train_folds")
     path, splits = outputs(plan, "label_dataset")[0], Splits.load(outputs(plan, "split_folds")[0])
 
@@ -90,6 +95,8 @@ def test_nothing_in_a_test_fold_reaches_what_is_fitted(tmp_path, method):
     assert refit.headline_balance == fit.headline_balance
     np.testing.assert_array_equal(refit.weights, fit.weights)
     np.testing.assert_allclose(refit.probability[:, 1::2], fit.probability[:, 1::2], rtol=1e-12)
+    np.testing.assert_allclose(refit.calibrated[1::2], fit.calibrated[1::2], rtol=1e-12)
+    assert refit.remarks.tolist() == fit.remarks.tolist()
     assert not np.allclose(fold(1)[1].probability, neighbour.probability)
 
 
@@ -97,7 +104,8 @@ def test_results_do_not_depend_on_the_other_methods(tmp_path):
     alone = read_table(tables_of(write_config(tmp_path, methods=["cawnb-mse"])) / "summary.csv")
     config = write_config(tmp_path, methods=["logistic", "cawnb-mse"])
     both = read_table(tables_of(config, output=str(tmp_path / "other")) / "summary.csv")
-    assert both[both.method == "cawnb-mse"].reset_index(drop=True).equals(alone)
+    both = both[both.method == "cawnb-mse"].astype({"threshold": float})
+    assert both.reset_index(drop=True).equals(alone)
     assert alone[alone.headline]["lambda"].tolist() == ["auto"]
 
 

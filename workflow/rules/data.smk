@@ -62,7 +62,7 @@ rule label_test:
 
 
 rule split_folds:
-    """Assign the rows to stratified folds, for each repeat."""
+    """Assign the rows to stratified folds for each repeat, or to periods."""
     input:
         dataset=split.input("dataset"),
     output:

@@ -16,6 +16,8 @@ rule write_tables:
         datasets=tables.input("datasets"),
         folds=tables.input("folds"),
         fits=tables.input("fits"),
+        tests=tables.input("tests"),
+        test_fits=tables.input("test_fits"),
     output:
         report(directory(tables.output), category="Tables", patterns=["tables/{table}.csv"]),
     log:

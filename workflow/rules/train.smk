@@ -76,6 +76,7 @@ rule score_dataset:
         dataset=score.input("dataset"),
         folds=score.input("folds"),
         fits=score.input("fits"),
+        test=score.input("test"),
         test_fits=score.input("test_fits"),
     output:
         directory(score.output),

@@ -75,7 +75,7 @@ def inspect(
     if target is None:
         notes.append("The target is a guess; choose it with --target.")
     if notes:
-        print("".join(f"Note: {note}\n" for note in notes))
+        print("".join(f"{'Warning' if n in told.warnings else 'Note'}: {n}\n" for n in notes))
     written = entry.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     written |= {"path": str(file), "target": options.target}
     written["positive"] = told.positive[0] if len(told.positive) == 1 else told.positive

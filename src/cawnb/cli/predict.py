@@ -13,6 +13,7 @@ from cawnb.data.columns.retype import options_like
 from cawnb.data.formats.opening import open_table
 from cawnb.data.options import Limits, ReadingOptions
 from cawnb.errors import InputError, counted, listing, quoted
+from cawnb.evaluate.selection import ENOUGH_FOLDS
 from cawnb.report.predicted_csv import write_predicted
 from cawnb.saved.model_file import SavedModel, read_model
 from cawnb.saved.predicting import Predictor, Wanted
@@ -65,7 +66,10 @@ def _destination(output: Path | None) -> Iterator[IO[bytes]]:
 def _doubts(saved: SavedModel) -> Iterator[str]:
     low = (saved.metrics or {}).get("roc_auc", {}).get("low")
     if low is not None and low <= 0.5:
-        yield "In cross-validation, this model could not be told apart from chance."
+        if saved.provenance.get("folds", ENOUGH_FOLDS) < ENOUGH_FOLDS:
+            yield "Its cross-validation had too few folds to tell whether this model beats chance."
+        else:
+            yield "In cross-validation, this model could not be told apart from chance."
 
 
 def _meaning(saved: SavedModel, wanted: Wanted, predictor: Predictor) -> Iterator[str]:

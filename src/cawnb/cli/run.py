@@ -8,6 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from cawnb.cli.entry import config_for
+from cawnb.config.schema import DEFAULT_METHODS
 from cawnb.errors import InputError
 from cawnb.plan import launch
 from cawnb.plan.jobs import Plan
@@ -15,6 +16,9 @@ from cawnb.plan.shipped import shipped
 from cawnb.plan.snakemake_adapter import progress_in
 from cawnb.plan.sources import find_sources
 from cawnb.storage import digest, write_text
+
+# With boosting, so that the cost of a readable model shows.
+METHODS = [*DEFAULT_METHODS, "boosting-balanced"]
 
 
 def run(
@@ -25,7 +29,7 @@ def run(
     output: Path,
     cores: int,
 ) -> None:
-    config = config_for(file, target, positive, settings, output=str(output))
+    config = config_for(file, target, positive, settings, output=str(output), methods=METHODS)
     launch.check_output(config)
     plan = Plan(config, find_sources(config))
     written = config.as_written()

@@ -3,6 +3,7 @@
 import inspect
 import re
 import sys
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -54,3 +55,13 @@ def classifier_version(path: str) -> list[str]:
     version = getattr(sys.modules[module.__name__.partition(".")[0]], "__version__", "")
     file = getattr(module, "__file__", None)
     return [str(version), file_checksum(file) if file and Path(file).is_file() else ""]
+
+
+def require_extra(method: str, distribution: str) -> None:
+    try:
+        metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        raise ValueError(
+            f"{method} needs the package {distribution}, from the extra `peers`. Start the command "
+            'with `./run --with peers`, or run `pip install ".[peers]"` in cawnb\'s folder.'
+        ) from None

@@ -2,6 +2,7 @@
 
 import codecs
 import unicodedata
+from math import prod
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -10,11 +11,12 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    ValidationError,
     field_validator,
     model_validator,
 )
 
-from cawnb.config.classifiers import check_classifier, typed_parameters
+from cawnb.config.classifiers import check_classifier, require_extra, typed_parameters
 from cawnb.config.yaml_text import MOST_VALUES
 from cawnb.data.options import Limits
 from cawnb.errors import listing, quoted, suggestion
@@ -23,6 +25,7 @@ from cawnb.models.decision.tuning import GRID
 from cawnb.models.methods import DECIDING, METHODS, Variant
 from cawnb.prepare.scale import MOST_TIMES
 
+MOST_COMBINATIONS = 1000
 DEFAULT_METHODS = (
     "nb",
     "logistic",
@@ -143,7 +146,7 @@ class MethodEntry(Section):
     scoring: Scoring | None = None
     """This method's own goal, in place of the dataset's `scoring`."""
     threshold: Fraction | Literal["auto"] | None = None
-    """0.5 unless `scoring` needs to move it. `auto` always tunes it inside each training fold."""
+    """A number keeps it there. Otherwise it moves where the goal needs it, and always if `auto`."""
     scaler: Literal["standard", "minmax"] | None = None
     """`standard` (the default) or `minmax`."""
     times: int | None = Field(None, ge=1, le=MOST_TIMES)
@@ -158,6 +161,19 @@ class MethodEntry(Section):
     """SMOTE's; 5 by default."""
     estimator: str | None = None
     """The import path of your own scikit-learn classifier, in place of `method`."""
+    features: Literal["scaled", "frame"] | None = None
+    """`scaled` is imputed, scaled and one-hot. `frame` is the DataFrame with its categories and
+    gaps, and the default for the boosting methods."""
+    search: (
+        Annotated[
+            dict[str, Annotated[list[Any], BeforeValidator(_as_list), Field(min_length=1)]],
+            Field(min_length=1),
+            AfterValidator(typed_parameters),
+        ]
+        | None
+    ) = None
+    """Values to choose among inside each training fold, such as `{l2: [0.5, 8]}`: the method's
+    settings, or a rival's `params`."""
     params: Annotated[dict[str, Any], AfterValidator(typed_parameters)] | None = None
     """Arguments for the classifier's constructor."""
 
@@ -189,6 +205,11 @@ class MethodEntry(Section):
             if key not in allowed:
                 offer = listing(allowed)
                 raise ValueError(f"{self.method} has no setting `{key}`. It takes: {offer}.")
+        if needed := METHODS[self.method].needs:
+            require_extra(self.method, needed)
+        if self.search:
+            self._check_search()
+            return self
         if self.method == "estimator" or self.params:
             check_classifier(self.variant.learner)
         if self.bounds and not self.bounds[0] < self.bounds[1]:
@@ -198,6 +219,23 @@ class MethodEntry(Section):
         if self.name in METHODS and self.name != self.method:
             raise ValueError(f"{quoted(self.name)} is another method's id. Choose another `name`.")
         return self
+
+    def _check_search(self) -> None:
+        """Each combination must be a valid method."""
+        search, options = self.search or {}, METHODS[self.method].options
+        if prod(map(len, search.values())) > MOST_COMBINATIONS:
+            raise ValueError(f"`search` has over {MOST_COMBINATIONS} combinations. List fewer.")
+        for key in search:
+            if "params" not in options and key not in options:
+                raise ValueError(
+                    f"`search`: {self.method} has no setting `{key}`. {suggestion(key, options)}"
+                )
+        for words, variant in self.variant.alternatives():
+            try:
+                MethodEntry(name=self.name, method=self.method, **variant.settings)
+            except ValidationError as error:
+                problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+                raise ValueError(f"`search`, at {words}: {problem}") from None
 
     @property
     def variant(self) -> Variant:
@@ -241,6 +279,9 @@ class DatasetEntry(Section):
     """A column whose rows stay in one fold, such as a patient id. It is never an attribute."""
     fold: ColumnReference | None = None
     """A column that gives each row's fold, in place of random splits."""
+    time: ColumnReference | None = None
+    """A column of dates or numbers. Each fold is tested on a later period than it trains on, inner
+    folds too. It is never an attribute."""
     test: Place | None = None
     """A second file or URL, scored once by the model fitted on all of the first."""
     weight: ColumnReference | None = None
@@ -252,7 +293,8 @@ class DatasetEntry(Section):
     unless `cawnb-smooth` [works it out](smooth.md#choosing-λ)."""
     scoring: Scoring | None = None
     """The [goal](predicting.md#choose-an-operating-point): `f1`, `g_measure`, `g_mean`, `f2`,
-    `cost=20`, `recall>=0.9` or `precision>=0.8`. Without it, `auto` chooses by F1."""
+    `cost=20`, `recall>=0.9`, `precision>=0.8`, `average_precision`, `roc_auc` or `log_loss`. Every
+    method pursues it. Without it the goal is F1, unless `lambda` is fixed."""
     tutorial: Tutorial | None = None
     """Draws the logistic regression tutorial's figures for this dataset."""
 
@@ -271,10 +313,17 @@ class DatasetEntry(Section):
     match_case: bool = False
     """Keep categories apart that differ only in case, such as the genotypes `AA` and `Aa`."""
 
+    @property
+    def goal(self) -> str | None:
+        """None where nothing is tuned, as in the paper."""
+        return self.scoring or ("f1" if self.balance == "auto" else None)
+
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
         if not self.path and not self.url:
             raise ValueError("give the file's `path`, or its `url`.")
+        if self.time is not None and self.fold is not None:
+            raise ValueError("`time` and `fold` both give the folds. Keep one.")
         if self.test and self.test in (self.path, self.url):
             raise ValueError("`test` is the training file itself. Name a separate file.")
         return self

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,16 @@ class Description:
     reading: list[str]
     notes: list[str]
     recipe: Recipe
+    # The notes that put the answer in doubt.
+    warnings: list[str]
+    time_is_date: bool
+
+    def time_text(self, time: float) -> str:
+        if not self.time_is_date:
+            return f"{time:.12g}"
+        return str(datetime(1970, 1, 1) + timedelta(seconds=round(time * 86400))).removesuffix(
+            " 00:00:00"
+        )
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> "Description":
@@ -59,7 +70,8 @@ class Dataset:
             "description": asdict(self.description),
         }
         arrays = [self.row, sample.label, sample.weight]
-        arrays += [np.empty(0) if array is None else array for array in (sample.group, self.fold)]
+        design = sample.group, sample.time, self.fold
+        arrays += [np.empty(0) if array is None else array for array in design]
         arrays += [column.values for column in sample.columns]
         with atomic(path) as partial, partial.open("wb") as file:
             file.write(json.dumps(header).encode() + b"\n")
@@ -71,10 +83,10 @@ class Dataset:
         with Path(path).open("rb") as file:
             header = json.loads(file.readline())
             row, label, weight = (np.load(file) for _ in range(3))
-            group, fold = (array if (array := np.load(file)).size else None for _ in range(2))
+            group, time, fold = (a if (a := np.load(file)).size else None for _ in range(3))
             columns = tuple(
                 Column(name, np.load(file), None if categories is None else tuple(categories))
                 for name, categories in header["columns"]
             )
         description = Description.restore(header["description"])
-        return cls(Sample(columns, label, weight, group), row, description, fold)
+        return cls(Sample(columns, label, weight, group, time), row, description, fold)

@@ -10,16 +10,19 @@ from cawnb.data.columns.cautions import cautions
 from cawnb.data.columns.cells import Cells
 from cawnb.data.columns.kinds import type_columns
 from cawnb.data.columns.retype import Retyper, locate, options_like
-from cawnb.data.columns.study import read_memberships, read_weights
+from cawnb.data.columns.study import read_memberships, read_times, read_weights
 from cawnb.data.columns.target import LEFT_OUT, Classes, match_classes, merge_classes
 from cawnb.data.dataset import ColumnRole, Dataset, Description
 from cawnb.data.formats.opening import open_table
 from cawnb.data.formats.table import Table, find_column
+from cawnb.data.guards import guards
 from cawnb.data.options import ReadingOptions
 from cawnb.data.ordering import sorted_by_values
 from cawnb.data.recipe import Recipe
 from cawnb.data.sample import Sample
 from cawnb.errors import InputError, counted, listing, quoted
+
+_DESIGN_KEYS = ("target", "group", "fold", "time", "weight")
 
 
 class _Rows:
@@ -59,15 +62,17 @@ class _Rows:
 def _assigned_roles(names: list[str], options: ReadingOptions) -> dict[int, str]:
     """What the config says about each column that it mentions."""
     assigned: dict[int, str] = {}
-    for key in ("target", "group", "fold", "weight", "drop", "numeric", "nominal"):
+    for key in (*_DESIGN_KEYS, "drop", "numeric", "nominal"):
         given = getattr(options, key)
         if given is None or (key, given) == ("nominal", "all"):
             continue
         for reference in given if isinstance(given, list) else [given]:
             j = find_column(reference, names, key)
             earlier = assigned.setdefault(j, key)
-            is_harmless = (key == "nominal" and earlier != "numeric") or (
-                key == "drop" and earlier != "target"
+            is_harmless = (
+                (key == "nominal" and earlier != "numeric")
+                or (earlier, key) == ("time", "numeric")
+                or (key == "drop" and earlier != "target")
             )
             if earlier != key and not is_harmless:
                 raise InputError(
@@ -78,9 +83,7 @@ def _assigned_roles(names: list[str], options: ReadingOptions) -> dict[int, str]
 
 def _label(table: Table, options: ReadingOptions) -> Dataset:
     assigned = _assigned_roles(table.names, options)
-    special = {
-        key: j for j, key in assigned.items() if key in ("target", "group", "fold", "weight")
-    }
+    special = {key: j for j, key in assigned.items() if key in _DESIGN_KEYS}
     rows = _Rows(table, options)
     classes = merge_classes(rows.pop(special["target"]), options)
     label, weight, notes = rows.labelled(classes, special.get("weight"), options)
@@ -88,12 +91,15 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
         raise InputError("every row of one class has weight 0, and two classes are needed.")
     roles = {j: ("dropped", "listed in `drop`") for j, key in assigned.items() if key == "drop"}
     roles[special["target"]] = "target", f"positive: {listing(classes.positive)}"
-    memberships = {}
+    memberships, time, time_is_date = {}, None, False
     for key, j in special.items():
         if key in ("group", "fold"):
             memberships[key], names = read_memberships(rows.pop(j), key, options)
             numbered = f", from 0: {listing(names)}" if key == "fold" else ""
             roles[j] = key, counted(len(names), key) + numbered
+        elif key == "time":
+            time, time_is_date = read_times(rows.pop(j), table.separator, options)
+            roles[j] = key, counted(len(np.unique(time)), "date" if time_is_date else "value")
         elif key == "weight":
             roles[j] = key, f"from {weight.min():g} to {weight.max():g}"
     others = {j: rows.pop(j) for j in list(rows.arrays) if j not in roles}
@@ -112,10 +118,18 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
     if not columns:
         cause = f"Dropped: {listing(dropped)}." if dropped else "Check `separator` and `drop`."
         raise InputError(f"no column is left to learn from. {cause}")
-    sample = Sample(columns, label, weight, memberships.get("group"))
+    sample = Sample(columns, label, weight, memberships.get("group"), time)
     if dropped:
         notes.append(f"Dropped {listing(dropped)}.")
-    notes += [*table.warnings, *cautions(sample)]
+    dates = [quoted(table.names[j]) for j, outcome in typed.items() if outcome.could_be_time]
+    if dates and not special.keys() & {"time", "fold"}:
+        notes.append(
+            f"Every row has a date in {listing(dates)}. To learn how a model does on a later "
+            "period, name that column in `time`."
+        )
+    kept = {table.names[j] for j, key in assigned.items() if key == "numeric"}
+    warnings = list(guards(sample, memberships.get("fold"), kept))
+    notes += [*table.warnings, *cautions(sample), *warnings]
     attributes = [outcome.attribute for outcome in typed.values() if outcome.attribute]
     target = table.names[special["target"]]
     description = Description(
@@ -133,6 +147,8 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
             options.match_case,
             options.encoding,
         ),
+        warnings,
+        time_is_date,
     )
     return Dataset(sample, rows.source_row, description, memberships.get("fold"))
 

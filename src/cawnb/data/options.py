@@ -43,6 +43,7 @@ class ReadingOptions:
     numeric: list[ColumnReference] = field(default_factory=list)
     group: ColumnReference | None = None
     fold: ColumnReference | None = None
+    time: ColumnReference | None = None
     weight: ColumnReference | None = None
     separator: str | None = None
     decimal: str | None = None

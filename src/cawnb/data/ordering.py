@@ -36,7 +36,8 @@ def lexical_order(keys: list[np.ndarray]) -> np.ndarray:
 
 def sorted_by_values(dataset: Dataset) -> Dataset:
     sample = dataset.sample
-    design = [key for key in (sample.weight, sample.group, dataset.fold) if key is not None]
+    keys = sample.weight, sample.time, sample.group, dataset.fold
+    design = [key for key in keys if key is not None]
     order = lexical_order([sample.label, *(c.values for c in reversed(sample.columns)), *design])
     fold = None if dataset.fold is None else dataset.fold[order]
     with ThreadPoolExecutor(pa.cpu_count() if len(order) > 50_000 else 1) as pool:

@@ -1,6 +1,6 @@
 """Typed columns and labelled rows, as the models see them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,7 @@ class Sample:
     label: np.ndarray
     weight: np.ndarray
     group: np.ndarray | None = None
+    time: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.label)
@@ -43,12 +44,18 @@ class Sample:
         label = self.label[rows]
         return bool(label.any() and not label.all())
 
+    def with_even_classes(self, total: float) -> "Sample":
+        """Reweighted so that each class holds half of `total`."""
+        totals = np.bincount(self.label, self.weight)
+        return replace(self, weight=self.weight * (total / 2 / totals)[self.label.astype(int)])
+
     def take(self, rows: np.ndarray | slice) -> "Sample":
         return Sample(
             tuple(column.take(rows) for column in self.columns),
             self.label[rows],
             self.weight[rows],
             None if self.group is None else self.group[rows],
+            None if self.time is None else self.time[rows],
         )
 
 

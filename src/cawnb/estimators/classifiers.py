@@ -50,6 +50,7 @@ class CAWNBClassifier(BinaryEstimator):
         false alarms), or a floor such as "recall>=0.9" or "precision>=0.8". `balance="auto"`
         pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
         With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
+        "average_precision", "roc_auc" and "log_loss" choose λ, and move the threshold for F1.
     calibrate : bool, default=False
         Prepare `predict_calibrated_proba`, from out-of-fold predictions.
     random_state : int, RandomState or None, default=0
@@ -214,6 +215,7 @@ class LogisticClassifier(BinaryEstimator):
         false alarms), or a floor such as "recall>=0.9" or "precision>=0.8". `balance="auto"`
         pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
         With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
+        "average_precision", "roc_auc" and "log_loss" choose λ, and move the threshold for F1.
     calibrate : bool, default=False
         Prepare `predict_calibrated_proba`, from out-of-fold predictions.
     random_state : int, RandomState or None, default=0
@@ -360,6 +362,7 @@ class SmoothCAWNBClassifier(BinaryEstimator):
         false alarms), or a floor such as "recall>=0.9" or "precision>=0.8". `balance="auto"`
         pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
         With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
+        "average_precision", "roc_auc" and "log_loss" choose λ, and move the threshold for F1.
     calibrate : bool, default=False
         Prepare `predict_calibrated_proba`, from out-of-fold predictions.
     random_state : int, RandomState or None, default=0

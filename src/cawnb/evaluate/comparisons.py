@@ -7,17 +7,19 @@ import numpy as np
 from cawnb.evaluate.attainment import goal_jackknife
 from cawnb.evaluate.intervals import difference, holm
 from cawnb.evaluate.metrics import METRICS
-from cawnb.evaluate.results import Comparison, shared_goal
+from cawnb.evaluate.results import Comparison
 from cawnb.evaluate.scoring import MethodScores
+from cawnb.models.decision.goals import Goal
 
 
-def compare_methods(scores: list[MethodScores]) -> list[Comparison]:
+def compare_methods(scores: list[MethodScores], goal: Goal | None) -> list[Comparison]:
     """The baseline is naive Bayes or else the method listed first. Holm's family is one metric."""
     metrics, figures = list(METRICS), {method.variant.name: method.headline for method in scores}
-    if shared_goal([method.variant for method in scores]):
+    if goal:
         metrics.append("score")
         figures = {
-            method.variant.name: method.headline.joined(goal_jackknife(method)) for method in scores
+            method.variant.name: method.headline.joined(goal_jackknife(method, goal))
+            for method in scores
         }
     pairs = list(combinations(sorted(figures, key=lambda name: name != "nb"), 2))
     if not pairs:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cawnb.evaluate.intervals import Jackknife, difference, nadeau_bengio
+from cawnb.evaluate.intervals import Jackknife, difference
 from cawnb.evaluate.metrics import PLACE, defined_mean
 from cawnb.evaluate.results import Evidence
-from cawnb.evaluate.scoring import MethodScores
+from cawnb.evaluate.scoring import MethodScores, headline_place
 
 _PRECISION, _RECALL = PLACE["precision"], PLACE["recall"]
 
@@ -27,22 +27,29 @@ def _gains(path: np.ndarray, curve: np.ndarray) -> np.ndarray:
     return np.reshape(gains, path.shape[2:])
 
 
+def _at_half(scores: MethodScores) -> int | None:
+    """The place of the headline λ at the paper's threshold, if it was scored."""
+    wanted = scores.settings[headline_place(scores.settings)].balance, 0.5
+    return next((i for i, s in enumerate(scores.settings) if s[1:3] == wanted), None)
+
+
 def _rival(method: MethodScores, scores: list[MethodScores]) -> MethodScores | None:
-    """The plain naive Bayes with the same bins or, failing that, any."""
-    plain = [s for s in scores if s.variant.method == "nb" and s.variant.threshold == 0.5]
+    """The naive Bayes with the same bins or, failing that, any."""
+    plain = [s for s in scores if s.variant.method == "nb" and _at_half(s) is not None]
     bins = method.variant.learner.preparation
     return min(plain, key=lambda s: s.variant.learner.preparation != bins, default=None)
 
 
 def gather_evidence(scores: list[MethodScores], thresholds: list[float]) -> list[Evidence]:
-    """For each CAWNBλ method, against naive Bayes. Without that in the run there is none."""
+    """For each CAWNBλ method against naive Bayes, both at 0.5. Without that there is none."""
     found = []
     for method in scores:
         bayes = _rival(method, scores)
         is_papers = method.variant.method in ("cawnb-cll", "cawnb-mse")
-        if bayes is None or not is_papers or method.variant.threshold != 0.5:
+        if bayes is None or not is_papers or _at_half(method) is None:
             continue
-        swept = [i for i, s in enumerate(bayes.settings) if s.headline or s.threshold in thresholds]
+        ours, theirs = (s.jackknife[:, _at_half(s)] for s in (method, bayes))
+        swept = [i for i, s in enumerate(bayes.settings) if s.threshold in (0.5, *thresholds)]
         curve = bayes.jackknife[:, swept]
         on_path = [
             i
@@ -50,17 +57,16 @@ def gather_evidence(scores: list[MethodScores], thresholds: list[float]) -> list
             if isinstance(s.balance, float) and s.balance > 0 and s.threshold == 0.5
         ]
         path = method.jackknife[:, on_path]
-        gain = Jackknife(_gains(path.whole, curve.whole), _gains(path.deleted, curve.deleted))
-        auc = method.headline[PLACE["roc_auc"]]
+        gain = _gains(path.whole, curve.whole), _gains(path.deleted, curve.deleted)
         estimates = {
             "lambda-steers": difference(path[_RECALL, 0], path[_RECALL, -1]),
-            "beats-threshold": nadeau_bengio(gain.value, gain.pseudo_values),
+            "beats-threshold": Jackknife(*gain, method.is_serial).estimate(),
         }
         for claim in ("recall-higher", "f1-higher", "accuracy-close"):
             metric = PLACE[claim.partition("-")[0]]
-            estimates[claim] = difference(method.headline[metric], bayes.headline[metric])
+            estimates[claim] = difference(ours[metric], theirs[metric])
         precision_shift = float(path[_PRECISION, 0].value - path[_PRECISION, -1].value)
-        learned = nadeau_bengio(auc.value, auc.pseudo_values)
+        learned = ours[PLACE["roc_auc"]].estimate()
         found.append(
             Evidence(method.variant.name, estimates, precision_shift, learned, len(on_path) > 1)
         )

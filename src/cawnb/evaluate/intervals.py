@@ -14,6 +14,8 @@ from cawnb.evaluate.metrics import (
 )
 from cawnb.models.decision.confusion import ratio
 
+MOST_AUTOCORRELATION = 0.8
+
 
 def other_folds(values: np.ndarray) -> np.ndarray:
     """For each fold on the last axis, the sum of all the rest."""
@@ -25,28 +27,30 @@ class Jackknife:
     """A figure in each repeat (the last axis), and again with each fold deleted (one axis more).
 
     Folds in which a metric is undefined are never dropped, since the others' counts are pooled.
+    `is_serial` says that the folds are periods, in their order.
     """
 
     whole: np.ndarray
     deleted: np.ndarray
+    is_serial: bool = False
 
     @classmethod
-    def of(cls, tallies: Tallies) -> "Jackknife":
+    def of(cls, tallies: Tallies, is_serial: bool) -> "Jackknife":
         known = ~np.isnan(tallies.ranking)
         ranking = np.nan_to_num(tallies.ranking)
 
         rest = Tallies(
             other_folds(tallies.sums), ratio(other_folds(ranking), other_folds(known * 1.0))
         )
-        return cls(pooled_metrics(tallies), metrics_of(rest))
+        return cls(pooled_metrics(tallies), metrics_of(rest), is_serial)
 
     def __getitem__(self, index: int | tuple) -> "Jackknife":
-        return Jackknife(self.whole[index], self.deleted[index])
+        return Jackknife(self.whole[index], self.deleted[index], self.is_serial)
 
     def joined(self, other: "Jackknife") -> "Jackknife":
         """With one more figure at the end of the first axis."""
         whole = np.concatenate([self.whole, other.whole[None]])
-        return Jackknife(whole, np.concatenate([self.deleted, other.deleted[None]]))
+        return Jackknife(whole, np.concatenate([self.deleted, other.deleted[None]]), self.is_serial)
 
     @property
     def value(self) -> np.ndarray:
@@ -56,6 +60,9 @@ class Jackknife:
     def pseudo_values(self) -> np.ndarray:
         folds = self.deleted.shape[-1]
         return folds * self.whole[..., None] - (folds - 1) * self.deleted
+
+    def estimate(self) -> "Uncertain":
+        return (over_periods if self.is_serial else nadeau_bengio)(self.value, self.pseudo_values)
 
 
 class Uncertain(NamedTuple):
@@ -86,8 +93,22 @@ def nadeau_bengio(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:
     return Uncertain(value, (1 / (repeats * folds) + 1 / (folds - 1)) * spread, folds - 1)
 
 
+def over_periods(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:
+    """The periods are the sample. Its variance grows as far as neighbouring periods are alike."""
+    series = pseudo_values[..., 0, :]
+    periods = series.shape[-1]
+    deviation = np.nan_to_num(series - defined_mean(series)[..., None])
+    lagged = (deviation[..., 1:] * deviation[..., :-1]).sum(axis=-1)
+    correlation = np.nan_to_num(ratio(lagged, (deviation**2).sum(axis=-1)))
+    # A short series understates its autocorrelation by about this much (Kendall, 1954).
+    correlation = np.clip(correlation + (1 + 3 * correlation) / periods, 0, MOST_AUTOCORRELATION)
+    inflation = (1 + correlation) / (1 - correlation)
+    return Uncertain(value, inflation * defined_variance(series) / periods, periods - 1)
+
+
 def difference(first: Jackknife, second: Jackknife) -> Uncertain:
-    return nadeau_bengio(first.value - second.value, first.pseudo_values - second.pseudo_values)
+    variance = over_periods if first.is_serial else nadeau_bengio
+    return variance(first.value - second.value, first.pseudo_values - second.pseudo_values)
 
 
 def mean_of(parts: list[Uncertain]) -> Uncertain:

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cawnb.evaluate.recalibration import Fitted, Parts, intercept, slope
 from cawnb.models.decision import confusion as counts
 from cawnb.models.decision.confusion import Confusion, confusion, ratio
-from cawnb.models.decision.ranking import Ranked, average_precision, roc_auc
+from cawnb.models.decision.ranking import Ranked, average_precision, log_loss, roc_auc
 
 
 @dataclass(frozen=True)
 class Metric:
-    """`direction` is 1 where more is better, and -1 where less is. Give one of the three rules.
+    """`direction` is 1 where more is better, -1 where less is, or else 0. Give one rule.
 
     `of_counts` is applied to a repeat's pooled counts. `of_ranking` is averaged over its folds.
     `of_likelihood` gives a row's loss from the probability of its true class, and is pooled.
+    `of_calibrated` does the same for the calibrated probability, and `of_fit` is a regression on
+    that, over a repeat's rows. Only a method's headline λ is calibrated.
     """
 
     title: str
@@ -25,14 +28,16 @@ class Metric:
     of_counts: Callable[[Confusion], np.ndarray] | None = None
     of_ranking: Callable[[Ranked], np.ndarray] | None = None
     of_likelihood: Callable[[np.ndarray], np.ndarray] | None = None
+    of_calibrated: Callable[[np.ndarray], np.ndarray] | None = None
+    of_fit: Callable[[Parts], Fitted] | None = None
+
+    @property
+    def is_calibrated(self) -> bool:
+        return bool(self.of_calibrated or self.of_fit)
 
 
 def _squared_error(likelihood: np.ndarray) -> np.ndarray:
     return (1 - likelihood) ** 2
-
-
-def _log_loss(likelihood: np.ndarray) -> np.ndarray:
-    return -np.log(np.maximum(likelihood, np.finfo(float).eps))
 
 
 METRICS = {
@@ -47,7 +52,11 @@ METRICS = {
     "average_precision": Metric("Average precision", of_ranking=average_precision),
     "roc_auc": Metric("ROC AUC", of_ranking=roc_auc),
     "brier": Metric("Brier score", -1, of_likelihood=_squared_error),
-    "log_loss": Metric("Log loss", -1, most=np.inf, of_likelihood=_log_loss),
+    "log_loss": Metric("Log loss", -1, most=np.inf, of_likelihood=log_loss),
+    "calibrated_brier": Metric("Calibrated Brier score", -1, of_calibrated=_squared_error),
+    "calibrated_log_loss": Metric("Calibrated log loss", -1, most=np.inf, of_calibrated=log_loss),
+    "calibration_slope": Metric("Calibration slope", 0, -np.inf, np.inf, of_fit=slope),
+    "calibration_intercept": Metric("Calibration intercept", 0, -np.inf, np.inf, of_fit=intercept),
 }
 # Each metric's place on the first axis of an array of them.
 PLACE = {name: place for place, name in enumerate(METRICS)}
@@ -71,6 +80,8 @@ def tally_fold(
     label: np.ndarray,
     weight: np.ndarray,
     source: list[int],
+    calibrated: np.ndarray,
+    calibrated_row: int,
 ) -> Tallies:
     """Each setting has its threshold, and its row of `probability` in `source`."""
     sums = [*confusion(probability[source] >= thresholds[:, None], label, weight)]
@@ -79,22 +90,31 @@ def tally_fold(
     for metric in METRICS.values():
         if metric.of_likelihood:
             sums.append((metric.of_likelihood(likelihood) * weight).sum(axis=1)[source])
+        elif metric.of_calibrated:
+            loss = metric.of_calibrated(np.where(label, calibrated, 1 - calibrated)) @ weight
+            sums.append(np.where(np.equal(source, calibrated_row), loss, np.nan))
         elif metric.of_ranking:
             ranking.append(metric.of_ranking(ranked)[source])
     return Tallies(np.array(sums), np.array(ranking))
 
 
 def metrics_of(tallies: Tallies) -> np.ndarray:
-    """One entry along the first axis for each of METRICS."""
+    """One entry along the first axis for each of METRICS. Those `of_fit` are left undefined."""
     cells = Confusion(*tallies.sums[:4])
     losses = iter(ratio(tallies.sums[4:], tallies.sums[:4].sum(axis=0)))
     ranking = iter(tallies.ranking)
-    return np.array(
-        [
-            m.of_counts(cells) if m.of_counts else next(ranking if m.of_ranking else losses)
-            for m in METRICS.values()
-        ]
-    )
+    values = np.full((len(METRICS), *cells.tp.shape), np.nan)
+    for place, metric in enumerate(METRICS.values()):
+        if metric.of_counts:
+            values[place] = metric.of_counts(cells)
+        elif not metric.of_fit:
+            values[place] = next(ranking if metric.of_ranking else losses)
+    return values
+
+
+def fitted_metrics(parts: Parts) -> dict[int, Fitted]:
+    """The metrics `of_fit`, by their place."""
+    return {place: m.of_fit(parts) for place, m in enumerate(METRICS.values()) if m.of_fit}
 
 
 def defined_mean(values: np.ndarray, axis: int = -1) -> np.ndarray:

@@ -99,41 +99,85 @@ class DatasetFacts:
         return self.negatives / self.positives
 
 
-def shared_goal(variants: list[Variant]) -> Goal | None:
-    """The `scoring` that every method was given, if there is one."""
+def common_goal(variants: list[Variant], scoring: str | None) -> Goal | None:
+    """The goal that every method was given or, failing that, the dataset's."""
     scorings = {variant.settings.get("scoring") for variant in variants}
-    return variants[0].goal if len(scorings) == 1 and None not in scorings else None
+    scoring = scorings.pop() if len(scorings) == 1 else scoring
+    return None if scoring is None else Goal.parse(scoring)
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """One method on the `test` file. `score` is what the dataset's goal measures."""
+
+    summaries: list[Summary]
+    score: Estimate
+    curves: Curves
+
+    @property
+    def headline(self) -> Summary:
+        return next(summary for summary in self.summaries if summary.setting.headline)
+
+
+class Period(NamedTuple):
+    """One method on one fold under `time`. `score` is what the dataset's goal measures."""
+
+    method: str
+    fold: int
+    start: str
+    end: str
+    training_rows: int
+    rows: int
+    positives: int
+    scoring: str
+    score: float
+    low: float
+    high: float
+    baseline_score: float
 
 
 @dataclass(frozen=True)
 class DatasetResult:
-    """The dictionaries go by method. `weights` is its mean W, and `chosen` the λ of each fold."""
+    """The dictionaries go by method. `weights` is its mean W, and `chosen` the λ of each fold.
+
+    `achieved` is by the dataset's `goal`, and `attained` by each method's own. `optimism` is how
+    much the best method's score gains from being the best of several.
+    """
 
     name: str
     facts: DatasetFacts
     description: Description
     variants: list[Variant]
     thresholds: list[float]
+    goal: Goal
+    repeats: int
+    folds: int
     summaries: list[Summary]
-    holdout: list[Summary]
+    holdout: dict[str, Holdout]
+    periods: list[Period]
     comparisons: list[Comparison]
     evidence: list[Evidence]
     weights: dict[str, list[list[float]]]
     curves: dict[str, Curves]
     chosen: dict[str, Counter[float]]
+    achieved: dict[str, Attainment]
     attained: dict[str, Attainment]
     finals: dict[str, FinalFacts]
     notes: list[str]
-
-    @property
-    def goal(self) -> Goal:
-        return shared_goal(self.variants) or Goal()
+    warnings: list[str]
+    optimism: float = 0.0
 
     def of(self, method: str) -> list[Summary]:
         return [summary for summary in self.summaries if summary.setting.method == method]
 
     def headline(self, method: str) -> Summary:
         return next(summary for summary in self.of(method) if summary.setting.headline)
+
+    def untuned(self, method: str) -> Summary:
+        """The headline, but at 0.5 where its threshold moves."""
+        headline = self.headline(method)
+        wanted = headline.setting.balance, 0.5
+        return next((s for s in self.of(method) if s.setting[1:3] == wanted), headline)
 
     def along_lambda(self, method: str) -> list[Summary]:
         threshold = self.headline(method).setting.threshold

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,20 +10,42 @@ import numpy as np
 from cawnb.data.sample import Sample
 from cawnb.evaluate.curves import Curves, CurveTally
 from cawnb.evaluate.intervals import Jackknife
-from cawnb.evaluate.metrics import Tallies, defined_mean, tally_fold
+from cawnb.evaluate.metrics import Tallies, defined_mean, fitted_metrics, metrics_of, tally_fold
+from cawnb.evaluate.recalibration import Fitted, Parts
 from cawnb.evaluate.results import Setting
+from cawnb.models.decision.confusion import ratio
+from cawnb.models.decision.ranking import log_loss
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance, FoldFit, reported_balances
-from cawnb.prepare.splits import Splits
+from cawnb.prepare.splits import ForwardChaining, Splits
+
+
+@dataclass(frozen=True)
+class RowScores:
+    """Of the headline setting, for each row, as means over the repeats. Untested rows hold NaN.
+
+    `rank` is the share of its fold that it outranks, and `likelihood` the calibrated probability
+    of its true class, as a geometric mean.
+    """
+
+    called: np.ndarray
+    rank: np.ndarray
+    likelihood: np.ndarray
 
 
 @dataclass(frozen=True)
 class MethodScores:
-    """The tallies' axes are (quantity, setting, repeat, fold). `chosen` counts each fold's λ."""
+    """The tallies' axes are (quantity, setting, repeat, fold). `chosen` counts each fold's λ.
+
+    `fitted` holds each repeat's regressions on the calibrated probability.
+    """
 
     variant: Variant
     settings: list[Setting]
     tallies: Tallies
+    fitted: list[dict[int, Fitted]]
+    is_serial: bool
+    rows: RowScores
     weights: np.ndarray
     curves: Curves
     chosen: Counter[float]
@@ -32,20 +54,42 @@ class MethodScores:
     @cached_property
     def jackknife(self) -> Jackknife:
         """Axes (metric, setting, …)."""
-        return Jackknife.of(self.tallies)
+        jackknife = Jackknife.of(self.tallies, self.is_serial)
+        self._fill(jackknife.whole, "whole")
+        self._fill(jackknife.deleted, "deleted")
+        return jackknife
+
+    def of_each_fold(self) -> np.ndarray:
+        values = metrics_of(self.tallies)
+        self._fill(values, "alone")
+        return values
+
+    def _fill(self, values: np.ndarray, scope: str) -> None:
+        for place in self.fitted[0]:
+            repeats = [getattr(repeat[place], scope) for repeat in self.fitted]
+            values[place, calibrated_settings(self.settings)] = repeats
 
     @property
     def headline(self) -> Jackknife:
-        return self.jackknife[:, _headline_place(self.settings)]
+        return self.jackknife[:, headline_place(self.settings)]
 
     @property
     def headline_counts(self) -> np.ndarray:
         """Axes (cell, repeat, fold)."""
-        return self.tallies.sums[:4, _headline_place(self.settings)]
+        return self.tallies.sums[:4, headline_place(self.settings)]
 
 
-def _headline_place(settings: list[Setting]) -> int:
+def headline_place(settings: list[Setting]) -> int:
     return [setting.headline for setting in settings].index(True)
+
+
+def headline_row(settings: list[Setting]) -> int:
+    """Which of a fit's probabilities the headline setting uses."""
+    return balances_of(settings).index(settings[headline_place(settings)].balance)
+
+
+def calibrated_settings(settings: list[Setting]) -> list[bool]:
+    return [s.balance == settings[headline_place(settings)].balance for s in settings]
 
 
 def equivalent_threshold(balance: float) -> float:
@@ -56,13 +100,14 @@ def equivalent_threshold(balance: float) -> float:
 def settings_of(
     variant: Variant, grid: list[float], headline: Balance, thresholds: list[float]
 ) -> list[Setting]:
-    """Every λ at the method's own threshold; and, at λ = 1 or none, the threshold controls."""
+    """Every λ at the method's threshold and, if that moves, at 0.5 too; and the controls."""
     threshold, kind = variant.threshold, variant.kind
-    settings = [
-        Setting(variant.name, balance, threshold, balance in (None, headline))
-        for balance in reported_balances(variant, grid, headline)
-    ]
-    if threshold == 0.5 and (kind.sweeps_thresholds or kind.has_lambda) and not kind.is_extension:
+    balances = reported_balances(variant, grid, headline)
+    settings = [Setting(variant.name, b, threshold, b in (None, headline)) for b in balances]
+    if threshold == "auto":
+        settings += [Setting(variant.name, balance, 0.5, False) for balance in balances]
+    has_controls = (kind.sweeps_thresholds or kind.has_lambda) and not kind.is_extension
+    if has_controls and threshold in (0.5, "auto"):
         controls = map(
             equivalent_threshold, grid if isinstance(headline, str | None) else [headline]
         )
@@ -80,19 +125,28 @@ def balances_of(settings: Iterable[Setting]) -> list[Balance]:
 
 
 def tally_settings(
-    settings: list[Setting],
-    probability: np.ndarray,
-    tuned: np.ndarray,
-    label: np.ndarray,
-    weight: np.ndarray,
+    settings: list[Setting], fit: FoldFit, test: Sample, rows: np.ndarray | slice = slice(None)
 ) -> Tallies:
     balances = balances_of(settings)
     source = [balances.index(setting.balance) for setting in settings]
     cutoffs = [
-        tuned[row] if s.threshold == "auto" else s.threshold
+        fit.threshold[row] if s.threshold == "auto" else s.threshold
         for s, row in zip(settings, source, strict=True)
     ]
-    return tally_fold(probability, np.array(cutoffs), label, weight, source)
+    return tally_fold(
+        fit.probability[:, rows],
+        np.array(cutoffs),
+        test.label[rows],
+        test.weight[rows],
+        source,
+        fit.calibrated[rows],
+        headline_row(settings),
+    )
+
+
+def _outranked(probability: np.ndarray) -> np.ndarray:
+    _, level, count = np.unique(probability, return_inverse=True, return_counts=True)
+    return (count.cumsum() - count / 2)[level] / len(probability)
 
 
 def score_method(
@@ -103,15 +157,21 @@ def score_method(
     splits: Splits,
 ) -> MethodScores:
     """Takes the folds one at a time, so that their predictions never pile up in memory."""
-    balances = balances_of(settings)
-    shown = balances.index(settings[_headline_place(settings)].balance)
+    balances, shown, labels = (
+        balances_of(settings),
+        headline_row(settings),
+        replace(sample, columns=()),
+    )
     tallies, weights, curves, unmoved = [], [], CurveTally(), 0
     remarks: Counter[str] = Counter()
     chosen: Counter[float] = Counter()
+    row_sums, times_tested = np.zeros((3, len(sample))), np.zeros(len(sample))
+    repeat: list[tuple[np.ndarray, ...]] = []
+    fitted = []
     for fit, (_, rows) in zip(fits, splits, strict=True):
-        label, weight = sample.label[rows], sample.weight[rows]
-        tallies.append(tally_settings(settings, fit.probability, fit.threshold, label, weight))
-        curves.add(fit.probability[shown], label, weight)
+        test = labels.take(rows)
+        tallies.append(tally_settings(settings, fit, test))
+        curves.add(fit.probability[shown], fit.calibrated, test.label, test.weight)
         weights.append(fit.weights)
         chosen[float(fit.headline_balance)] += 1
         remarks.update(fit.remarks.tolist())
@@ -119,6 +179,14 @@ def score_method(
             remarks["did not converge"] += 1
         called = fit.probability >= fit.threshold[:, None]
         unmoved += bool((called == called[0]).all())
+        loss = log_loss(np.where(test.label, fit.calibrated, 1 - fit.calibrated))
+        row_sums[:, rows] += called[shown], _outranked(fit.probability[shown]), loss
+        times_tested[rows] += 1
+        repeat.append((fit.calibrated, test.label, test.weight, np.full(len(rows), len(repeat))))
+        if len(repeat) == splits.shape[1]:
+            probability, label, weight, fold = map(np.concatenate, zip(*repeat, strict=True))
+            fitted.append(fitted_metrics(Parts(probability, label, weight, fold, len(repeat))))
+            repeat = []
     folds = len(tallies)
     notes = [
         f"In {count} of {folds} folds, {variant.name} {remark}."
@@ -131,5 +199,16 @@ def score_method(
         np.stack([fold.sums for fold in tallies], axis=-1).reshape(shape),
         np.stack([fold.ranking for fold in tallies], axis=-1).reshape(shape),
     )
-    mean_weights = defined_mean(np.array(weights), 0)
-    return MethodScores(variant, settings, stacked, mean_weights, curves.curves(), chosen, notes)
+    share_called, rank, mean_loss = ratio(row_sums, times_tested)
+    return MethodScores(
+        variant,
+        settings,
+        stacked,
+        fitted,
+        isinstance(splits, ForwardChaining),
+        RowScores(share_called, rank, np.exp(-mean_loss)),
+        defined_mean(np.array(weights), 0),
+        curves.curves(),
+        chosen,
+        notes,
+    )

@@ -1,13 +1,24 @@
 """Each setting's metrics, with intervals, on the folds or on a test file."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from cawnb.data.sample import Sample
-from cawnb.evaluate.intervals import Jackknife, Uncertain, nadeau_bengio
-from cawnb.evaluate.metrics import METRICS, Tallies, defined_mean, defined_variance, metrics_of
+from cawnb.evaluate.intervals import Jackknife, Uncertain
+from cawnb.evaluate.metrics import (
+    METRICS,
+    Tallies,
+    defined_mean,
+    defined_variance,
+    fitted_metrics,
+    metrics_of,
+)
+from cawnb.evaluate.recalibration import Parts
 from cawnb.evaluate.results import Estimate, Setting, Summary
-from cawnb.evaluate.scoring import MethodScores, tally_settings
-from cawnb.models.decision.confusion import ratio
+from cawnb.evaluate.scoring import MethodScores, calibrated_settings, headline_place, tally_settings
+from cawnb.models.decision.confusion import Confusion, ratio
+from cawnb.models.decision.goals import Goal
 from cawnb.models.training import FoldFit
 from cawnb.prepare.folds import assign_folds
 
@@ -49,31 +60,52 @@ def _summaries(
 def cross_validated(scores: MethodScores, sample: Sample) -> list[Summary]:
     """Predictions are pooled within a repeat, and the repeats averaged."""
     jackknife, tallies = scores.jackknife, scores.tallies
-    estimate = nadeau_bengio(jackknife.value, jackknife.pseudo_values)
     pooled = Tallies(tallies.sums.sum(axis=-1), defined_mean(tallies.ranking))
-    return _summaries(
-        scores.settings, estimate, np.sqrt(defined_variance(jackknife.whole)), pooled, sample
-    )
+    sd = np.sqrt(defined_variance(jackknife.whole))
+    return _summaries(scores.settings, jackknife.estimate(), sd, pooled, sample)
 
 
-def on_test_file(settings: list[Setting], fit: FoldFit, sample: Sample) -> list[Summary]:
-    """One model and new rows, so a plain jackknife over parts of the file, with no correction."""
+def goal_estimate(
+    goal: Goal, summary: Summary, estimate: Callable[[], Uncertain], sample: Sample
+) -> Estimate:
+    """What a goal measures. `estimate` is needed where that is none of the metrics."""
+    if goal.metric:
+        return summary.metrics[goal.metric]
+    found, phantom = estimate(), PHANTOM_ROWS * sample.weight.mean()
+    grown = np.array(summary.counts)[:, None] + phantom * np.array([[0, 1], [1, 0], [1, 0], [0, 1]])
+    ends = [found.value, *found.interval(), *goal.score(Confusion(*grown))]
+    most = np.inf if goal.kind == "cost" else 1
+    low, high = np.clip([np.fmin.reduce(ends), np.fmax.reduce(ends)], 0, most).tolist()
+    return Estimate(float(found.value), np.nan, low, high)
 
-    def tally(rows: np.ndarray | slice) -> Tallies:
-        return tally_settings(
-            settings,
-            fit.probability[:, rows],
-            fit.threshold,
-            sample.label[rows],
-            sample.weight[rows],
-        )
 
-    parts, whole = min(HOLDOUT_PARTS, len(sample)), tally(slice(None))
-    part = assign_folds(sample, parts, seed=0)
-    rests = [metrics_of(tally(part != k) if parts > 1 else whole) for k in range(parts)]
-    pseudo_values = Jackknife(metrics_of(whole), np.stack(rests, axis=-1)).pseudo_values
-    estimate = Uncertain(
-        metrics_of(whole), defined_variance(pseudo_values) / parts, max(parts - 1, 1)
-    )
+def on_new_rows(
+    settings: list[Setting], fit: FoldFit, sample: Sample, goal: Goal
+) -> tuple[list[Summary], Estimate]:
+    """One model and new rows, so a plain jackknife over parts of them, with no correction."""
+    units = len(sample) if sample.group is None else len(np.unique(sample.group))
+    parts, whole = min(HOLDOUT_PARTS, units), tally_settings(settings, fit, sample)
+    part = np.unique(assign_folds(sample, parts, seed=0), return_inverse=True)[1]
+    parts, headline = int(part.max()) + 1, headline_place(settings)
+    rests = [
+        tally_settings(settings, fit, sample, part != k) if parts > 1 else whole
+        for k in range(parts)
+    ]
+    metrics = Jackknife(metrics_of(whole), np.stack(list(map(metrics_of, rests)), axis=-1))
+    rows = Parts(fit.calibrated, sample.label, sample.weight, part, parts)
+    for place, fitted in fitted_metrics(rows).items():
+        metrics.whole[place, calibrated_settings(settings)] = fitted.whole
+        metrics.deleted[place, calibrated_settings(settings)] = fitted.deleted
+
+    def uncorrected(jackknife: Jackknife) -> Uncertain:
+        variance = defined_variance(jackknife.pseudo_values) / parts
+        return Uncertain(jackknife.whole, variance, max(parts - 1, 1))
+
+    def of_goal() -> Uncertain:
+        scores = np.array([goal.score(Confusion(*t.sums[:4, headline])) for t in (whole, *rests)])
+        return uncorrected(Jackknife(scores[0], scores[1:]))
+
     pooled = Tallies(whole.sums[..., None], whole.ranking[..., None])
-    return _summaries(settings, estimate, np.full(estimate.value.shape, np.nan), pooled, sample)
+    sd = np.full(metrics.whole.shape, np.nan)
+    summaries = _summaries(settings, uncorrected(metrics), sd, pooled, sample)
+    return summaries, goal_estimate(goal, summaries[headline], of_goal, sample)

@@ -1,7 +1,7 @@
 """Logistic regression: h(x) = sigmoid(θ·x) on scaled features with a bias."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property, reduce
 from typing import Any, ClassVar, Self
 
@@ -102,9 +102,7 @@ class LogisticLearner:
     ) -> LogisticModel:
         grid = np.asarray(balances, float)
         if self.evens_classes:
-            negatives, positives = np.bincount(sample.label, sample.weight)
-            share = (negatives + positives) / 2 / np.where(sample.label, positives, negatives)
-            sample = replace(sample, weight=sample.weight * share)
+            sample = sample.with_even_classes(sample.weight.sum())
         objective = self.pose(sample, prepared)
         total = sample.weight[sample.label].sum() + grid * sample.weight[~sample.label].sum()
         history = None

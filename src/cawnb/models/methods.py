@@ -1,9 +1,16 @@
 """The table of methods. Adding a method is adding an entry here."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from cawnb.models.bayes import BayesLearner, BayesModel
+from cawnb.models.boosters import (
+    CatBoostLearner,
+    ExplainableLearner,
+    HistogramLearner,
+    LightGBMLearner,
+)
 from cawnb.models.decision.goals import Goal, threshold_rule
 from cawnb.models.learner import AdditiveModel, Learner
 from cawnb.models.logistic import LogisticLearner, LogisticModel
@@ -29,14 +36,16 @@ class Method:
     sweeps_thresholds: bool = False
     # Ours, not the paper's, so it stays out of the paper's tables and figures.
     is_extension: bool = False
+    # The distribution, in the optional extra `peers`, that it needs.
+    needs: str | None = None
 
 
 _BINNED = ("discretizer", "bins")
 _WEIGHTED = (*_BINNED, "solver", "bounds", "l2")
 _SCALED = ("scaler", "times", "l2")
-_WRAPPED = ("params", "scaler")
-# Every method takes these. They steer the choice of an operating point, not the learner.
-DECIDING = ("threshold", "scoring")
+_WRAPPED = ("params", "features", "scaler")
+# Every method takes these. They steer the choices made in each training fold, not the learner.
+DECIDING = ("threshold", "scoring", "search")
 _EVEN = {"class_weight": "balanced"}
 # The penalty that scikit-learn's logistic regression has by default.
 _USUAL_L2 = 0.5
@@ -118,14 +127,49 @@ METHODS = {
         _EVEN | {"min_samples_leaf": 5},
     ),
     "balanced-forest": _rival(
-        "Balanced forest", "#332288", "imblearn.ensemble.BalancedRandomForestClassifier", {}
+        "Balanced forest",
+        "#332288",
+        "imblearn.ensemble.BalancedRandomForestClassifier",
+        {},
+        evens_rows=True,
     ),
-    "boosting-balanced": _rival(
+    "boosting-balanced": Method(
         "Boosting, class-weighted",
         "#aa4499",
-        "sklearn.ensemble.HistGradientBoostingClassifier",
-        _EVEN,
-        shrinks_leaves=True,
+        HistogramLearner("sklearn.ensemble.HistGradientBoostingClassifier", _EVEN),
+        _WRAPPED,
+    ),
+    "lightgbm": Method(
+        "LightGBM",
+        "#66aa00",
+        LightGBMLearner(
+            "lightgbm.LGBMClassifier",
+            {"learning_rate": 0.03, "num_leaves": 15, "n_estimators": 2000}
+            | {"colsample_bytree": 0.6, "subsample": 0.8, "subsample_freq": 1}
+            | {"n_jobs": 1, "deterministic": True, "force_col_wise": True, "verbose": -1},
+        ),
+        _WRAPPED,
+        needs="lightgbm",
+    ),
+    "catboost": Method(
+        "CatBoost",
+        "#bb5566",
+        CatBoostLearner(
+            "catboost.CatBoostClassifier",
+            {"thread_count": 1, "verbose": False, "allow_writing_files": False},
+        ),
+        _WRAPPED,
+        needs="catboost",
+    ),
+    "ebm": Method(
+        "Explainable boosting",
+        "#225555",
+        ExplainableLearner(
+            "interpret.glassbox.ExplainableBoostingClassifier",
+            {"outer_bags": 2, "n_jobs": 1, "random_state": None},
+        ),
+        _WRAPPED,
+        needs="interpret-core",
     ),
     "estimator": Method("Your own classifier", None, RivalLearner(), ("estimator", *_WRAPPED)),
 }
@@ -165,12 +209,24 @@ class Variant:
         return "auto" if isinstance(self.threshold_rule, str) else self.threshold_rule
 
     def aimed_at(self, scoring: str | None, is_lambda_free: bool) -> "Variant":
-        """With a dataset's `scoring`, unless it has its own, and the threshold that this needs."""
+        """With a dataset's goal, unless it has its own, and the threshold that this needs."""
         scoring = self.settings.get("scoring", scoring)
         if scoring is None:
             return self
         rule = threshold_rule(scoring, self.kind.has_lambda and is_lambda_free)
         return replace(self, settings={"scoring": scoring, "threshold": rule} | self.settings)
+
+    def alternatives(self) -> list[tuple[str, "Variant"]]:
+        """Each combination of its `search`, in words and as a variant."""
+        search, found = self.settings.get("search", {}), []
+        for values in product(*search.values()):
+            chosen = dict(zip(search, values, strict=True))
+            words = ", ".join(f"{key} = {value}" for key, value in chosen.items())
+            if "params" in self.kind.options:
+                chosen = {"params": self.settings.get("params", {}) | chosen}
+            settings = {key: value for key, value in self.settings.items() if key != "search"}
+            found.append((words, replace(self, settings=settings | chosen)))
+        return found
 
     @property
     def learner(self) -> Learner:

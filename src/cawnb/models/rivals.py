@@ -1,17 +1,19 @@
-"""Other people's methods, from scikit-learn and imbalanced-learn, on the scaled features.
+"""Other people's classifiers, behind the interface of our own.
 
 The libraries are imported only when one is fitted.
 """
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from cawnb.data.sample import Columns, Sample
+from cawnb.prepare.framing import LARGEST_NUMBER, Framer, Framing
 from cawnb.prepare.scale import Scaler, Scaling
 
 
@@ -22,15 +24,14 @@ def import_class(path: str) -> Any:
 
 @dataclass(frozen=True)
 class RivalModel:
-    scaler: Scaler
+    features_of: Callable[[Columns], Any]
     estimator: Any
     shift: float
     converged: np.ndarray
     remarks: list[str]
 
     def log_odds(self, columns: Columns) -> np.ndarray:
-        # Trees work in single precision, which a far outlier would overflow.
-        features = np.clip(self.scaler.features(columns).T, -1e30, 1e30)
+        features = self.features_of(columns)
         if hasattr(self.estimator, "predict_proba"):
             p = self.estimator.predict_proba(features)[:, 1]
         elif hasattr(self.estimator, "decision_function"):
@@ -48,15 +49,25 @@ class RivalLearner:
     estimator: str = ""
     defaults: dict[str, Any] = field(default_factory=dict)
     params: dict[str, Any] = field(default_factory=dict)
+    features: str = "scaled"
     scaler: str = "standard"
     missing_as_category: bool = False
     shifts_odds: bool = False
+    # It draws equally many rows of each class, which unequal weights would undo.
+    evens_rows: bool = False
     most_rows: int | None = None
-    shrinks_leaves: bool = False
+    most_categories: int | None = None
 
     @property
-    def preparation(self) -> Scaling:
+    def preparation(self) -> Scaling | Framing:
+        if self.features == "frame":
+            return Framing(self.most_categories)
         return Scaling(self.scaler, 1, self.missing_as_category)
+
+    def features_of(self, prepared: Scaler | Framer, columns: Columns) -> Any:
+        if isinstance(prepared, Framer):
+            return prepared.frame(columns)
+        return np.clip(prepared.features(columns).T, -LARGEST_NUMBER, LARGEST_NUMBER)
 
     def build(self, seed: int) -> Any:
         params = self.defaults | self.params
@@ -67,36 +78,61 @@ class RivalLearner:
         unset = [
             k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None
         ]
-        return estimator.set_params(**dict.fromkeys(unset, seed))
+        estimator.set_params(**dict.fromkeys(unset, seed))
+        return estimator
 
     def fit(
-        self, sample: Sample, prepared: Scaler, balances: Sequence[float], seed: int
+        self, sample: Sample, prepared: Scaler | Framer, balances: Sequence[float], seed: int
     ) -> RivalModel:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.utils.validation import has_fit_parameter
 
-        estimator, remarks, weights = self.build(seed), [], {}
+        estimator, remarks = self.build(seed), []
         random = np.random.default_rng(seed)
         if self.most_rows and len(sample) > self.most_rows:
             sample = sample.take(np.sort(random.choice(len(sample), self.most_rows, replace=False)))
             remarks.append(f"was trained on {self.most_rows:,} random rows")
         if np.ptp(sample.weight) and has_fit_parameter(estimator, "sample_weight"):
-            weights = {"sample_weight": sample.weight}
+            sample = self._with_classes_evened(estimator, sample)
         elif np.ptp(sample.weight):
             sample = sample.take(_repeated(sample.weight, random))
+            sample = replace(sample, weight=np.ones(len(sample)))
             remarks.append("takes no weights, so rows were repeated in proportion")
-        if self.shrinks_leaves and "min_samples_leaf" not in self.params:
-            # Leaves of 20 rows cannot single out a rare class in a hundred rows.
-            estimator.set_params(min_samples_leaf=min(max(len(sample) // 20, 1), 20))
         if getattr(estimator, "n_neighbors", 0) > len(sample):
             estimator.set_params(n_neighbors=len(sample))
             remarks.append("used fewer neighbours, for lack of rows")
+        features_of = partial(self.features_of, prepared)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            estimator.fit(prepared.features(sample.columns).T, sample.label.astype(int), **weights)
+            estimator = self.train(estimator, features_of, sample, seed)
         converged = not any(issubclass(w.category, ConvergenceWarning) for w in caught)
         shift = np.log((~sample.label).sum() / sample.label.sum()) if self.shifts_odds else 0.0
-        return RivalModel(prepared, estimator, shift, np.array([converged]), remarks)
+        return RivalModel(features_of, estimator, shift, np.array([converged]), remarks)
+
+    def train(
+        self, estimator: Any, features_of: Callable[[Columns], Any], sample: Sample, seed: int
+    ) -> Any:
+        estimator.fit(features_of(sample.columns), sample.label.astype(int), **weights_of(sample))
+        return estimator
+
+    def _with_classes_evened(self, estimator: Any, sample: Sample) -> Sample:
+        """Libraries even the classes by counting rows, where we need their weighted totals."""
+        totals, side = np.bincount(sample.label, sample.weight), sample.label.astype(int)
+        if self.evens_rows:
+            return replace(sample, weight=sample.weight * (np.bincount(side) / totals)[side])
+        evened = [
+            key
+            for key, value in estimator.get_params().items()
+            if key.endswith("class_weight") and value == "balanced"
+        ]
+        if evened:
+            shares = dict(enumerate((totals.sum() / 2 / totals).tolist()))
+            estimator.set_params(**dict.fromkeys(evened, shares))
+        return sample
+
+
+def weights_of(sample: Sample) -> dict[str, np.ndarray]:
+    return {"sample_weight": sample.weight} if np.ptp(sample.weight) else {}
 
 
 def _repeated(weight: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -44,6 +44,9 @@ class SmoteLearner:
             remarks.append("used fewer neighbours, for lack of minority rows")
         if neighbours:
             sample = oversampled(sample, prepared, int(neighbours), seed)
+            sample = sample.with_even_classes(
+                total=2 * np.bincount(sample.label, sample.weight).max()
+            )
         base: Learner = replace(self.base, missing_as_category=self.missing_as_category)
         return SmoteModel(base.fit(sample, base.preparation.fit(sample), balances, seed), remarks)
 

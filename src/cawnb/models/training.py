@@ -7,7 +7,7 @@ import numpy as np
 
 from cawnb.data.sample import Columns, Sample
 from cawnb.models.bayes import BayesModel
-from cawnb.models.decision.tuning import Aim, fit_tuned
+from cawnb.models.decision.tuning import Aim, fit_tuned, inner_merit
 from cawnb.models.methods import Variant
 from cawnb.solvers.losses import sigmoid
 
@@ -16,7 +16,7 @@ Balance = float | str | None
 
 @dataclass(frozen=True)
 class FoldFit:
-    """The first three have a row for each of `reported_balances`."""
+    """The first three have a row for each reported λ; `calibrated` is the headline λ's."""
 
     probability: np.ndarray
     threshold: np.ndarray
@@ -24,6 +24,7 @@ class FoldFit:
     headline_balance: np.ndarray
     weights: np.ndarray
     remarks: np.ndarray
+    calibrated: np.ndarray
 
 
 def reported_balances(variant: Variant, grid: list[float], headline: Balance) -> list[Balance]:
@@ -42,6 +43,16 @@ def aim_of(variant: Variant, grid: list[float], headline: Balance) -> Aim:
     return Aim(candidates, variant.goal, variant.threshold_rule)
 
 
+def searched(variant: Variant, sample: Sample, aim: Aim, seed: int) -> tuple[Variant, list[str]]:
+    """The best combination of its `search` on these rows, with a remark. Ties go to the first."""
+    if "search" not in variant.settings:
+        return variant, []
+    words, best = max(
+        variant.alternatives(), key=lambda pair: inner_merit(pair[1].learner, sample, aim, seed)
+    )
+    return best, [f"chose {words}"]
+
+
 def train_fold(
     variant: Variant,
     train: Sample,
@@ -50,11 +61,15 @@ def train_fold(
     grid: list[float],
     headline: Balance,
     seed: int,
+    calibrates: bool = True,
 ) -> FoldFit:
     reported = reported_balances(variant, grid, headline)
     fitted = [balance for balance in reported if not isinstance(balance, str | None)] or [1.0]
     aim = aim_of(variant, grid, headline)
-    tuned = fit_tuned(variant.learner, train, prepared, aim, seed, fitted)
+    chosen, remarks = searched(variant, train, aim, seed)
+    if chosen.learner.preparation != variant.learner.preparation:
+        prepared = chosen.learner.preparation.fit(train)
+    tuned = fit_tuned(chosen.learner, train, prepared, aim, seed, fitted, calibrates)
     model, choice = tuned.model, tuned.choice
     rows = [choice.best if isinstance(b, str | None) else fitted.index(b) for b in reported]
     weights: np.ndarray = np.empty(0)
@@ -62,15 +77,22 @@ def train_fold(
         weights = np.full(model.weights.shape[1:], np.nan)
         used = model.tables.informative
         weights[:, used] = model.weights[choice.best][:, used]
-    probability = sigmoid(model.log_odds(test))[rows]
+    log_odds = model.log_odds(test)
+    probability = sigmoid(log_odds)[rows]
     if np.isnan(probability).any():
         raise ValueError("the method gave a probability that is not a number")
-    remarks = np.array([*getattr(model, "remarks", []), *choice.remarks], str)
+    remarks += [*getattr(model, "remarks", []), *choice.remarks]
+    if tuned.inner:
+        calibrated = tuned.inner.calibrated(log_odds[choice.best])
+    else:
+        calibrated = sigmoid(log_odds[choice.best])
+        remarks.append("had too few rows to calibrate")
     return FoldFit(
         probability,
         choice.thresholds[rows],
         model.converged[rows],
         np.array(tuned.balances[choice.best]),
         weights,
-        remarks,
+        np.array(remarks, str),
+        calibrated,
     )

@@ -9,7 +9,7 @@ from cawnb.config.schema import Config, DatasetEntry, Tutorial
 from cawnb.models.methods import Variant
 from cawnb.plan.sizing import ASSUMED_DOWNLOAD_BYTES, Request, batches, drawing_batches
 from cawnb.plan.sources import Source, reading_options
-from cawnb.plan.stage import Stage, package_versions
+from cawnb.plan.stage import Stage, package_versions, version_of
 from cawnb.steps.catalogue import STEPS
 from cawnb.steps.dependencies import package_hash
 from cawnb.storage import digest
@@ -22,6 +22,8 @@ class DatasetFiles:
     folds: str
     fits: list[list[str]]
     scores: str
+    test: list[str]
+    test_fits: list[str]
 
 
 def _size(source: Source) -> int:
@@ -43,7 +45,9 @@ class Plan:
         self.work = work_folder(config)
         self.stages = {step: Stage(step, self.work) for step in STEPS}
         self._variants = [entry.variant for entry in config.methods]
-        self._own_code = {
+        needs = {v.name: v.kind.needs for v in self._variants if v.kind.needs}
+        self._peers = {needed: version_of(needed) for needed in sorted(needs.values())}
+        self._outside_code = {name: [self._peers[needed]] for name, needed in needs.items()} | {
             e.name: classifier_version(e.estimator) for e in config.methods if e.estimator
         }
         self._to_check: list[str] = []
@@ -79,13 +83,16 @@ class Plan:
             "grid": config.lambdas,
             "headline": entry.balance,
             "thresholds": config.thresholds,
+            "scoring": entry.goal,
         }
         scores = stages["score_dataset"].add(
             name, scored, scoring, request=Request(once.size, config.cv.repeats)
         )
         if entry.tutorial:
             self._add_tutorial(name, dataset, entry.tutorial, once)
-        return DatasetFiles(sources, dataset, folds, fits, scores)
+        return DatasetFiles(
+            sources, dataset, folds, fits, scores, scored["test"], scored["test_fits"]
+        )
 
     def _add_test(
         self,
@@ -105,7 +112,7 @@ class Plan:
                 {"dataset": dataset, "test": test},
                 self._training(name, variant),
                 request=request,
-                also=self._own_code.get(variant.name),
+                also=self._outside_code.get(variant.name),
             )
             for variant in variants
         ]
@@ -147,7 +154,7 @@ class Plan:
         gaps = {"missing_as_category": True} if entry.missing_as_category else {}
         is_lambda_free = entry.balance == "auto" and len(self.config.lambdas) > 1
         return replace(variant, settings=variant.settings | gaps).aimed_at(
-            entry.scoring, is_lambda_free
+            entry.goal, is_lambda_free
         )
 
     def _training(self, name: str, variant: Variant) -> dict[str, Any]:
@@ -164,8 +171,8 @@ class Plan:
         preparation, training = variant.learner.preparation, self._training(name, variant)
         kind = type(preparation).__name__
         preparing = {"kind": kind, "settings": vars(preparation)}
-        cv = self.config.cv
-        if self.config.datasets[name].fold is not None:
+        cv, entry = self.config.cv, self.config.datasets[name]
+        if entry.fold is not None or entry.time is not None:
             cv = cv.model_copy(update={"repeats": 1})
         outputs = []
         for start, stop in batches(cv, _size(source)):
@@ -183,7 +190,7 @@ class Plan:
                     inputs,
                     training | batch,
                     request=request,
-                    also=self._own_code.get(variant.name),
+                    also=self._outside_code.get(variant.name),
                 )
             )
         return outputs
@@ -195,6 +202,8 @@ class Plan:
             "datasets": [dataset.dataset for dataset in every],
             "folds": [dataset.folds for dataset in every],
             "fits": [dataset.fits for dataset in every],
+            "tests": [dataset.test for dataset in every],
+            "test_fits": [dataset.test_fits for dataset in every],
         }
         request = Request(max(sizes), self.config.cv.repeats * -(-sum(sizes) // max(*sizes, 1)))
         tables = self.stages["write_tables"].add(name, scores | predictions, {}, request=request)
@@ -202,7 +211,7 @@ class Plan:
             drawn = {"scores": [files[dataset].scores for dataset in batch]}
             self._parts.append(self.stages["draw_datasets"].add(batch[0], drawn, {}))
         figures = self.stages["draw_summary"].add(name, scores, {})
-        packages = package_versions()
+        packages = package_versions() | self._peers
         sources = {label: path for dataset in every for label, path in dataset.sources.items()}
         cv = self.config.cv
         provenance = {
@@ -216,9 +225,8 @@ class Plan:
             "finals": [[fits[-1] for fits in dataset.fits] for dataset in every],
             "sources": sources,
         }
-        about = {"seed": self.config.seed, "folds": cv.folds, "repeats": cv.repeats}
         models = self.stages["write_models"].add(
-            name, scores | finals, {"provenance": about | {"packages": packages}}
+            name, scores | finals, {"seed": self.config.seed, "packages": packages}
         )
         self.parts = {
             "tables": [tables, figures],
@@ -229,7 +237,7 @@ class Plan:
             place = {"part": part, "output": str(Path(self.work).with_name("unpublished"))}
             self.stages["gather_part"].add(part, {"folders": folders}, place, name=part)
         parts = [tables, models, figures, page, *self._parts]
-        identity = digest(_settings(self.config), package_hash(), packages, self._own_code)
+        identity = digest(_settings(self.config), package_hash(), packages, self._outside_code)
         return self.stages["publish_version"].add(
             name,
             {"parts": parts, "sources": sources},

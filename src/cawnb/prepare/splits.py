@@ -17,6 +17,8 @@ from cawnb.prepare.seeds import derive_seed
 from cawnb.storage import atomic
 
 INNER_FOLDS = 5
+# Inner models that had seen less than this would say little about the one fitted on all.
+INNER_FIRST_SHARE = 1 / 3
 
 
 class Batch(NamedTuple):
@@ -80,9 +82,54 @@ class KFold(Splits):
         return np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
 
+@dataclass(frozen=True)
+class ForwardChaining(Splits):
+    """Each period is tested against all before it. Fold k tests period k + 1.
+
+    A row is not `testable` if its group was met in an earlier period.
+    """
+
+    period: np.ndarray
+    testable: np.ndarray
+
+    @classmethod
+    def of(cls, sample: Sample, folds: int, first_share: float) -> "ForwardChaining":
+        """Periods are about equal in rows, whatever their labels. Equal times stay together."""
+        assert sample.time is not None
+        _, moment, rows = np.unique(sample.time, return_inverse=True, return_counts=True)
+        middle = (rows.cumsum() - rows / 2) / len(sample)
+        steps = np.searchsorted(np.linspace(first_share, 1, folds + 1)[:-1], middle)
+        if len(rows) <= folds + 1:
+            steps = np.arange(len(rows))
+        period = np.unique(steps, return_inverse=True)[1][moment]
+        # Training starts once it has both classes.
+        start = max(period[side].min() for side in (sample.label, ~sample.label))
+        period = np.maximum(period - start, 0)
+        testable = np.ones(len(sample), bool)
+        if sample.group is not None:
+            first = np.full(sample.group.max() + 1, period.max())
+            np.minimum.at(first, sample.group, period)
+            testable = first[sample.group] == period
+        # A period with nothing to test joins the one before it.
+        is_tested = np.bincount(period, testable) > 0
+        return cls((is_tested.cumsum() - 1)[period], testable)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return 1, int(self.period.max())
+
+    def rows(self, repeat: int, fold: int) -> tuple[np.ndarray, np.ndarray]:
+        tested = (self.period == fold + 1) & self.testable
+        return np.flatnonzero(self.period <= fold), np.flatnonzero(tested)
+
+
 def outer_splits(data: Dataset, name: str, seed: int, folds: int, repeats: int) -> Splits:
     """The keys of the config's `cv` arrive as arguments."""
     sample = data.sample
+    if sample.time is not None:
+        return _require_periods(
+            ForwardChaining.of(sample, folds, first_share=1 / (folds + 1)), sample
+        )
     if data.fold is None:
         _require_enough(sample, folds)
         seeds = [derive_seed(seed, name, repeat) for repeat in range(repeats)]
@@ -100,8 +147,25 @@ def outer_splits(data: Dataset, name: str, seed: int, folds: int, repeats: int) 
 
 def inner_splits(sample: Sample, seed: int) -> Splits | None:
     """For choosing settings within a training set. None where it has too few rows."""
+    if sample.time is not None:
+        return ForwardChaining.of(sample, INNER_FOLDS, INNER_FIRST_SHARE)
     folds = min(INNER_FOLDS, most_folds(sample))
     return KFold.stratified(sample, folds, [seed]) if folds > 1 else None
+
+
+def _require_periods(splits: ForwardChaining, sample: Sample) -> ForwardChaining:
+    tested = (splits.period > 0) & splits.testable
+    if splits.shape[1] >= 2 and sample.has_both_classes(tested):
+        return splits
+    if not splits.testable.all():
+        raise InputError(
+            "with both `time` and `group`, only new groups are tested, and later periods have too "
+            "few. If the model will score groups that it has met, remove `group`."
+        )
+    raise InputError(
+        "`time` needs a first period with both classes, and two later ones that have both between "
+        "them. Use a finer time, or give the later rows as a `test` file."
+    )
 
 
 def _require_enough(sample: Sample, folds: int) -> None:

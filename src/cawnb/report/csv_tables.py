@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cawnb.evaluate.metrics import METRICS, metrics_of
+from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.ranks import Ranking
 from cawnb.evaluate.results import DatasetResult, Estimate, Summary
 from cawnb.evaluate.scoring import MethodScores
@@ -56,7 +56,7 @@ def join_csv(path: Path, parts: list[Path]) -> None:
 
 
 def metrics_rows(dataset: str, scores: MethodScores) -> Iterator[list[Any]]:
-    values = np.concatenate([scores.tallies.sums[:4], metrics_of(scores.tallies)])
+    values = np.concatenate([scores.tallies.sums[:4], scores.of_each_fold()])
     for setting, repeats in zip(scores.settings, np.moveaxis(values, 0, -1).tolist(), strict=True):
         for repeat, folds in enumerate(repeats):
             for fold, numbers in enumerate(folds):

@@ -24,13 +24,14 @@ def draw_metrics_by_lambda(result: DatasetResult, stem: Path) -> None:
     colours = method_colours(result.variants)
     shown = [v for v in result.variants if v.kind.has_lambda or v.name == "nb"]
     legend_height = 0.2 * -(-len(shown) // 4)
-    rows = -(-len(METRICS) // PANELS_ACROSS)
+    metrics = [name for name, metric in METRICS.items() if not metric.is_calibrated]
+    rows = -(-len(metrics) // PANELS_ACROSS)
     with figure_file(
         stem, 9, round(1.1 + 1.7 * rows, 1) + legend_height, words_shown(result)
     ) as figure:
         set_margins(figure, 0.55, 0.15, 0.7, 0.65 + legend_height)
         panels = figure.add_gridspec(rows, PANELS_ACROSS, hspace=0.3, wspace=0.34)
-        for place, metric in enumerate(METRICS):
+        for place, metric in enumerate(metrics):
             axes = figure.add_subplot(panels[place])
             for variant in shown:
                 look: dict[str, Any] = {
@@ -44,13 +45,13 @@ def draw_metrics_by_lambda(result: DatasetResult, stem: Path) -> None:
                     balances = np.array([summary.setting.balance for summary in line])
                     axes.plot(balances, _values(line, metric), "o-", ms=2.5, lw=1.1, **look)
                 else:
-                    level = result.headline(variant.name).metrics[metric].value
+                    level = result.untuned(variant.name).metrics[metric].value
                     axes.plot([0, 1], [level, level], "--", lw=1, **look)
             low, high = axes.get_ylim()
             if high - low < 0.02:
                 axes.set_ylim((low + high) / 2 - 0.01, (low + high) / 2 + 0.01)
             axes.set_title(METRICS[metric].title, size=9)
-            is_lowest = place >= len(METRICS) - PANELS_ACROSS
+            is_lowest = place >= len(metrics) - PANELS_ACROSS
             axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
             axes.tick_params(labelbottom=is_lowest)
             # A fixed place spares Matplotlib from measuring every tick label again.

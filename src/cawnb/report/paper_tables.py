@@ -80,4 +80,7 @@ def headline_table(results: list[DatasetResult], with_extensions: bool = False) 
             values = [percent(line.mean(results, metric)) for metric in PAPER_METRICS]
             rows.append([f"Mean of {len(results)}", line.title, "", *values])
     header = ["Dataset", "Method", "λ", *(METRICS[metric].title for metric in PAPER_METRICS)]
-    return Table("Cross-validated results, in percent.", header, rows, text_columns=2)
+    caption = "Cross-validated results, in percent."
+    if any(variant.threshold == "auto" for result in results for variant in result.variants):
+        caption += " Where λ does not pursue the goal, a tuned threshold does."
+    return Table(caption, header, rows, text_columns=2)

@@ -59,7 +59,11 @@ def _traces(result: DatasetResult) -> list[Trace]:
             traces.append(
                 Trace(_points(line), [s.setting.balance for s in line], look, True, size == 7)
             )
-        elif variant.kind.sweeps_thresholds and variant.threshold == 0.5 and result.thresholds:
+        elif (
+            variant.kind.sweeps_thresholds
+            and variant.threshold in (0.5, "auto")
+            and result.thresholds
+        ):
             line = [s for s in result.of(variant.name) if s.setting.threshold in result.thresholds]
             line.sort(key=lambda summary: summary.setting.threshold)
             look |= {"marker": "x", "ls": ":", "zorder": 3, "label": f"{title}, by threshold"}

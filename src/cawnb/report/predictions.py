@@ -8,7 +8,9 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from cawnb.data.dataset import Dataset
-from cawnb.models.training import Balance, FoldFit
+from cawnb.evaluate.results import Setting
+from cawnb.evaluate.scoring import balances_of, headline_row
+from cawnb.models.training import FoldFit
 from cawnb.prepare.splits import Splits
 from cawnb.report.csv_tables import cell
 
@@ -22,6 +24,7 @@ SCHEMA = pa.schema(
         "label": pa.int8(),
         "probability": pa.float64(),
         "threshold": pa.float64(),
+        "calibrated_probability": pa.float64(),
     }
 )
 
@@ -35,12 +38,17 @@ def _text(words: list[str], each: int) -> pa.DictionaryArray:
 def prediction_batches(
     name: str,
     method: str,
-    balances: list[Balance],
+    settings: list[Setting],
     fits: Iterable[FoldFit],
     dataset: Dataset,
-    splits: Splits,
+    splits: Splits | None,
 ) -> Iterator[pa.RecordBatch]:
-    for places, fit, (_, rows) in zip(np.ndindex(splits.shape), fits, splits, strict=True):
+    """Without `splits`, one fit predicts every row. Only the headline λ is calibrated."""
+    balances = balances_of(settings)
+    is_plain = np.arange(len(balances)) != headline_row(settings)
+    tested = (test for _, test in splits) if splits else [np.arange(len(dataset.row))]
+    folds = np.ndindex(splits.shape if splits else (1, 1))
+    for places, fit, rows in zip(folds, fits, tested, strict=True):
         order = np.argsort(dataset.row[rows])
         size = fit.probability.size
         columns = [
@@ -52,6 +60,9 @@ def prediction_batches(
             np.tile(dataset.sample.label[rows[order]].astype(np.int8), len(balances)),
             fit.probability[:, order].ravel(),
             np.repeat(fit.threshold, len(rows)),
+            pa.array(
+                np.tile(fit.calibrated[order], len(balances)), mask=is_plain.repeat(len(rows))
+            ),
         ]
         yield pa.record_batch(columns, schema=SCHEMA)
 

@@ -1,16 +1,19 @@
 """Write each final model with its labels, provenance and cross-validated metrics."""
 
 import re
-from dataclasses import asdict
+import shutil
+from dataclasses import asdict, replace
 from typing import Any
 
 from cawnb.data.dataset import Description
 from cawnb.evaluate.results import DatasetResult
+from cawnb.evaluate.selection import answer_of
 from cawnb.models.methods import Variant
+from cawnb.report.answer import model_path
 from cawnb.saved.encoding import decode
 from cawnb.saved.model_file import Label, SavedModel, write_model
 from cawnb.steps.train import read_final
-from cawnb.storage import atomic, file_checksum, file_name
+from cawnb.storage import atomic, file_checksum
 
 MOST_LABELS_JOINED = 3
 
@@ -44,7 +47,8 @@ def write_models(
     scores: list[str],
     finals: list[list[str]],
     sources: dict[str, str],
-    provenance: dict[str, Any],
+    seed: int,
+    packages: dict[str, str],
     output: str,
 ) -> None:
     """`finals` holds the last batch of each dataset and method."""
@@ -61,6 +65,7 @@ def write_models(
                 "positive_labels": told.positive,
                 "negative_labels": told.negative,
             }
+            design = {"seed": seed, "folds": result.folds, "repeats": result.repeats}
             for variant, final in zip(result.variants, map(read_final, batches), strict=True):
                 if final is None:
                     continue
@@ -69,9 +74,13 @@ def write_models(
                     decode(final["model"]),
                     told.recipe,
                     labels,
-                    _parameters(variant, result, labels[1]),
-                    about | {"method": variant.name} | provenance,
+                    _parameters(replace(variant, settings=final["settings"]), result, labels[1]),
+                    about | {"method": variant.name} | design | {"packages": packages},
                     {name: estimate._asdict() for name, estimate in metrics.items()},
                 )
-                place = folder / "models" / file_name(result.name)
-                write_model(saved, place / f"{file_name(variant.name)}.json")
+                write_model(saved, folder / model_path(result, variant))
+            if recommended := answer_of(result).saved:
+                file = folder / model_path(result, recommended)
+                # A method of the user's may itself be named "best".
+                if not any(name.casefold() == "best" for name in result.finals):
+                    shutil.copyfile(file, file.with_name("best.json"))

@@ -1,12 +1,10 @@
 from typing import Any
 
 from cawnb.data.dataset import Dataset
-from cawnb.evaluate.attainment import attainment
-from cawnb.evaluate.comparisons import compare_methods
-from cawnb.evaluate.evidence import gather_evidence
-from cawnb.evaluate.results import DatasetFacts, DatasetResult, FinalFacts
+from cawnb.evaluate.dataset import evaluate, on_test_file, overlap_warnings
+from cawnb.evaluate.periods import by_period
+from cawnb.evaluate.results import FinalFacts
 from cawnb.evaluate.scoring import score_method, settings_of
-from cawnb.evaluate.summaries import cross_validated, on_test_file
 from cawnb.models.effects import Effect
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance
@@ -27,6 +25,7 @@ def score_dataset(
     grid: list[float],
     headline: Balance,
     thresholds: list[float],
+    scoring: str | None,
     output: str,
 ) -> None:
     """`fits` holds the batches of each of `variants`. `test` holds one file or none."""
@@ -42,37 +41,25 @@ def score_dataset(
         )
         for method, batches in zip(methods, fits, strict=True)
     ]
-    notes = data.description.notes + [note for scored in scores for note in scored.notes]
-    finals, holdout = {}, []
-    for method, batches in zip(methods, fits, strict=True):
+    result = evaluate(name, data, splits, scores, thresholds, scoring)
+    for scored, batches in zip(scores, fits, strict=True):
+        method = scored.variant
         if final := read_final(batches[-1]):
             effects, model = [Effect(**effect) for effect in final["effects"]], final["model"]
-            finals[method.name] = FinalFacts(model["lambda"], model["threshold"], effects)
-            notes += [f"The final {method.name} {remark}." for remark in final["remarks"]]
+            result.finals[method.name] = FinalFacts(model["lambda"], model["threshold"], effects)
+            result.notes.extend(f"The final {method.name} {remark}." for remark in final["remarks"])
+        if sample.time is not None:
+            periods = by_period(scored.settings, read_fits(batches), data, splits, result.goal)
+            result.periods.extend(periods)
     for later in map(Dataset.load, test):
-        notes += [f"In the test file: {note}" for note in later.description.notes]
+        overlap = overlap_warnings(sample, later.sample)
+        result.warnings.extend(overlap)
+        result.notes.extend(
+            [*(f"In the test file: {n}" for n in later.description.notes), *overlap]
+        )
         for scored, fit in zip(scores, read_fits(test_fits), strict=True):
-            holdout += on_test_file(scored.settings, fit, later.sample)
-    attributes, positives = [column.name for column in sample.columns], int(sample.label.sum())
-    result = DatasetResult(
-        name,
-        DatasetFacts(attributes, data.missing_cells, positives, len(sample) - positives),
-        data.description,
-        methods,
-        thresholds,
-        summaries=[summary for scored in scores for summary in cross_validated(scored, sample)],
-        holdout=holdout,
-        comparisons=compare_methods(scores),
-        evidence=gather_evidence(scores, thresholds),
-        weights={
-            scored.variant.name: scored.weights.tolist() for scored in scores if scored.weights.size
-        },
-        curves={scored.variant.name: scored.curves for scored in scores},
-        chosen={scored.variant.name: scored.chosen for scored in scores},
-        attained={s.variant.name: attainment(s) for s in scores if "scoring" in s.variant.settings},
-        finals=finals,
-        notes=notes,
-    )
+            holdout = on_test_file(scored.settings, fit, later.sample, result.goal)
+            result.holdout[scored.variant.name] = holdout
     with atomic(output) as folder:
         result.save(folder)
         rows = (row for scored in scores for row in metrics_rows(name, scored))

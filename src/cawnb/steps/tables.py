@@ -5,17 +5,17 @@ from typing import Any
 
 from cawnb.data.dataset import Dataset
 from cawnb.evaluate.claims import Verdict, verdicts
-from cawnb.evaluate.results import Attainment, Comparison, DatasetResult
-from cawnb.evaluate.scoring import balances_of
+from cawnb.evaluate.results import Attainment, Comparison, DatasetResult, Period
 from cawnb.prepare.splits import Splits
 from cawnb.report import csv_tables as tidy
-from cawnb.report.answer import answer
+from cawnb.report.answer import ANSWER_HEADER, answer, answer_row
 from cawnb.report.paper_tables import datasets_table, headline_table
 from cawnb.report.predictions import prediction_batches, write_predictions
 from cawnb.steps.train import read_fits
 from cawnb.storage import atomic, write_text
 
 MOST_LINES_PRINTED = 60
+MOST_ANSWERS, MOST_ANSWERS_IN_FULL, MOST_NOTES = 12, 2, 20
 
 
 def write_tables(
@@ -23,6 +23,8 @@ def write_tables(
     datasets: list[str],
     folds: list[str],
     fits: list[list[list[str]]],
+    tests: list[list[str]],
+    test_fits: list[list[str]],
     output: str,
 ) -> None:
     """Every list has an entry for each dataset."""
@@ -35,9 +37,15 @@ def write_tables(
         )
         roles = ((r.name, *astuple(role)) for r in results for role in r.description.roles)
         tidy.write_csv(tables / "columns.csv", ("dataset", "column", "role", "reason"), roles)
-        holdout = [row for r in results for row in tidy.summary_rows(r.name, r.holdout)]
-        if holdout:
+        tidy.write_csv(tables / "answer.csv", ANSWER_HEADER, map(answer_row, results))
+        tested = [(r.name, method.summaries) for r in results for method in r.holdout.values()]
+        if tested:
+            holdout = (row for pair in tested for row in tidy.summary_rows(*pair))
             tidy.write_csv(tables / "holdout.csv", tidy.SUMMARY_HEADER, holdout)
+            batches = _test_batches(results, tests, test_fits)
+            write_predictions(tables / "holdout-predictions.parquet", batches)
+        if periods := [(r.name, *period) for r in results for period in r.periods]:
+            tidy.write_csv(tables / "periods.csv", ("dataset", *Period._fields), periods)
         summaries = (row for r in results for row in tidy.summary_rows(r.name, r.summaries))
         tidy.write_csv(tables / "summary.csv", tidy.SUMMARY_HEADER, summaries)
         tidy.join_csv(tables / "metrics.csv", [Path(part) / "metrics.csv" for part in scores])
@@ -66,20 +74,46 @@ def _batches(
     for result, dataset, split, by_method in zip(results, datasets, folds, fits, strict=True):
         data, splits = Dataset.load(dataset), Splits.load(split)
         for variant, batches in zip(result.variants, by_method, strict=True):
-            balances = balances_of(s.setting for s in result.of(variant.name))
-            fold_fits = read_fits(batches)
+            settings = [summary.setting for summary in result.of(variant.name)]
             yield from prediction_batches(
-                result.name, variant.name, balances, fold_fits, data, splits
+                result.name, variant.name, settings, read_fits(batches), data, splits
             )
 
 
+def _test_batches(
+    results: list[DatasetResult], tests: list[list[str]], test_fits: list[list[str]]
+) -> Iterator[Any]:
+    for result, test, fits in zip(results, tests, test_fits, strict=True):
+        for data in map(Dataset.load, test):
+            for variant, fit in zip(result.variants, read_fits(fits), strict=True):
+                settings = [summary.setting for summary in result.of(variant.name)]
+                yield from prediction_batches(
+                    result.name, variant.name, settings, [fit], data, None
+                )
+
+
 def _closing_words(results: list[DatasetResult]) -> str:
-    """What the run prints at its end: the headline table, or its means if it is long."""
+    """What the run prints at its end: the headline table or its means, the notes and the answer."""
     table = headline_table(results, with_extensions=True)
     if len(table.rows) > MOST_LINES_PRINTED and len(results) > 1:
         del table.rows[: -len(table.rows) // (len(results) + 1)]
-    answers = [f"{result.name}: {answer(result)[0]}\n" for result in results if len(results) <= 12]
-    notes = [f"{result.name}: {note}\n" for result in results for note in result.notes]
-    if len(notes) > 20:
-        notes[20:] = [f"{len(notes) - 20} more notes are in tables/notes.csv.\n"]
-    return "\n".join(filter(None, [table.plain(), "".join(answers), "".join(notes)]))
+    answered = results if len(results) <= MOST_ANSWERS else []
+    notes = [
+        f"{result.name}: {note}\n"
+        for result in results
+        for note in result.notes
+        if not (answered and note in result.warnings)
+    ]
+    if len(notes) > MOST_NOTES:
+        notes[MOST_NOTES:] = [f"{len(notes) - MOST_NOTES} more notes are in tables/notes.csv.\n"]
+    lines = []
+    for result in answered:
+        verdict, *details = answer(result)
+        lines += [f"{result.name}: {verdict}", *(f"  Warning: {w}" for w in result.warnings)]
+        if len(results) <= MOST_ANSWERS_IN_FULL:
+            lines += [f"  {sentence}" for sentence in details]
+    if len(answered) > MOST_ANSWERS_IN_FULL and not any(result.attained for result in results):
+        lines.append("These answers compare fixed settings.")
+    return "\n".join(
+        filter(None, [table.plain(), "".join(notes), "".join(f"{line}\n" for line in lines)])
+    )

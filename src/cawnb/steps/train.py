@@ -19,7 +19,7 @@ from cawnb.data.sample import Sample
 from cawnb.models.effects import effects_of
 from cawnb.models.final import fit_final
 from cawnb.models.methods import Variant
-from cawnb.models.training import Balance, FoldFit, aim_of, train_fold
+from cawnb.models.training import Balance, FoldFit, aim_of, searched, train_fold
 from cawnb.prepare.seeds import derive_seed
 from cawnb.prepare.splits import Batch, Splits
 from cawnb.saved.encoding import Plain, encode
@@ -44,13 +44,14 @@ def train_folds(
     sample, splits, final = Dataset.load(dataset).sample, Splits.load(folds), None
     share = Batch(*batch)
     if share.is_last and method.kind.family:
-        final = _final(method, sample, grid, headline, derive_seed(seed, name, method.name))
+        final = _final(method, sample, grid, headline, derive_seed(seed, name, "final"))
     with atomic(output) as partial, partial.open("wb") as file, Path(prepared).open() as lines:
         file.write(json.dumps(final).encode() + b"\n")
         for (repeat, fold), line in zip(splits.places(share), lines, strict=True):
             train, test = map(sample.take, splits.rows(repeat, fold))
             restored = method.learner.preparation.restore(json.loads(line))
-            fold_seed = derive_seed(seed, name, repeat, fold, method.name)
+            # Without the method's name, so that all get the same inner folds.
+            fold_seed = derive_seed(seed, name, repeat, fold)
             fit = train_fold(method, train, restored, test.columns, grid, headline, fold_seed)
             _write_fit(file, fit)
             news = f"{name}, {method.name}: finished repeat {repeat}, fold {fold}."
@@ -64,11 +65,17 @@ def _final(
     method: Variant, sample: Sample, grid: list[float], headline: Balance, seed: int
 ) -> Plain:
     aim = aim_of(method, grid, headline)
-    final, remarks = fit_final(method.learner, sample, aim, seed, calibrates=True)
+    chosen, choices = searched(method, sample, aim, seed)
+    final, remarks = fit_final(chosen.learner, sample, aim, seed, calibrates=True)
     if not final.model.converged[0]:
         remarks.append("did not converge")
     effects = [vars(effect) for effect in effects_of(final, sample)]
-    return {"model": encode(final), "effects": effects, "remarks": remarks}
+    return {
+        "model": encode(final),
+        "effects": effects,
+        "remarks": choices + remarks,
+        "settings": chosen.settings,
+    }
 
 
 def predict_test(
@@ -85,7 +92,7 @@ def predict_test(
     method, sample = Variant(**variant), Dataset.load(dataset).sample
     prepared, columns = method.learner.preparation.fit(sample), Dataset.load(test).sample.columns
     fit = train_fold(
-        method, sample, prepared, columns, grid, headline, derive_seed(seed, name, method.name)
+        method, sample, prepared, columns, grid, headline, derive_seed(seed, name, "final")
     )
     with atomic(output) as partial, partial.open("wb") as file:
         file.write(b"null\n")

@@ -6,22 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from cawnb.data.columns.kinds import looks_like_an_id
-from cawnb.data.sample import MISSING, Column, Sample
+from cawnb.data.sample import Column, Sample
 from cawnb.errors import listing, quoted
-
-
-def _gives_the_answer(column: Column, label: np.ndarray) -> bool:
-    if column.categories is None:
-        absent = np.isnan(column.values)
-        if absent.any() and ((absent == label).all() or (absent != label).all()):
-            return True
-        sides = [column.values[side & ~absent] for side in (label, ~label)]
-        if absent.mean() > 0.5 or not all(map(len, sides)):
-            return False
-        return bool(sides[0].min() > sides[1].max() or sides[0].max() < sides[1].min())
-    slots = 2 * (column.values.astype(np.intp) - MISSING) + label
-    counts = np.bincount(slots, minlength=2 * len(column.categories) + 2).reshape(-1, 2)
-    return len(column.categories) <= len(label) / 3 and not counts.all(axis=1).any()
 
 
 def _twins(column: Column) -> tuple[str, str] | None:
@@ -44,12 +30,6 @@ def _looks_like_serial_dates(column: Column) -> bool:
 
 
 def cautions(sample: Sample) -> Iterator[str]:
-    leaking = [quoted(c.name) for c in sample.columns if _gives_the_answer(c, sample.label)]
-    if leaking:
-        yield (
-            f"Possible leakage: {listing(leaking)} alone predicts the target perfectly. "
-            "If it is only known afterwards, put it in `drop`."
-        )
     ids = [quoted(column.name) for column in sample.columns if looks_like_an_id(column.name)]
     if ids and sample.group is None:
         yield f"{listing(ids)} is an attribute. If it is an id, name it in `group` or `drop`."

@@ -31,6 +31,8 @@ class Typed:
     reason: str
     column: Column | None = None
     attribute: Attribute | None = None
+    # Dates that were dropped, but could order every row.
+    could_be_time: bool = False
 
 
 def _adjusted(marks: Set[str], options: ReadingOptions) -> frozenset[str]:
@@ -167,7 +169,11 @@ def type_words(cells: Cells, wanted: str | None, options: ReadingOptions) -> Typ
         if count < 2:
             return Typed("constant" if count else "empty")
         if _are_dates(found.spellings):
-            return Typed("dates; list it in `numeric` to use it as a number of days")
+            spans = (
+                not absent.any() and count > 2 and not re.search(r"(?i)birth|born|dob", cells.name)
+            )
+            reason = "dates; list it in `numeric` to use it as a number of days"
+            return Typed(reason, could_be_time=spans)
         sample = found.spellings[:: count // 200 + 1]
         is_prose = sum(text.count(" ") + len(text) / 20 for text in sample) > 4 * len(sample)
         if known >= FEWEST_FOR_IDS and count > (0.5 if is_prose else 0.9) * known:

@@ -1,13 +1,18 @@
-"""The columns that describe a study's design: row weights, groups and folds."""
+"""The columns that describe a study's design: row weights, groups, folds and times."""
+
+import re
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from cawnb.data.columns.cells import Cells
-from cawnb.data.columns.kinds import number_marks, word_marks
+from cawnb.data.columns.kinds import number_marks, numbers_if_numeric, type_words, word_marks
 from cawnb.data.columns.numerals import read_numbers, settle_numbers
 from cawnb.data.options import ReadingOptions
 from cawnb.data.sample import MISSING
 from cawnb.data.spelling import parse_number
+from cawnb.errors import quoted
 
 
 def read_weights(cells: Cells, separator: str | None, options: ReadingOptions) -> np.ndarray:
@@ -33,3 +38,35 @@ def read_memberships(
             key=lambda i: (n.with_point or 0) if (n := parse_number(found.keys[i])) else np.inf
         )
     return np.argsort(order).astype(np.int32)[found.codes], [found.spellings[i] for i in order]
+
+
+def _first_day(period: str) -> str:
+    if month := re.fullmatch(r"(\d{4})[-/](0?[1-9]|1[0-2])", period):
+        return f"{month[1]}-{month[2]}-1"
+    if quarter := re.fullmatch(r"(\d{4})[- ]?[Qq]([1-4])", period):
+        return f"{quarter[1]}-{3 * int(quarter[2]) - 2}-1"
+    return period
+
+
+def read_times(
+    cells: Cells, separator: str | None, options: ReadingOptions
+) -> tuple[np.ndarray, bool]:
+    """Each row's time, and whether that is a date, as days since 1970."""
+    if cells.is_text:
+        days = pa.array(list(map(_first_day, cells.words.texts)), pa.string())
+        cells = replace(cells, array=pa.chunked_array([days.take(cells.words.codes)]))
+    numbers = numbers_if_numeric(cells, "numeric", options)
+    if numbers is None:
+        dates = type_words(cells, "numeric", options).column
+        assert dates is not None
+        time = dates.values
+    elif numbers.words:
+        word = numbers.words[0]
+        problem = f"`time` needs dates or numbers, and {quoted(word)} is neither."
+        raise cells.mistake(cells.words.first_row(word), f"{problem} Write dates as 2024-01-31.")
+    else:
+        time = settle_numbers(cells, numbers, options.decimal, separator)
+    if np.isnan(time).any():
+        problem = "every row needs its `time`. Fill this one in, or remove the row."
+        raise cells.mistake(int(np.isnan(time).argmax()), problem)
+    return time, numbers is None

@@ -15,8 +15,16 @@ from cawnb.models.decision.confusion import (
     ratio,
     recall,
 )
+from cawnb.models.decision.ranking import Ranked, average_precision, log_loss, roc_auc
 
 _PLAIN = {"f1": "F1", "g_measure": "G-measure", "g_mean": "G-mean"}
+# These judge the probabilities, whatever the threshold.
+_THRESHOLD_FREE = {
+    "average_precision": "average precision",
+    "roc_auc": "ROC AUC",
+    "log_loss": "calibrated log loss",
+}
+_PLAIN |= _THRESHOLD_FREE
 _OTHER = {"recall": "precision", "precision": "recall"}
 _SCORES = {score.__name__: score for score in (f1, g_measure, g_mean, precision, recall)}
 _FORM = re.compile(r"(f|cost=|recall>=|precision>=)([0-9]*\.?[0-9]+(?:e[-+]?[0-9]{1,2})?)(%?)")
@@ -43,8 +51,8 @@ class Goal:
                 return goal
         raise InputError(
             f"{quoted(scoring)} is no scoring. Use f1, g_measure, g_mean, an F-beta such as f2, "
-            "cost=20 (a miss costs 20 false alarms), or a floor such as recall>=0.9 or "
-            "precision>=80%. In a shell, put a floor in quotes."
+            "average_precision, roc_auc, log_loss, cost=20 (a miss costs 20 false alarms), or a "
+            "floor such as recall>=0.9 or precision>=80%. In a shell, put a floor in quotes."
         )
 
     def __str__(self) -> str:
@@ -70,7 +78,27 @@ class Goal:
 
     @property
     def direction(self) -> int:
-        return -1 if self.kind == "cost" else 1
+        return -1 if self.kind in ("cost", "log_loss") else 1
+
+    @property
+    def is_threshold_free(self) -> bool:
+        return self.kind in _THRESHOLD_FREE
+
+    @property
+    def metric(self) -> str | None:
+        """The result tables' name for what it measures, if they have one."""
+        if self.kind == "log_loss":
+            return "calibrated_log_loss"
+        return self.kind if self.kind in _PLAIN else _OTHER.get(self.kind)
+
+    def score_probabilities(
+        self, probability: np.ndarray, label: np.ndarray, weight: np.ndarray
+    ) -> np.ndarray:
+        """For a goal that is free of the threshold. `probability` has axes (model, row)."""
+        if self.kind == "log_loss":
+            return log_loss(np.where(label, probability, 1 - probability)) @ weight / weight.sum()
+        area = roc_auc if self.kind == "roc_auc" else average_precision
+        return area(Ranked.of(probability, label, weight))
 
     def score(self, c: Confusion) -> np.ndarray:
         """Under a floor, this is the other metric. A cost is in false alarms."""
@@ -97,6 +125,6 @@ def threshold_rule(scoring: str | None, chooses_lambda: bool) -> float | str:
     """A goal is pursued by λ where that is free, and otherwise by the threshold."""
     if scoring is None:
         return 0.5
-    if not chooses_lambda:
+    if not chooses_lambda or Goal.parse(scoring).is_threshold_free:
         return "auto"
     return IF_NEEDED if Goal.parse(scoring).kind in ("cost", *_OTHER) else 0.5

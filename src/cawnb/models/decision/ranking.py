@@ -1,4 +1,4 @@
-"""How well probabilities rank the rows, whatever the threshold."""
+"""How good probabilities are, whatever the threshold."""
 
 from typing import NamedTuple
 
@@ -39,3 +39,8 @@ def roc_auc(r: Ranked) -> np.ndarray:
     positives, negatives = r.tp[:, -1], r.fp[:, -1]
     area = (r.gained * (negatives[:, None] - (r.fp + r.fp_before) / 2)).sum(axis=1)
     return ratio(area, positives * negatives)
+
+
+def log_loss(likelihood: np.ndarray) -> np.ndarray:
+    """Of each row, from the probability of its true class."""
+    return -np.log(np.maximum(likelihood, np.finfo(float).eps))

@@ -8,22 +8,35 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cawnb.evaluate.claims import CLAIMS, PAPERS_SCOPE, Verdict
+from cawnb.evaluate.curves import Curves
 from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.results import DatasetResult, Summary
 from cawnb.evaluate.scoring import equivalent_threshold
+from cawnb.evaluate.selection import best_variant
 from cawnb.models.methods import Variant
-from cawnb.report.answer import answer, best_variant, count_text, score_text
+from cawnb.report.answer import answer, count_text, score_text
 from cawnb.report.colours import method_colours
 from cawnb.report.paper_tables import percent
 from cawnb.storage import file_name
 
 SHOWN_METRICS = ("f1", "recall", "precision", "accuracy", "g_mean", "average_precision", "roc_auc")
+CALIBRATION_METRICS = ("brier", *(name for name, metric in METRICS.items() if metric.is_calibrated))
 MOST_COLUMNS_LISTED = 300
 MOST_DATASETS_IN_FULL = 4
 
 
 def _points(fraction: float) -> str:
     return "–" if math.isnan(fraction) else f"{100 * fraction:+.1f}".replace("-", "−")
+
+
+def _decimals(value: float, places: int) -> str:
+    return "–" if math.isnan(value) else f"{value:.{places}f}".replace("-", "−")
+
+
+def _reach(curves: list[Curves]) -> int:
+    """In percent. A rare class would otherwise crowd its calibration curves into a corner."""
+    most = max((max(point) for each in curves for point in each.calibration), default=1)
+    return next(reach for reach in (4, 8, 20, 40, 60, 80, 100) if 100 * most <= reach + 1e-6)
 
 
 def _setting(value: float | str | None) -> str:
@@ -86,6 +99,7 @@ def render_page(
         file_name=file_name,
         brief=_brief,
         signed=_signed,
+        decimals=_decimals,
     )
     variants, names = results[0].variants, [result.name for result in results]
     scopes = {claim: PAPERS_SCOPE.get(claim) for claim in CLAIMS}
@@ -95,6 +109,8 @@ def render_page(
         titles={variant.name: variant.title for variant in variants},
         colours=method_colours(variants),
         metrics={metric: METRICS[metric].title for metric in SHOWN_METRICS},
+        checks={metric: METRICS[metric].title for metric in CALIBRATION_METRICS},
+        reach_of=_reach,
         claims=CLAIMS,
         scopes={claim: scope if scope in names else None for claim, scope in scopes.items()},
         judged=list(dict.fromkeys(verdict.method for verdict in verdicts)),

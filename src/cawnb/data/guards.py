@@ -1,0 +1,153 @@
+"""Warnings about what would make cross-validation promise too much. None changes the data."""
+
+import re
+from collections.abc import Iterator, Set
+from dataclasses import replace
+
+import numpy as np
+
+from cawnb.data.columns.kinds import looks_like_an_id
+from cawnb.data.sample import MISSING, Column, Sample
+from cawnb.errors import counted, listing, quoted
+
+FEWEST_ROWS = 30
+ROWS_OF_A_CLASS = 3000
+_SHORT_ID = re.compile(
+    r"(?i)^(\w|pat|patient|subj|subject|cust|customer|user|case|person|record|loan|order)id$"
+    r"|(^|[\W_])(no|nr|num|number|seq|seqn|seqno|serial|mrn|ref)\.?$|^(patient|subject)$"
+)
+
+
+def _gives_the_answer(column: Column, label: np.ndarray) -> bool:
+    if column.categories is None:
+        absent = np.isnan(column.values)
+        if absent.any() and ((absent == label).all() or (absent != label).all()):
+            return True
+        sides = [column.values[side & ~absent] for side in (label, ~label)]
+        if absent.mean() > 0.5 or not all(map(len, sides)):
+            return False
+        return bool(sides[0].min() > sides[1].max() or sides[0].max() < sides[1].min())
+    slots = 2 * (column.values.astype(np.intp) - MISSING) + label
+    counts = np.bincount(slots, minlength=2 * len(column.categories) + 2).reshape(-1, 2)
+    return len(column.categories) <= len(label) / 3 and not counts.all(axis=1).any()
+
+
+def _is_serial(column: Column) -> bool:
+    """Nearly unique whole numbers that follow the file's order, or are named like an id."""
+    if column.categories is not None or np.nansum(column.values[:100] % 1):
+        return False
+    known = column.values[~np.isnan(column.values)]
+    probe = known[:20_000]
+    if len(known) < FEWEST_ROWS or (probe % 1).any() or len(np.unique(probe)) < 0.95 * len(probe):
+        return False
+    rising = np.mean(np.diff(known) > 0)
+    is_named = looks_like_an_id(column.name) or _SHORT_ID.search(column.name)
+    return bool(is_named or not 0.1 < rising < 0.9)
+
+
+def _evidence(column: Column, label: np.ndarray, half: np.ndarray) -> np.ndarray:
+    """Each row's naive Bayes evidence, from the rows of the other half."""
+    if column.categories is None:
+        known = np.sort(column.values[~np.isnan(column.values)])
+        cuts = known[np.arange(1, 16) * len(known) // 16] if len(known) else known
+        codes = np.where(np.isnan(column.values), 16, np.searchsorted(cuts, column.values))
+    else:
+        codes = column.values.astype(np.intp) - MISSING
+    size = codes.max() + 1
+    counts = np.bincount((2 * half + label) * size + codes, minlength=4 * size).reshape(2, 2, size)
+    density = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1) + 2 / len(label)
+    return np.log(density[:, 1] / density[:, 0])[1 - half, codes]
+
+
+def _roc_auc(score: np.ndarray, label: np.ndarray) -> float:
+    negatives = np.sort(score[~label])
+    below = sum(np.searchsorted(negatives, score[label], side) for side in ("left", "right"))
+    return float(np.mean(below) / 2 / len(negatives))
+
+
+def _dominant(sample: Sample) -> tuple[str, float, float] | None:
+    """An attribute that does far more than the rest, with the ROC AUC of it and of them."""
+    sides = [np.flatnonzero(sample.label), np.flatnonzero(~sample.label)]
+    if len(sample.columns) < 3 or min(map(len, sides)) < 10:
+        return None
+    random = np.random.default_rng(0)
+    some = sample.take(np.concatenate([random.permutation(s)[:ROWS_OF_A_CLASS] for s in sides]))
+    half = np.arange(len(some)) % 2
+    total, strongest, best, name = np.zeros(len(some)), np.zeros(len(some)), 0.0, ""
+    for column in some.columns:
+        evidence = _evidence(column, some.label, half)
+        total += evidence
+        if (area := _roc_auc(evidence, some.label)) > best:
+            best, strongest, name = area, evidence, column.name
+    rest = _roc_auc(total - strongest, some.label)
+    misranks_far_less = best > 0.85 and 1 - best < (1 - rest) / 3 and rest < 0.9
+    return (name, best, rest) if misranks_far_less else None
+
+
+def _row_keys(sample: Sample) -> np.ndarray:
+    """Rows with the same attributes get the same number."""
+    keys = np.zeros(len(sample), np.uint64)
+    for column in sample.columns:
+        values = column.values
+        keys ^= values.view(np.uint64) if values.dtype == float else values.astype(np.uint64)
+        keys *= np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(29)
+    return keys
+
+
+def copied_rows(sample: Sample, side: np.ndarray | None) -> np.ndarray:
+    """Which rows have a twin on another `side`, if chance cannot explain so many twins."""
+    nothing, keys = np.zeros(len(sample), bool), _row_keys(sample)
+    ordered = np.sort(keys)
+    if np.count_nonzero(ordered[1:] == ordered[:-1]) < max(0.01 * len(sample), 5):
+        return nothing
+    _, first, pattern, count = np.unique(keys, True, True, True)
+    is_twin = count[pattern] > 1
+    # Twins by chance often differ in their labels, and many more rows agree in half the attributes.
+    agree = np.mean(sample.label[is_twin] == sample.label[first][pattern][is_twin])
+    distinct = sample.take(first)
+    expected = float(len(first))
+    for column in distinct.columns:
+        shares = np.unique(column.values, return_counts=True)[1] / len(first)
+        expected *= float(shares @ shares)
+    halves = (replace(distinct, columns=distinct.columns[start::2]) for start in (0, 1))
+    near = min(1 - len(np.unique(_row_keys(half))) / len(first) for half in halves)
+    share = np.mean(count > 1)
+    if agree < 0.97 or expected > share / 20 or near > share:
+        return nothing
+    if side is None:
+        return is_twin
+    return (np.bincount(pattern, side != side[first][pattern]) > 0)[pattern]
+
+
+def guards(sample: Sample, fold: np.ndarray | None, declared_numeric: Set[str]) -> Iterator[str]:
+    """`sample` must still be in the file's order."""
+    for column in sample.columns:
+        if column.name not in declared_numeric and _is_serial(column):
+            yield (
+                f"{quoted(column.name)} looks like a serial number, which can give the target "
+                "away and means nothing for new rows. Put it in `drop`, or in `numeric` if it is "
+                "a measure."
+            )
+    leaking = [quoted(c.name) for c in sample.columns if _gives_the_answer(c, sample.label)]
+    remedy = "If it is only known afterwards, put it in `drop`."
+    if leaking:
+        yield f"Possible leakage: {listing(leaking)} alone predicts the target perfectly. {remedy}"
+    elif found := _dominant(sample):
+        yield (
+            f"Possible leakage: {quoted(found[0])} alone does far more than all the other "
+            f"attributes together (ROC AUC about {found[1]:.2f}, against {found[2]:.2f}). {remedy}"
+        )
+    side = next((key for key in (fold, sample.group, sample.time) if key is not None), None)
+    if copies := int(copied_rows(sample, side).sum()):
+        yield (
+            f"{counted(copies, 'row')} have an identical twin, too many for chance, so a model can "
+            "be tested on rows that it has seen. Keep them together with `group`, or merge them "
+            "and count them in `weight`."
+        )
+    if not 1 / 3 <= (mean := sample.weight.mean()) <= 3:
+        yield (
+            f"The weights have a mean of {mean:.3g}, and count as that many rows each, which "
+            "changes how closely models fit. Unless they are counts, divide the `weight` column "
+            "by its mean."
+        )

@@ -1,0 +1,29 @@
+"""What can be had without a model."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cawnb.models.decision.confusion import Confusion
+from cawnb.models.decision.goals import Goal
+
+
+class Baseline(NamedTuple):
+    name: str
+    score: float
+
+
+def baselines(goal: Goal, counts: list[float], prevalence: float) -> list[Baseline]:
+    """The best first, on rows with these tp, fp, fn and tn. `prevalence` is training's."""
+    tp, fp, fn, tn = counts
+    weight = np.array([tp + fn, fp + tn])
+    if goal.is_threshold_free:
+        label = np.array([True, False])
+        score = goal.score_probabilities(np.full((1, 2), prevalence), label, weight)
+        return [Baseline("constant", float(score[0]))]
+    called = np.array([0, 1])
+    both = Confusion(*np.outer(weight, called), *np.outer(weight, 1 - called))
+    names, scores = ("nobody", "everybody"), np.nan_to_num(goal.score(both))
+    return [
+        Baseline(names[i], float(scores[i])) for i in np.argsort(-goal.merit(both), stable=True)
+    ]

@@ -1,0 +1,95 @@
+"""From every method's predictions on one dataset to its result."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cawnb.data.dataset import Dataset
+from cawnb.data.guards import copied_rows
+from cawnb.data.sample import Sample
+from cawnb.errors import counted
+from cawnb.evaluate.attainment import attainment
+from cawnb.evaluate.comparisons import compare_methods
+from cawnb.evaluate.curves import CurveTally
+from cawnb.evaluate.evidence import gather_evidence
+from cawnb.evaluate.results import DatasetFacts, DatasetResult, Holdout, Setting, common_goal
+from cawnb.evaluate.scoring import MethodScores, headline_place, headline_row
+from cawnb.evaluate.selection import optimism
+from cawnb.evaluate.summaries import cross_validated, on_new_rows
+from cawnb.models.decision.goals import Goal
+from cawnb.models.training import FoldFit
+from cawnb.prepare.splits import ForwardChaining, Splits
+
+
+def evaluate(
+    name: str,
+    data: Dataset,
+    splits: Splits,
+    scores: list[MethodScores],
+    thresholds: list[float],
+    scoring: str | None,
+) -> DatasetResult:
+    """What cross-validation alone says. The choice of a method depends on nothing else."""
+    sample, variants = data.sample, [method.variant for method in scores]
+    given = common_goal(variants, scoring)
+    goal, summaries, achieved, attained = given or Goal(), [], {}, {}
+    for method in scores:
+        found, variant = cross_validated(method, sample), method.variant
+        summaries += found
+        headline = found[headline_place(method.settings)]
+        achieved[variant.name] = attainment(method, headline, goal, sample)
+        if "scoring" in variant.settings:
+            attained[variant.name] = attainment(method, headline, variant.goal, sample)
+    attributes, positives = [column.name for column in sample.columns], int(sample.label.sum())
+    notes = list(data.description.notes)
+    if isinstance(splits, ForwardChaining) and (known := int((~splits.testable).sum())):
+        notes.append(
+            f"Only new groups are tested, which leaves out {counted(known, 'later row')} of groups "
+            "that training had met."
+        )
+    result = DatasetResult(
+        name,
+        DatasetFacts(attributes, data.missing_cells, positives, len(sample) - positives),
+        data.description,
+        variants,
+        thresholds,
+        goal,
+        *splits.shape,
+        summaries=summaries,
+        holdout={},
+        periods=[],
+        comparisons=compare_methods(scores, given),
+        evidence=gather_evidence(scores, thresholds),
+        weights={s.variant.name: s.weights.tolist() for s in scores if s.weights.size},
+        curves={s.variant.name: s.curves for s in scores},
+        chosen={s.variant.name: s.chosen for s in scores},
+        achieved=achieved,
+        attained=attained,
+        finals={},
+        notes=notes + [note for method in scores for note in method.notes],
+        warnings=list(data.description.warnings),
+    )
+    rows = {method.variant.name: method.rows for method in scores}
+    return replace(result, optimism=optimism(result, rows, sample))
+
+
+def on_test_file(settings: list[Setting], fit: FoldFit, test: Sample, goal: Goal) -> Holdout:
+    curves = CurveTally()
+    curves.add(fit.probability[headline_row(settings)], fit.calibrated, test.label, test.weight)
+    return Holdout(*on_new_rows(settings, fit, test, goal), curves.curves())
+
+
+def overlap_warnings(train: Sample, test: Sample) -> list[str]:
+    columns = tuple(
+        replace(first, values=np.concatenate([first.values, second.values]))
+        for first, second in zip(train.columns, test.columns, strict=True)
+    )
+    both = Sample(columns, np.append(train.label, test.label), np.append(train.weight, test.weight))
+    is_test = np.arange(len(both)) >= len(train)
+    seen = int(copied_rows(both, is_test)[is_test].sum())
+    if not seen:
+        return []
+    return [
+        f"Training has {counted(seen, 'row')} of the test file too, which flatters its figures. "
+        "Give `test` only new rows."
+    ]

@@ -1,0 +1,85 @@
+"""Cox's check of probabilities: regress the labels on their log-odds.
+
+A slope of 1 and an intercept of 0 are perfect. The intercept is fitted with the slope held at 1.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cawnb.solvers.losses import sigmoid
+
+MOST_STEPS = 40
+
+
+class Parts(NamedTuple):
+    """Rows, each in one of so many parts, such as the folds of a repeat."""
+
+    probability: np.ndarray
+    label: np.ndarray
+    weight: np.ndarray
+    part: np.ndarray
+    parts: int
+
+
+class Fitted(NamedTuple):
+    """A coefficient on all the rows, on each part alone, and with each part left out."""
+
+    whole: float
+    alone: np.ndarray
+    deleted: np.ndarray
+
+
+def _newton_terms(
+    rows: Parts, x: np.ndarray, offset: np.ndarray, theta: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each part's gradient and Hessian. `x` is (feature, row), and `theta` (part, feature)."""
+    p = sigmoid(offset + (theta[rows.part].T * x).sum(axis=0))
+    residual, curvature = rows.weight * (rows.label - p), rows.weight * p * (1 - p)
+    gradient = [np.bincount(rows.part, residual * a, rows.parts) for a in x]
+    hessian = [[np.bincount(rows.part, curvature * a * b, rows.parts) for a in x] for b in x]
+    return np.array(gradient).T, np.array(hessian).T + 1e-12 * np.eye(len(x))
+
+
+def _step(gradient: np.ndarray, hessian: np.ndarray) -> np.ndarray:
+    return (np.linalg.pinv(hessian) @ gradient[..., None])[..., 0]
+
+
+def _fit(rows: Parts, x: np.ndarray, offset: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """For each part. NaN where the classes are separable, or the log-odds all alike."""
+    theta, reach = np.tile(start, (rows.parts, 1)), np.sqrt((x * x).mean(axis=1))
+    for _ in range(MOST_STEPS):
+        gradient, hessian = _newton_terms(rows, x, offset, theta)
+        step = _step(gradient, hessian)
+        length = np.abs(step) @ reach
+        theta += step / np.maximum(length / 2, 1)[:, None]
+        if length.max() < 1e-7:
+            break
+    is_determined = np.linalg.eigvalsh(hessian)[:, 0] > 1e-8 * rows.weight.mean()
+    return np.where((is_determined & (length < 1e-7))[:, None], theta, np.nan)
+
+
+def _fitted(rows: Parts, x: np.ndarray, offset: np.ndarray) -> Fitted:
+    """Of the last coefficient. One Newton step from the whole's gives each part's deletion."""
+    start = np.zeros(len(x))
+    (whole,) = _fit(rows._replace(part=np.zeros_like(rows.part), parts=1), x, offset, start)
+    alone = _fit(rows, x, offset, start)[:, -1]
+    if np.isnan(whole).any():
+        return Fitted(np.nan, alone, np.full(rows.parts, np.nan))
+    gradient, hessian = _newton_terms(rows, x, offset, np.tile(whole, (rows.parts, 1)))
+    deleted = whole + _step(gradient.sum(axis=0) - gradient, hessian.sum(axis=0) - hessian)
+    return Fitted(float(whole[-1]), alone, deleted[:, -1])
+
+
+def _log_odds(probability: np.ndarray) -> np.ndarray:
+    inside = np.clip(probability, 1e-15, 1 - 1e-15)
+    return np.log(inside / (1 - inside))
+
+
+def slope(rows: Parts) -> Fitted:
+    z = _log_odds(rows.probability)
+    return _fitted(rows, np.array([np.ones(len(z)), z - z.mean()]), np.zeros(len(z)))
+
+
+def intercept(rows: Parts) -> Fitted:
+    return _fitted(rows, np.ones((1, len(rows.label))), _log_odds(rows.probability))
