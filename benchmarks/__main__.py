@@ -14,7 +14,7 @@ _NAMES = {
     "performance.md": "solver scaling workflow large reading predicting planning",
     "statistics.md": "false_alarms coverage",
     "your-own-data.md": "guards",
-    "benchmarks.md": "suite sizes",
+    "benchmarks.md": "suite ingredients sizes",
 }
 PAGES = {name: page for page, names in _NAMES.items() for name in names.split()}
 

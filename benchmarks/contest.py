@@ -20,13 +20,14 @@ from cawnb.data.options import ReadingOptions
 from cawnb.data.sample import Sample
 from cawnb.estimators.frames import type_columns
 from cawnb.models.decision.goals import Goal
-from cawnb.models.decision.tuning import GRID, Aim, InnerPredictions, choose, fit_tuned
+from cawnb.models.decision.inner import InnerPredictions
+from cawnb.models.decision.tuning import GRID, Aim, choose, fit_tuned
 from cawnb.models.methods import METHODS
 from cawnb.prepare.splits import KFold
 from cawnb.solvers.losses import sigmoid
 from cawnb.storage import digest, write_json
 
-# The rivals take most of an hour, so their scores are kept until their settings or versions change.
+# The rivals take over an hour, so their scores are kept until their settings or versions change.
 CACHE = ROOT / "benchmarks" / ".cache"
 THRESHOLD_FOLDS = 3
 

@@ -2,7 +2,7 @@
 # Each aims at F1 inside its training folds, by λ or by its threshold.
 #   ./run snakemake --cores 8 --configfile examples/baselines.yaml
 name: baselines
-cv: {repeats: 3}
+cv: {repeats: 1}
 methods:
   - nb
   - logistic

@@ -11,6 +11,7 @@ methods:
   - cawnb-cll
   - cawnb-mse
   - cawnb-smooth
+  - cawnb-boosted
   - logistic-balanced
   - smote-nb
   - smote-logistic

@@ -10,6 +10,7 @@ LAYERS = [
     "prepare",
     "solvers",
     "models",
+    "plots",
     "saved",
     "estimators",
     "evaluate",

@@ -16,7 +16,7 @@ from cawnb import CAWNBClassifier, LogisticClassifier, load_model, save_model
 from cawnb.cli.main import main
 from cawnb.data.formats import table as table_module
 
-METHODS = ["cawnb-cll", "logistic", "cawnb-smooth"]
+METHODS = ["cawnb-cll", "logistic", "cawnb-smooth", "cawnb-boosted"]
 
 
 def training():

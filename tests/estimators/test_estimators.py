@@ -13,10 +13,15 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from cawnb import CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier
+from cawnb import BoostedCAWNBClassifier, CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier
 from cawnb.solvers import damping, lbfgs
 
 every = pytest.mark.parametrize(
+    "kind", [CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier, BoostedCAWNBClassifier]
+)
+
+# The boosted model draws rows and columns at random, so an equivalent table gives another draw.
+exact = pytest.mark.parametrize(
     "kind", [CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier]
 )
 
@@ -27,6 +32,7 @@ every = pytest.mark.parametrize(
         CAWNBClassifier("mse", 0.5, solver="lbfgs"),
         LogisticClassifier(),
         SmoothCAWNBClassifier(),
+        BoostedCAWNBClassifier(),
     ]
 )
 def test_scikit_learn_checks_pass(estimator, check):
@@ -56,7 +62,7 @@ def test_missing_or_unseen_value_is_skipped(wind):
     assert np.exp(scores)[0] == pytest.approx([2.5 / 6 * 2.5 / 3, 3.5 / 6 * 0.5 / 4])
 
 
-@every
+@exact
 def test_missing_as_category_equals_a_word_in_its_place(kind):
     X, y = mixed_table(0)
     X = X[["colour", "site"]]
@@ -130,7 +136,7 @@ def test_separable_wide_and_extreme_data_give_finite_probabilities(kind, scale, 
     assert (model.predict(X) == y).all()
 
 
-@every
+@exact
 def test_column_missing_throughout_training_has_no_effect(kind):
     X, y = mixed_table(2)
     model = kind().fit(X.assign(late=np.nan), y)

@@ -8,7 +8,8 @@ from cawnb import CAWNBClassifier, LogisticClassifier
 from cawnb.errors import InputError
 from cawnb.models.decision.calibration import calibrate
 from cawnb.models.decision.goals import IF_NEEDED, Goal
-from cawnb.models.decision.tuning import GRID, InnerPredictions, choose
+from cawnb.models.decision.inner import InnerPredictions
+from cawnb.models.decision.tuning import GRID, choose
 from cawnb.solvers.losses import sigmoid
 
 

@@ -12,7 +12,8 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from cawnb import load_model, save_model
 from cawnb.models.decision.goals import Goal
-from cawnb.models.decision.tuning import InnerPredictions, choose
+from cawnb.models.decision.inner import InnerPredictions
+from cawnb.models.decision.tuning import choose
 from cawnb.models.methods import METHODS, Variant
 from cawnb.models.smote import oversampled
 from cawnb.models.training import train_fold

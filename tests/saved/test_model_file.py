@@ -7,7 +7,14 @@ import pandas as pd
 import pytest
 from paper import mixed_table
 
-from cawnb import CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier, load_model, save_model
+from cawnb import (
+    BoostedCAWNBClassifier,
+    CAWNBClassifier,
+    LogisticClassifier,
+    SmoothCAWNBClassifier,
+    load_model,
+    save_model,
+)
 from cawnb.errors import InputError
 
 MODELS = [
@@ -16,6 +23,7 @@ MODELS = [
     CAWNBClassifier(weights="none", discretizer="quantile", scoring="f2"),
     LogisticClassifier(times=3, missing_as_category=True, scaler="minmax"),
     SmoothCAWNBClassifier(),
+    BoostedCAWNBClassifier(),
     SmoothCAWNBClassifier(0.3, nominal=["age"], missing_as_category=True),
 ]
 every = pytest.mark.parametrize("model", MODELS, ids=range(len(MODELS)))
@@ -89,7 +97,7 @@ def test_documented_bayes_formula_gives_the_log_odds(path):
         (lambda text: "", "cut off"),
         (lambda text: text.replace('"threshold": 0.5', '"threshold": 0.4'), "has been edited"),
         (lambda text: text.replace('"sha256"', '"note"'), "has been edited"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "Upgrade cawnb"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 3'), "Upgrade cawnb"),
         (lambda text: "a,b\n1,2\n", "not a model file"),
         (lambda text: '{"a": 1}', "not a model file"),
         (lambda text: '{"a":' * 100_000, "damaged"),

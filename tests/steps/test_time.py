@@ -36,7 +36,13 @@ def test_training_ends_before_testing_and_shares_no_group_with_it(seed, folds, i
 
 def test_later_rows_change_nothing_fitted_for_an_earlier_fold(tmp_path):
     searching = {"method": "logistic", "search": {"l2": [0.1, 30]}}
-    methods = ["cawnb-cll", "cawnb-smooth", searching, entry_of("boosting-balanced")]
+    methods = [
+        "cawnb-cll",
+        "cawnb-smooth",
+        "cawnb-boosted",
+        searching,
+        entry_of("boosting-balanced"),
+    ]
     table, changed = dated(), dated()
     changed.loc[300:, ["size", "site"]] = 1e6, "new"
     changed.loc[300:, "defaulted"] = changed.defaulted[300:].to_numpy()[::-1]

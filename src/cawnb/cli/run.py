@@ -18,7 +18,7 @@ from cawnb.plan.sources import find_sources
 from cawnb.storage import digest, write_text
 
 # With boosting, so that the cost of a readable model shows.
-METHODS = [*DEFAULT_METHODS, "boosting-balanced"]
+METHODS = [*DEFAULT_METHODS, "cawnb-boosted", "boosting-balanced"]
 
 
 def run(

@@ -275,6 +275,10 @@ class DatasetEntry(Section):
     """Columns to treat as categories, or `all`."""
     numeric: ColumnList = []
     """Columns to treat as numbers. A date becomes a number of days."""
+    increasing: ColumnList = []
+    """Numeric attributes in which the risk may [only rise](models.md#directions)."""
+    decreasing: ColumnList = []
+    """Likewise, in which it may only fall."""
     group: ColumnReference | None = None
     """A column whose rows stay in one fold, such as a patient id. It is never an attribute."""
     fold: ColumnReference | None = None
@@ -290,7 +294,7 @@ class DatasetEntry(Section):
     """Treat "missing" as a value, for data where absence means something."""
     balance: Fraction | Literal["auto"] = Field("auto", alias="lambda")
     """The λ of the headline tables. `auto` chooses it inside each training fold: from `lambdas`,
-    unless `cawnb-smooth` [works it out](smooth.md#choosing-λ)."""
+    unless one of our extensions [works it out](models.md#choosing-λ)."""
     scoring: Scoring | None = None
     """The [goal](predicting.md#choose-an-operating-point): `f1`, `g_measure`, `g_mean`, `f2`,
     `cost=20`, `recall>=0.9`, `precision>=0.8`, `average_precision`, `roc_auc` or `log_loss`. Every

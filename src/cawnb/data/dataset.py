@@ -66,7 +66,7 @@ class Dataset:
     def save(self, path: str | Path) -> None:
         sample = self.sample
         header = {
-            "columns": [[column.name, column.categories] for column in sample.columns],
+            "columns": [[c.name, c.categories, c.direction] for c in sample.columns],
             "description": asdict(self.description),
         }
         arrays = [self.row, sample.label, sample.weight]
@@ -85,8 +85,8 @@ class Dataset:
             row, label, weight = (np.load(file) for _ in range(3))
             group, time, fold = (a if (a := np.load(file)).size else None for _ in range(3))
             columns = tuple(
-                Column(name, np.load(file), None if categories is None else tuple(categories))
-                for name, categories in header["columns"]
+                Column(name, np.load(file), None if levels is None else tuple(levels), direction)
+                for name, levels, direction in header["columns"]
             )
         description = Description.restore(header["description"])
         return cls(Sample(columns, label, weight, group, time), row, description, fold)

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Set
-from dataclasses import replace
 
 import numpy as np
 
 from cawnb.data.columns.kinds import looks_like_an_id
+from cawnb.data.copies import copied_rows
 from cawnb.data.sample import MISSING, Column, Sample
 from cawnb.errors import counted, listing, quoted
 
@@ -82,42 +82,6 @@ def _dominant(sample: Sample) -> tuple[str, float, float] | None:
     rest = _roc_auc(total - strongest, some.label)
     misranks_far_less = best > 0.85 and 1 - best < (1 - rest) / 3 and rest < 0.9
     return (name, best, rest) if misranks_far_less else None
-
-
-def _row_keys(sample: Sample) -> np.ndarray:
-    """Rows with the same attributes get the same number."""
-    keys = np.zeros(len(sample), np.uint64)
-    for column in sample.columns:
-        values = column.values
-        keys ^= values.view(np.uint64) if values.dtype == float else values.astype(np.uint64)
-        keys *= np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(29)
-    return keys
-
-
-def copied_rows(sample: Sample, side: np.ndarray | None) -> np.ndarray:
-    """Which rows have a twin on another `side`, if chance cannot explain so many twins."""
-    nothing, keys = np.zeros(len(sample), bool), _row_keys(sample)
-    ordered = np.sort(keys)
-    if np.count_nonzero(ordered[1:] == ordered[:-1]) < max(0.01 * len(sample), 5):
-        return nothing
-    _, first, pattern, count = np.unique(keys, True, True, True)
-    is_twin = count[pattern] > 1
-    # Twins by chance often differ in their labels, and many more rows agree in half the attributes.
-    agree = np.mean(sample.label[is_twin] == sample.label[first][pattern][is_twin])
-    distinct = sample.take(first)
-    expected = float(len(first))
-    for column in distinct.columns:
-        shares = np.unique(column.values, return_counts=True)[1] / len(first)
-        expected *= float(shares @ shares)
-    halves = (replace(distinct, columns=distinct.columns[start::2]) for start in (0, 1))
-    near = min(1 - len(np.unique(_row_keys(half))) / len(first) for half in halves)
-    share = np.mean(count > 1)
-    if agree < 0.97 or expected > share / 20 or near > share:
-        return nothing
-    if side is None:
-        return is_twin
-    return (np.bincount(pattern, side != side[first][pattern]) > 0)[pattern]
 
 
 def guards(sample: Sample, fold: np.ndarray | None, declared_numeric: Set[str]) -> Iterator[str]:

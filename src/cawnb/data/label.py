@@ -13,6 +13,7 @@ from cawnb.data.columns.retype import Retyper, locate, options_like
 from cawnb.data.columns.study import read_memberships, read_times, read_weights
 from cawnb.data.columns.target import LEFT_OUT, Classes, match_classes, merge_classes
 from cawnb.data.dataset import ColumnRole, Dataset, Description
+from cawnb.data.directions import DIRECTIONS, with_directions
 from cawnb.data.formats.opening import open_table
 from cawnb.data.formats.table import Table, find_column
 from cawnb.data.guards import guards
@@ -118,6 +119,12 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
     if not columns:
         cause = f"Dropped: {listing(dropped)}." if dropped else "Check `separator` and `drop`."
         raise InputError(f"no column is left to learn from. {cause}")
+    directed = (
+        (key, table.names[find_column(reference, table.names, key)])
+        for key in DIRECTIONS
+        for reference in getattr(options, key)
+    )
+    columns = with_directions(columns, directed)
     sample = Sample(columns, label, weight, memberships.get("group"), time)
     if dropped:
         notes.append(f"Dropped {listing(dropped)}.")

@@ -10,18 +10,22 @@ UNSEEN = -2
 
 @dataclass(frozen=True)
 class Column:
-    """An attribute: floats with NaN, or positions in `categories` with MISSING and UNSEEN."""
+    """An attribute: floats with NaN, or positions in `categories` with MISSING and UNSEEN.
+
+    `direction` is 1 if the risk may only rise with it, and -1 if it may only fall.
+    """
 
     name: str
     values: np.ndarray
     categories: tuple[str, ...] | None = None
+    direction: int = 0
 
     @property
     def is_absent(self) -> np.ndarray:
         return np.isnan(self.values) if self.categories is None else self.values == MISSING
 
     def take(self, rows: np.ndarray | slice) -> "Column":
-        return Column(self.name, self.values[rows], self.categories)
+        return Column(self.name, self.values[rows], self.categories, self.direction)
 
 
 Columns = tuple[Column, ...]

@@ -14,10 +14,11 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from cawnb.data.directions import DIRECTIONS, with_directions
 from cawnb.data.recipe import Recipe
 from cawnb.data.sample import Columns, Sample
 from cawnb.errors import InputError, listing
-from cawnb.estimators.frames import recipe_of, retype_columns, type_columns
+from cawnb.estimators.frames import positions, recipe_of, retype_columns, type_columns
 from cawnb.models.decision.goals import Goal, threshold_rule
 from cawnb.models.decision.tuning import GRID, Aim
 from cawnb.models.final import FinalModel, fit_final
@@ -77,7 +78,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         seed = int(check_random_state(self.random_state).randint(2**31))
         grid = GRID if self.balance == "auto" else (float(self.balance),)
         rule = threshold_rule(self.scoring, self.balance == "auto")
-        final, remarks = fit_final(learner, sample, Aim(grid, goal, rule), seed, self.calibrate)
+        final, remarks, _ = fit_final(learner, sample, Aim(grid, goal, rule), seed, self.calibrate)
         self._adopt(final, recipe)
         for remark in remarks:
             warnings.warn(f"{self!r} {remark}; threshold_ is {final.threshold:.3g}.", stacklevel=2)
@@ -200,7 +201,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         -------
         DataFrame of shape (n_samples, n_features + 1)
             Each row sums to the log-odds. The last column, "baseline", is those of an average
-            training row.
+            training row. Near twins whose shares would cancel split their sum equally.
         """
         columns, final = self._columns(X), self._final
         names = [attribute.name for attribute in self._recipe.attributes]
@@ -251,6 +252,13 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             frame, y, weight = frame.iloc[weight > 0], y[weight > 0], weight[weight > 0]
         self._settle_classes(y, weight)
         columns = type_columns(frame, self.nominal)
+        names = [column.name for column in columns]
+        directed = (
+            (key, names[j])
+            for key in DIRECTIONS
+            for j in positions(key, getattr(self, key, None), names)
+        )
+        columns = with_directions(columns, directed)
         recipe = recipe_of(frame, columns, has_names=hasattr(self, "feature_names_in_"))
         return Sample(columns, y == self.pos_label_, weight), recipe
 

@@ -8,13 +8,20 @@ import numpy as np
 from cawnb.errors import InputError
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.models.bayes import BayesLearner, BayesModel
+from cawnb.models.boosted.learner import BoostedLearner
+from cawnb.models.boosted.model import BoostedModel
 from cawnb.models.logistic import LogisticLearner, LogisticModel
 from cawnb.models.smooth.learner import SmoothLearner
 from cawnb.models.smooth.model import SmoothModel
 from cawnb.prepare.scale import MOST_TIMES, NumericScale
 
 # `cawnb` exports these, and `load_model` picks among them by family.
-__all__ = ["CAWNBClassifier", "LogisticClassifier", "SmoothCAWNBClassifier"]
+__all__ = [
+    "BoostedCAWNBClassifier",
+    "CAWNBClassifier",
+    "LogisticClassifier",
+    "SmoothCAWNBClassifier",
+]
 
 
 class CAWNBClassifier(BinaryEstimator):
@@ -351,6 +358,10 @@ class SmoothCAWNBClassifier(BinaryEstimator):
         With 0, each attribute acts alone.
     l2 : float, default=2.0
         Adds l2·‖w‖² to the summed loss.
+    increasing : list of str or int, default=None
+        Numeric columns in which the positive class's probability may only rise, in every row.
+    decreasing : list of str or int, default=None
+        Likewise, in which it may only fall.
     nominal : "all" or list of str or int, default=None
         Numeric columns to treat as categories. Text, category and boolean columns always are.
     missing_as_category : bool, default=False
@@ -389,7 +400,7 @@ class SmoothCAWNBClassifier(BinaryEstimator):
 
     References
     ----------
-    docs/smooth.md gives the recipe, and docs/benchmarks.md the evidence.
+    docs/models.md gives the recipe, and docs/benchmarks.md the evidence.
 
     Examples
     --------
@@ -411,6 +422,8 @@ class SmoothCAWNBClassifier(BinaryEstimator):
         *,
         interactions: int | None = None,
         l2: float = 2.0,
+        increasing: Sequence[str | int] | None = None,
+        decreasing: Sequence[str | int] | None = None,
         nominal: str | Sequence[str | int] | None = None,
         missing_as_category: bool = False,
         pos_label: Any = None,
@@ -421,6 +434,8 @@ class SmoothCAWNBClassifier(BinaryEstimator):
         self.balance = balance
         self.interactions = interactions
         self.l2 = l2
+        self.increasing = increasing
+        self.decreasing = decreasing
         self.nominal = nominal
         self.missing_as_category = missing_as_category
         self.pos_label = pos_label
@@ -437,3 +452,97 @@ class SmoothCAWNBClassifier(BinaryEstimator):
 
     def _expose(self, model: SmoothModel) -> None:
         self.objective_ = float(model.loss[0])
+
+
+class BoostedCAWNBClassifier(BinaryEstimator):
+    """The recommended model: smooth evidence mixed with boosted tables of up to three attributes.
+
+    It chooses its penalty, its rounds and its mix from the training rows.
+
+    Parameters
+    ----------
+    balance : float or "auto", default="auto"
+        λ, from 0 to 1. For an F-score or the G-mean, "auto" works it out from the model's own
+        probabilities. For another `scoring`, it searches as `CAWNBClassifier` does.
+    increasing : list of str or int, default=None
+        Numeric columns in which the positive class's probability may only rise, in every row.
+    decreasing : list of str or int, default=None
+        Likewise, in which it may only fall.
+    nominal : "all" or list of str or int, default=None
+        Numeric columns to treat as categories. Text, category and boolean columns always are.
+    missing_as_category : bool, default=True
+        Treat a missing value as a value of its own. The tables learn from gaps either way.
+    pos_label : int, str or bool, default=None
+        The class that λ favours. None is the rarer one.
+    scoring : str, default=None
+        The goal: "f1", "g_measure", "g_mean", an F-beta such as "f2", "cost=20" (a miss costs 20
+        false alarms), or a floor such as "recall>=0.9" or "precision>=0.8". `balance="auto"`
+        pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
+        With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
+        "average_precision", "roc_auc" and "log_loss" choose λ, and move the threshold for F1.
+    calibrate : bool, default=True
+        Prepare `predict_calibrated_proba`, from the inner folds that it has anyway.
+    random_state : int, RandomState or None, default=0
+        Seeds the inner folds, and the rows and columns of each round.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels, sorted.
+    pos_label_ : int, str or bool
+        The positive label.
+    balance_ : float
+        The λ that was used.
+    threshold_ : float
+        The probability from which `predict` gives the positive label.
+    converged_ : bool
+        Whether the solver converged. If not, `fit` also warns.
+    n_features_in_ : int
+        The number of columns that `fit` had.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were all text.
+
+    References
+    ----------
+    docs/models.md gives the recipe, and docs/benchmarks.md the evidence.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from cawnb import BoostedCAWNBClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> model = BoostedCAWNBClassifier().fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.9
+    True
+    >>> model.explain(X[:5]).shape
+    (5, 31)
+    """
+
+    _family = BoostedModel
+
+    def __init__(
+        self,
+        balance: float | str = "auto",
+        *,
+        increasing: Sequence[str | int] | None = None,
+        decreasing: Sequence[str | int] | None = None,
+        nominal: str | Sequence[str | int] | None = None,
+        missing_as_category: bool = True,
+        pos_label: Any = None,
+        scoring: str | None = None,
+        calibrate: bool = True,
+        random_state: Any = 0,
+    ):
+        self.balance = balance
+        self.increasing = increasing
+        self.decreasing = decreasing
+        self.nominal = nominal
+        self.missing_as_category = missing_as_category
+        self.pos_label = pos_label
+        self.scoring = scoring
+        self.calibrate = calibrate
+        self.random_state = random_state
+
+    def _learner(self) -> BoostedLearner:
+        self._require_choice("missing_as_category", (False, True))
+        return BoostedLearner(self.missing_as_category)

@@ -76,10 +76,11 @@ def _nominal(
     )
 
 
-def _positions(nominal: Any, names: list[str]) -> set[int]:
-    if isinstance(nominal, str) and nominal == "all":
+def positions(key: str, given: Any, names: list[str]) -> set[int]:
+    """Of the columns that a parameter gives by name, by place or as a mask."""
+    if isinstance(given, str) and given == "all":
         return set(range(len(names)))
-    wanted: Any = [] if nominal is None else [nominal] if np.isscalar(nominal) else list(nominal)
+    wanted: Any = [] if given is None else [given] if np.isscalar(given) else list(given)
     if wanted and all(isinstance(item, bool | np.bool_) for item in wanted):
         wanted = np.flatnonzero(wanted).tolist()
     found = set()
@@ -89,14 +90,14 @@ def _positions(nominal: Any, names: list[str]) -> set[int]:
         elif str(item) in names:
             found.add(names.index(str(item)))
         else:
-            raise InputError(f"nominal: no column {quoted(item)}. {suggestion(item, names)}")
+            raise InputError(f"{key}: no column {quoted(item)}. {suggestion(item, names)}")
     return found
 
 
 def type_columns(frame: pd.DataFrame, nominal: str | Sequence[str | int] | None) -> Columns:
     """Text, category and boolean columns are nominal, as are those that `nominal` names."""
     names = [str(name) for name in frame.columns]
-    forced = _positions(nominal, names)
+    forced = positions("nominal", nominal, names)
     return tuple(
         _nominal(names[j], series)
         if j in forced or _is_nominal(series)

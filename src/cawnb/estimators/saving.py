@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from cawnb.data.directions import DIRECTIONS
 from cawnb.errors import InputError
 from cawnb.estimators import classifiers
 from cawnb.estimators.base import BinaryEstimator
@@ -48,8 +49,9 @@ def save_model(model: BinaryEstimator, path: str | Path) -> None:
     parameters = model.get_params()
     if isinstance(parameters["random_state"], np.random.RandomState):
         parameters["random_state"] = None
-    if not isinstance(parameters["nominal"], str | int | None):
-        parameters["nominal"] = list(parameters["nominal"])
+    for key in ("nominal", *DIRECTIONS):
+        if not isinstance(parameters.get(key), str | int | None):
+            parameters[key] = list(parameters[key])
     made_here = {"made_by": "estimator", "packages": {"cawnb": metadata.version("cawnb")}}
     provenance, metrics = getattr(model, "provenance_", made_here), getattr(model, "metrics_", None)
     labels = negative, positive

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from cawnb.data.copies import copied_rows
 from cawnb.data.dataset import Dataset
-from cawnb.data.guards import copied_rows
 from cawnb.data.sample import Sample
-from cawnb.errors import counted
+from cawnb.errors import counted, listing
 from cawnb.evaluate.attainment import attainment
 from cawnb.evaluate.comparisons import compare_methods
 from cawnb.evaluate.curves import CurveTally
@@ -42,6 +42,9 @@ def evaluate(
             attained[variant.name] = attainment(method, headline, variant.goal, sample)
     attributes, positives = [column.name for column in sample.columns], int(sample.label.sum())
     notes = list(data.description.notes)
+    directions = [column.direction for column in sample.columns]
+    if any(directions) and (free := [v.name for v in variants if not v.keeps_directions]):
+        notes.append(f"These cannot keep to `increasing` or `decreasing`: {listing(free, 30)}.")
     if isinstance(splits, ForwardChaining) and (known := int((~splits.testable).sum())):
         notes.append(
             f"Only new groups are tested, which leaves out {counted(known, 'later row')} of groups "
@@ -49,7 +52,9 @@ def evaluate(
         )
     result = DatasetResult(
         name,
-        DatasetFacts(attributes, data.missing_cells, positives, len(sample) - positives),
+        DatasetFacts(
+            attributes, data.missing_cells, positives, len(sample) - positives, directions
+        ),
         data.description,
         variants,
         thresholds,

@@ -11,7 +11,7 @@ from cawnb.data.dataset import Description
 from cawnb.evaluate.curves import Curves
 from cawnb.evaluate.intervals import Uncertain
 from cawnb.models.decision.goals import Goal
-from cawnb.models.effects import Effect
+from cawnb.models.effects import Effects
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance
 
@@ -69,7 +69,7 @@ class FinalFacts:
 
     balance: float
     threshold: float
-    effects: list[Effect]
+    effects: Effects
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,7 @@ class DatasetFacts:
     missing: int
     positives: int
     negatives: int
+    directions: list[int]
 
     @property
     def rows(self) -> int:
@@ -198,6 +199,10 @@ class DatasetResult:
             abs(float(s.setting.balance or 0) - usual) if s.setting.balance else 2 for s in line
         ]
         return gaps.index(min(gaps))
+
+    def breaks_directions(self, method: str) -> bool:
+        variant = next(variant for variant in self.variants if variant.name == method)
+        return any(self.facts.directions) and not variant.keeps_directions
 
     def has_learned(self, method: str) -> bool:
         """Calling more rows positive raises recall and F1 even on noise, but not ROC AUC."""

@@ -43,8 +43,9 @@ def merit(result: DatasetResult, method: str) -> float:
     return -np.inf if np.isnan(score) else round(result.goal.direction * score, 10)
 
 
-def _standing(result: DatasetResult, method: str) -> tuple[bool, float]:
-    return not is_at_chance(result, method), -floor_miss(result, method)
+def _standing(result: DatasetResult, method: str) -> tuple[bool, bool, float]:
+    has_skill = not is_at_chance(result, method)
+    return has_skill, not result.breaks_directions(method), -floor_miss(result, method)
 
 
 def best_variant(result: DatasetResult, among: list[Variant] | None = None) -> Variant:

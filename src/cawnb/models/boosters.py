@@ -1,12 +1,12 @@
 """The gradient boosting libraries, each with its own handling of categories and gaps."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 from cawnb.data.sample import Columns, Sample
-from cawnb.models.rivals import RivalLearner, weights_of
+from cawnb.models.rivals import RivalLearner, RivalModel, weights_of
 from cawnb.prepare.framing import Framer
 from cawnb.prepare.scale import Scaler
 from cawnb.prepare.splits import inner_splits
@@ -20,6 +20,20 @@ ROUNDS_WITHOUT_A_CHECK = 100
 @dataclass(frozen=True)
 class BoosterLearner(RivalLearner):
     features: str = "frame"
+    # The library's parameter for monotone constraints.
+    constraints: ClassVar[str | None] = "monotone_constraints"
+
+    @property
+    def keeps_directions(self) -> bool:
+        return self.features == "frame" and self.constraints not in (None, *self.params)
+
+    def fit(
+        self, sample: Sample, prepared: Scaler | Framer, balances: Sequence[float], seed: int
+    ) -> RivalModel:
+        directions, learner = [column.direction for column in sample.columns], self
+        if any(directions) and self.keeps_directions:
+            learner = replace(self, params=self.params | {str(self.constraints): directions})
+        return RivalLearner.fit(learner, sample, prepared, balances, seed)
 
     def features_of(self, prepared: Scaler | Framer, columns: Columns) -> Any:
         features = super().features_of(prepared, columns)
@@ -39,6 +53,7 @@ class HistogramLearner(BoosterLearner):
     """scikit-learn's own booster."""
 
     most_categories: int | None = 255
+    constraints: ClassVar[str | None] = "monotonic_cst"
 
     def features_of(self, prepared: Scaler | Framer, columns: Columns) -> Any:
         features = super().features_of(prepared, columns)
@@ -102,6 +117,8 @@ class CatBoostLearner(BoosterLearner):
 @dataclass(frozen=True)
 class ExplainableLearner(BoosterLearner):
     """InterpretML's explainable boosting machine."""
+
+    constraints: ClassVar[str | None] = None
 
     def train(self, estimator: Any, features_of: FeaturesOf, sample: Sample, seed: int) -> Any:
         if "interactions" not in self.params:

@@ -1,40 +1,82 @@
-"""Each term's importance, and its effect by value."""
+"""What a model does: the importance of each reason, and its effect by value."""
 
 import re
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from cawnb.data.sample import MISSING, Column, Sample
+from cawnb.models.decision.inner import InnerFit
 from cawnb.models.final import FinalModel, thinned
+from cawnb.models.learner import AdditiveModel
 
 MOST_RANKED = 15
 MOST_TRACED = 6
 MOST_PAIRS_TRACED = 3
-MOST_LEVELS = 10
-CURVE_POINTS = 49
+# For one attribute, and for each of a pair.
+MOST_CATEGORIES, MOST_POINTS = (20, 8), (49, 10)
+GAP = "(missing)"
+Reason = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Where an attribute's effect is shown: at numbers that span its range, and then at labels.
+
+    `rows` is the share of the training rows at or nearest to each. `left_out` counts categories.
+    """
+
+    attribute: str
+    numbers: list[float]
+    labels: list[str]
+    rows: list[float]
+    left_out: int = 0
 
 
 @dataclass(frozen=True)
 class Effect:
-    """`importance` is the mean size of the term's share of the log-odds.
+    """Of one reason, or of several together. `importance` is the mean size of its share.
 
-    `values` lists, for each of the term's attributes, some categories or evenly spaced quantiles.
-    `shares` has an axis for each attribute. Minor terms have neither.
+    `shares` has an axis for each of the `scales`, and `margins` gives a lone one's band on either
+    side. Minor effects have none of these.
     """
 
-    attributes: list[str]
+    reasons: list[str]
     importance: float
-    values: list[list[str | float]]
+    scales: list[Scale]
     shares: list
+    margins: list[float]
 
     @property
-    def size(self) -> int:
-        return len(self.attributes)
+    def title(self) -> str:
+        return " × ".join(self.reasons)
+
+
+@dataclass(frozen=True)
+class Effects:
+    """`ranked` holds the most important. `total` is the sum of every term's importance."""
+
+    ranked: list[Effect]
+    total: float
 
     @property
-    def reach(self) -> float:
-        return float(np.abs(self.shares).max(initial=0))
+    def drawn(self) -> list[Effect]:
+        return sorted((e for e in self.ranked if e.scales), key=lambda effect: len(effect.scales))
+
+    @property
+    def undrawn(self) -> float:
+        """The part of the model that no plot shows."""
+        return max(1 - sum(e.importance for e in self.drawn) / self.total, 0) if self.total else 0
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Self:
+        ranked = [
+            replace(Effect(**effect), scales=[Scale(**scale) for scale in effect["scales"]])
+            for effect in stored["ranked"]
+        ]
+        return cls(ranked, stored["total"])
 
 
 def _natural_order(text: str) -> str:
@@ -42,42 +84,99 @@ def _natural_order(text: str) -> str:
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), text)
 
 
-def _probes(column: Column, points: int) -> tuple[np.ndarray, list[str | float]]:
+def _probes(column: Column, weight: np.ndarray, ways: int) -> tuple[np.ndarray, np.ndarray, Scale]:
+    """The values to try, and the place among them of each row; one more for those left out."""
+    numbers, labels, left_out = [], [], 0
     if column.categories is not None:
-        counts = np.bincount(column.values.astype(int) - MISSING)
-        common = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(counts))]
-        names = (*column.categories, "(missing)")
-        codes = sorted(common + MISSING, key=lambda code: (code < 0, _natural_order(names[code])))
-        return np.array(codes), [names[code] for code in codes]
-    known = np.sort(column.values[~np.isnan(column.values)])
-    distinct = known[np.append(True, known[1:] > known[:-1])[: len(known)]]
-    if len(distinct) <= MOST_LEVELS:
-        if len(known) < len(column.values):
-            distinct = np.append(distinct, np.nan)
-        return distinct, ["(missing)" if np.isnan(x) else f"{x:.6g}" for x in distinct]
-    values = known[(2 * np.arange(points) + 1) * len(known) // (2 * points)]
-    return values, values.tolist()
+        counts = np.bincount(column.values.astype(int) - MISSING, weight)
+        ranked = [code for code in np.argsort(-counts, stable=True) + MISSING if counts[code + 1]]
+        names, most = (*column.categories, GAP), MOST_CATEGORIES[ways - 1]
+        ranked.sort(key=lambda code: code != MISSING)
+        values = np.array(sorted(ranked[:most], key=lambda c: (c < 0, _natural_order(names[c]))))
+        labels, left_out = [names[code] for code in values], len(ranked[most:])
+        place = np.full(len(counts), len(values))
+        place[values - MISSING] = np.arange(len(values))
+        place = place[column.values.astype(int) - MISSING]
+    else:
+        known = column.values[~column.is_absent]
+        values, most = np.unique(known), MOST_POINTS[ways - 1]
+        if len(values) > most:
+            # A very common value must not crowd out the rest.
+            shares = np.linspace(0, 1, most if ways > 1 else most // 2)
+            chosen = [np.quantile(v, shares, method="nearest") for v in (known, values)]
+            values = np.unique(chosen if ways == 1 else chosen[0])
+        place = np.searchsorted(values[:-1] / 2 + values[1:] / 2, column.values)
+        numbers = values.tolist()
+        if column.is_absent.any():
+            place[column.is_absent] = len(values)
+            values, labels = np.append(values, np.nan), [*labels, GAP]
+    rows = np.bincount(place, weight / weight.sum(), len(values))[: len(values)]
+    return values, place, Scale(column.name, numbers, labels, rows.tolist(), left_out)
 
 
-def effects_of(final: FinalModel, sample: Sample) -> list[Effect]:
-    """The terms that matter most, in falling order."""
+def _share(
+    model: AdditiveModel, within: set[int], wanted: list[Reason], values: dict
+) -> np.ndarray:
+    """The sum of the terms that lie `within` these attributes, and involve every wanted reason."""
+    terms = [
+        k
+        for k, group in enumerate(model.terms)
+        if within.issuperset(group) and all(set(group) & set(reason) for reason in wanted)
+    ]
+    return sum(model.contributions(values, terms), np.zeros(len(values[wanted[0][0]])))
+
+
+def _traced(
+    model: AdditiveModel, reasons: list[Reason], sample: Sample
+) -> tuple[list[Scale], np.ndarray]:
+    """Twins are shown along the first of them, as the mean share of the rows there."""
+    within, weight = {j for reason in reasons for j in reason}, sample.weight
+    probes = [_probes(sample.columns[reason[0]], weight, len(reasons)) for reason in reasons]
+    of_rows = _share(model, within, reasons, {j: sample.columns[j].values for j in within})
+    if len(within) > len(reasons):
+        ((values, place, _),) = probes
+        shares = (np.bincount(place, of_rows * weight) / np.bincount(place, weight))[: len(values)]
+    else:
+        grid = np.meshgrid(*(values for values, _, _ in probes), indexing="ij")
+        probed = {reason[0]: axis.ravel() for reason, axis in zip(reasons, grid, strict=True)}
+        shares = _share(model, within, reasons, probed).reshape(grid[0].shape)
+    return [scale for _, _, scale in probes], shares - of_rows @ weight / weight.sum()
+
+
+def _effect(
+    final: FinalModel, reasons: list[Reason], sample: Sample, fits: list[InnerFit]
+) -> tuple[list[Scale], list, list[float]]:
+    scales, shares = _traced(final.model, reasons, sample)
+    if len(reasons) > 1 or not fits:
+        return scales, shares.tolist(), []
+    # A fit on a share f of the rows strays from the fit on all with a variance of σ²(1/f − 1).
+    variances = [
+        (_traced(fit.model, reasons, sample)[1] - shares) ** 2 / (1 / fit.share - 1) for fit in fits
+    ]
+    return scales, shares.tolist(), (2 * np.sqrt(np.mean(variances, axis=0))).tolist()
+
+
+def effects_of(final: FinalModel, sample: Sample, fits: list[InnerFit]) -> Effects:
+    """The inner `fits`, at the same λ, give the bands."""
     sample, terms = thinned(sample), final.model.terms
-    sizes = [np.abs(share) @ sample.weight for share in final.term_shares(sample.columns)]
-    importance = np.round(np.array(sizes) / sample.weight.sum(), 9)
-    ranked = [k for k in np.argsort(-importance, kind="stable").tolist() if importance[k] > 0]
-    traced = [k for k in ranked if len(terms[k]) == 1][:MOST_TRACED]
-    traced += [k for k in ranked if len(terms[k]) == 2][:MOST_PAIRS_TRACED]
-    effects = []
-    for k in dict.fromkeys(ranked[:MOST_RANKED] + traced):
-        columns = [sample.columns[j] for j in terms[k]]
-        points = CURVE_POINTS if len(columns) == 1 else MOST_LEVELS
-        probes = [_probes(column, points) for column in columns if k in traced]
-        shares = []
-        if probes:
-            grid = np.meshgrid(*(values for values, _ in probes), indexing="ij")
-            probed = {j: axis.ravel() for j, axis in zip(terms[k], grid, strict=True)}
-            (found,) = final.model.contributions(probed, [k])
-            shares = (found - final.centres[k]).reshape(grid[0].shape).tolist()
-        names = [column.name for column in columns]
-        effects.append(Effect(names, float(importance[k]), [shown for _, shown in probes], shares))
-    return effects
+    reason_of = {j: reason for reason in final.reasons(len(sample.columns)) for j in reason}
+    members = defaultdict(list)
+    for k, group in enumerate(terms):
+        members[tuple(sorted({reason_of[j] for j in group}))].append(k)
+    values, importance = {j: column.values for j, column in enumerate(sample.columns)}, {}
+    parts = final.model.contributions(values, [k for places in members.values() for k in places])
+    for reasons, places in members.items():
+        share = sum(next(parts) - final.centres[k] for k in places)
+        importance[reasons] = round(float(np.abs(share) @ sample.weight / sample.weight.sum()), 9)
+    ranked = sorted(filter(importance.get, importance), key=lambda reasons: -importance[reasons])
+    pairs = [r for r in ranked if [*map(len, r)] == [1, 1]]
+    traced = [*[r for r in ranked if len(r) == 1][:MOST_TRACED], *pairs[:MOST_PAIRS_TRACED]]
+    effects = [
+        Effect(
+            [" & ".join(sample.columns[j].name for j in reason) for reason in reasons],
+            importance[reasons],
+            *(_effect(final, [*reasons], sample, fits) if reasons in traced else ([], [], [])),
+        )
+        for reasons in dict.fromkeys(ranked[:MOST_RANKED] + traced)
+    ]
+    return Effects(effects, sum(importance.values()))

@@ -1,12 +1,14 @@
 """One model at its operating point, with what explains and calibrates it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from cawnb.data.sample import Columns, Sample
 from cawnb.models.decision.calibration import Calibration, calibrate
+from cawnb.models.decision.inner import InnerPredictions
 from cawnb.models.decision.tuning import Aim, fit_tuned
 from cawnb.models.learner import AdditiveModel, Learner
 from cawnb.solvers.losses import sigmoid
@@ -14,15 +16,24 @@ from cawnb.solvers.losses import sigmoid
 ROWS_FOR_AN_AVERAGE = 20_000
 
 
+# Two shares that are this opposed say more about each other than about the target.
+CANCELLING = -0.8
+MOST_TWIN_CANDIDATES = 200
+
+
 @dataclass(frozen=True)
 class FinalModel:
-    """`centres` holds each term's mean on the training rows."""
+    """`centres` holds each term's mean on the training rows.
+
+    `twins` are sets of attributes whose shares nearly cancel, and which count as one reason.
+    """
 
     model: AdditiveModel
     balance: float
     threshold: float
     centres: list[float]
     calibration: Calibration | None
+    twins: Sequence[Sequence[int]] = ()
 
     def log_odds(self, columns: Columns) -> np.ndarray:
         return self.model.log_odds(columns)[0]
@@ -40,12 +51,37 @@ class FinalModel:
         return map(np.subtract, _terms(self.model, columns), self.centres)
 
     def shares(self, columns: Columns) -> np.ndarray:
-        """The same by attribute; axes (attribute, row). Partners split an interaction equally."""
+        """The same by attribute; axes (attribute, row). Partners and twins split equally."""
         shares = np.zeros((len(columns), len(columns[0].values)))
         for group, share in zip(self.model.terms, self.term_shares(columns), strict=True):
             for j in group:
                 shares[j] += share / len(group)
+        for twins in map(list, self.twins):
+            shares[twins] = shares[twins].mean(axis=0)
         return shares
+
+    def reasons(self, attributes: int) -> list[tuple[int, ...]]:
+        """Each attribute alone, or with its twins."""
+        together = {j: tuple(twins) for twins in self.twins for j in twins}
+        return list(dict.fromkeys(together.get(j, (j,)) for j in range(attributes)))
+
+
+def _twins(shares: np.ndarray, weight: np.ndarray) -> list[list[int]]:
+    """Join the two most opposed shares, until none nearly cancel."""
+    scaled = shares * np.sqrt(weight / weight.sum())
+    sizes = np.linalg.norm(scaled, axis=1)
+    largest = np.argsort(-sizes, stable=True)[: min(MOST_TWIN_CANDIDATES, (sizes > 1e-6).sum())]
+    groups, covariance = [[j] for j in largest.tolist()], scaled[largest] @ scaled[largest].T
+    while groups:
+        spread = np.sqrt(np.abs(covariance.diagonal())) + 1e-6
+        correlation = covariance / np.outer(spread, spread)
+        a, b = divmod(int(correlation.argmin()), len(groups))
+        if correlation[a, b] > CANCELLING:
+            break
+        groups[a], groups[b] = groups[a] + groups[b], []
+        for lines in (covariance, covariance.T):
+            lines[a], lines[b] = lines[a] + lines[b], 0
+    return sorted(sorted(group) for group in groups if len(group) > 1)
 
 
 def _terms(model: AdditiveModel, columns: Columns) -> Iterator[np.ndarray]:
@@ -60,22 +96,28 @@ def thinned(sample: Sample) -> Sample:
     return sample.take(np.sort(np.random.default_rng(0).choice(len(sample), ROWS_FOR_AN_AVERAGE)))
 
 
-def fit_final(
-    learner: Learner, sample: Sample, aim: Aim, seed: int, calibrates: bool
-) -> tuple[FinalModel, list[str]]:
-    """Also returns the remarks on the choice of its operating point."""
+class Fitted(NamedTuple):
+    """`remarks` are on the choice of the operating point. `inner` is there if it calibrates."""
+
+    final: FinalModel
+    remarks: list[str]
+    inner: InnerPredictions | None
+
+
+def fit_final(learner: Learner, sample: Sample, aim: Aim, seed: int, calibrates: bool) -> Fitted:
     prepared = learner.preparation.fit(sample)
     tuned = fit_tuned(learner, sample, prepared, aim, seed, calibrates=calibrates)
-    inner, calibration = tuned.inner, None
-    if inner and calibrates:
+    inner, calibration = tuned.inner if calibrates else None, None
+    if inner:
         calibration = calibrate(inner.log_odds[0], inner.label, inner.weight)
     some = thinned(sample)
     shares = some.weight / some.weight.sum()
     centres = [float(term @ shares) for term in _terms(tuned.model, some.columns)]
     balance, threshold = float(tuned.balances[0]), float(tuned.choice.thresholds[0])
     final = FinalModel(tuned.model, balance, threshold, centres, calibration)
+    final = replace(final, twins=_twins(final.shares(some.columns), some.weight))
     remarks = list(tuned.choice.remarks)
     # The inner folds' models set the threshold, and this one may never reach it.
     if isinstance(aim.threshold, str) and not final.is_positive(final.log_odds(some.columns)).any():
         remarks.append("calls none of its training rows positive")
-    return final, remarks
+    return Fitted(final, remarks, inner)

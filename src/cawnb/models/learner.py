@@ -60,6 +60,14 @@ class AdditiveModel(Model, Protocol):
 
 
 @runtime_checkable
+class MixingLearner(Learner, Protocol):
+    """It has inner folds of its own, whose predictions also serve λ, threshold and calibration."""
+
+    def fit_with_inner(self, sample: Sample, prepared: Any, seed: int) -> tuple[Any, Any]:
+        """The model at λ = 1, and its `InnerPredictions` if it had the rows for them."""
+
+
+@runtime_checkable
 class ClosedFormLearner(Learner, Protocol):
     """For some goals it works λ out as it fits, and needs no inner folds."""
 

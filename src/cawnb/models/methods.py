@@ -5,6 +5,8 @@ from itertools import product
 from typing import Any
 
 from cawnb.models.bayes import BayesLearner, BayesModel
+from cawnb.models.boosted.learner import BoostedLearner
+from cawnb.models.boosted.model import BoostedModel
 from cawnb.models.boosters import (
     CatBoostLearner,
     ExplainableLearner,
@@ -90,6 +92,15 @@ METHODS = {
         SmoothLearner(),
         ("interactions", "l2"),
         SmoothModel,
+        has_lambda=True,
+        is_extension=True,
+    ),
+    "cawnb-boosted": Method(
+        "Boosted CAWNBλ (extension)",
+        "#c4006b",
+        BoostedLearner(),
+        (),
+        BoostedModel,
         has_lambda=True,
         is_extension=True,
     ),
@@ -227,6 +238,10 @@ class Variant:
             settings = {key: value for key, value in self.settings.items() if key != "search"}
             found.append((words, replace(self, settings=settings | chosen)))
         return found
+
+    @property
+    def keeps_directions(self) -> bool:
+        return getattr(self.learner, "keeps_directions", False)
 
     @property
     def learner(self) -> Learner:

@@ -16,7 +16,6 @@ from cawnb.prepare.folds import assign_folds, most_folds
 from cawnb.prepare.seeds import derive_seed
 from cawnb.storage import atomic
 
-INNER_FOLDS = 5
 # Inner models that had seen less than this would say little about the one fitted on all.
 INNER_FIRST_SHARE = 1 / 3
 
@@ -145,11 +144,11 @@ def outer_splits(data: Dataset, name: str, seed: int, folds: int, repeats: int) 
     return splits
 
 
-def inner_splits(sample: Sample, seed: int) -> Splits | None:
+def inner_splits(sample: Sample, seed: int, folds: int = 5) -> Splits | None:
     """For choosing settings within a training set. None where it has too few rows."""
     if sample.time is not None:
-        return ForwardChaining.of(sample, INNER_FOLDS, INNER_FIRST_SHARE)
-    folds = min(INNER_FOLDS, most_folds(sample))
+        return ForwardChaining.of(sample, folds, INNER_FIRST_SHARE)
+    folds = min(folds, most_folds(sample))
     return KFold.stratified(sample, folds, [seed]) if folds > 1 else None
 
 

@@ -88,6 +88,8 @@ def _verdict(result: DatasetResult, found: Answer) -> str:
     if _misses_floor(result, found):
         reached = percent(found.summary.metrics[goal.kind].value)
         doubts.append(f"misses the floor, with {goal.kind} of {reached}% for {100 * goal.value:g}%")
+    if result.breaks_directions(found.best.name):
+        doubts.append("does not keep to the declared directions")
     if not goal.direction * (found.score.value - baseline.score) > 1e-12:
         doubts.append(
             f"does not beat {_BASELINES[baseline.name]} ({_figure(goal, baseline.score)})"
@@ -99,7 +101,8 @@ def _verdict(result: DatasetResult, found: Answer) -> str:
         verdict += (
             f"; but with {result.folds}, there are too few folds to tell whether it beats chance"
         )
-    return verdict + ("; but see the warning" if result.warnings else "") + "."
+    warning = "; see the warning" if doubts else "; but see the warning"
+    return verdict + (warning if result.warnings else "") + "."
 
 
 def _is_clear_drop(goal: Goal, found: Answer) -> bool:
@@ -173,6 +176,8 @@ def _passed_over(result: DatasetResult, variant: Variant) -> str:
         reason = (
             f"it ranks rows no better than chance might (ROC AUC {auc.low:.2f} to {auc.high:.2f})"
         )
+    elif result.breaks_directions(variant.name):
+        reason = "it cannot keep to the declared directions"
     else:
         reason = (
             f"it clearly misses the floor, with {goal.kind} of {percent(metrics[goal.kind].value)}%"

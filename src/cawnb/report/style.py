@@ -35,11 +35,6 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def shortened(text: str, width: int = 32) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= width else text[: width - 1] + "…"
-
-
 def words_shown(result: DatasetResult) -> str:
     return "".join([result.name, *result.facts.attributes, *(v.name for v in result.variants)])
 

@@ -8,9 +8,10 @@ from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.ranks import Ranking
 from cawnb.evaluate.results import DatasetResult
 from cawnb.models.methods import Variant
+from cawnb.plots.panel import shortened
 from cawnb.report.colours import method_colours
 from cawnb.report.paper_tables import PAPER_METRICS, contenders, percent
-from cawnb.report.style import figure_file, set_margins, shortened
+from cawnb.report.style import figure_file, set_margins
 
 
 def draw_mean_metrics(results: list[DatasetResult], stem: Path) -> None:

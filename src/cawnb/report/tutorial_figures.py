@@ -12,8 +12,9 @@ from matplotlib.lines import Line2D
 from cawnb.data.dataset import Dataset
 from cawnb.data.sample import Column
 from cawnb.models.logistic import LogisticModel
+from cawnb.plots.panel import shortened
 from cawnb.report.colours import BLUE, GREY, ORANGE
-from cawnb.report.style import figure_file, set_margins, shortened
+from cawnb.report.style import figure_file, set_margins
 from cawnb.solvers.losses import sigmoid
 
 MOST_POINTS = 5000

@@ -18,12 +18,14 @@ def encode(final: FinalModel) -> Plain:
         "calibration": final.calibration and asdict(final.calibration),
         "converged": bool(final.model.converged[0]),
         "centres": final.centres,
+        "twins": final.twins,
     } | final.model.encode()
 
 
 def decode(plain: Plain) -> FinalModel:
     model = FAMILIES[plain["family"]].decode(plain)
     calibration = plain["calibration"] and Calibration(**plain["calibration"])
+    operating_point = float(plain["lambda"]), float(plain["threshold"])
     return FinalModel(
-        model, float(plain["lambda"]), float(plain["threshold"]), plain["centres"], calibration
+        model, *operating_point, plain["centres"], calibration, plain.get("twins", ())
     )

@@ -18,7 +18,7 @@ from cawnb.saved.encoding import Plain, decode, encode
 from cawnb.storage import write_text
 
 FORMAT = "cawnb-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Label = str | int | float | bool
 _FRESH_COPY = "Take a fresh copy, or save the model again."
 _NOT_A_MODEL = "Name a file that save_model wrote, or one under a result's models/ folder."

@@ -91,10 +91,12 @@ class Predictor:
     def _reasons(self, columns: Columns, log_odds: np.ndarray, is_positive: np.ndarray) -> Output:
         final, names = self._saved.final, self._names
         shares = final.shares(columns)
-        towards = shares * np.where(is_positive, 1, -1)
-        strongest = np.where(towards.max(axis=0) > 1e-9, towards.argmax(axis=0), len(names))
+        reasons = final.reasons(len(names))
+        towards = np.array([shares[r[0]] * len(r) for r in reasons]) * np.where(is_positive, 1, -1)
+        strongest = np.where(towards.max(axis=0) > 1e-9, towards.argmax(axis=0), len(reasons))
+        titles = [" & ".join(names[j] for j in reason) for reason in reasons]
         whole: Output = {
-            "main_reason": Choices([*names, ""], strongest),
+            "main_reason": Choices([*titles, ""], strongest),
             "log_odds": log_odds,
             "baseline": np.full(len(log_odds), final.baseline),
         }

@@ -170,7 +170,7 @@ class Objective:
     loss: Loss
     design: Design
     l2: np.ndarray | None = None
-    anchor: float = 0.0
+    anchor: float | np.ndarray = 0.0
 
     def thinned(self, step: int) -> "Objective":
         """On every `step`-th row, with enough penalty to keep rare features from running off."""

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from cawnb.data.dataset import Description
+from cawnb.data.directions import DIRECTIONS
 from cawnb.evaluate.results import DatasetResult
 from cawnb.evaluate.selection import answer_of
 from cawnb.models.methods import Variant
@@ -34,6 +35,10 @@ def _parameters(variant: Variant, result: DatasetResult, positive: Label) -> dic
     balance = result.headline(variant.name).setting.balance
     learner: Any = variant.learner
     settings = {key: value for key, value in asdict(learner).items() if key != "without"}
+    declared = list(zip(result.facts.attributes, result.facts.directions, strict=True))
+    for key, sign in DIRECTIONS.items():
+        if variant.keeps_directions:
+            settings[key] = [name for name, direction in declared if direction == sign] or None
     return settings | {
         "balance": 1.0 if balance is None else balance,
         "nominal": [a.name for a in result.description.recipe.attributes if not a.is_numeric],

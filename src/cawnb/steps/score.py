@@ -5,7 +5,7 @@ from cawnb.evaluate.dataset import evaluate, on_test_file, overlap_warnings
 from cawnb.evaluate.periods import by_period
 from cawnb.evaluate.results import FinalFacts
 from cawnb.evaluate.scoring import score_method, settings_of
-from cawnb.models.effects import Effect
+from cawnb.models.effects import Effects
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance
 from cawnb.prepare.splits import Splits
@@ -45,7 +45,7 @@ def score_dataset(
     for scored, batches in zip(scores, fits, strict=True):
         method = scored.variant
         if final := read_final(batches[-1]):
-            effects, model = [Effect(**effect) for effect in final["effects"]], final["model"]
+            effects, model = Effects.restore(final["effects"]), final["model"]
             result.finals[method.name] = FinalFacts(model["lambda"], model["threshold"], effects)
             result.notes.extend(f"The final {method.name} {remark}." for remark in final["remarks"])
         if sample.time is not None:

@@ -8,7 +8,7 @@ import json
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +16,7 @@ import numpy as np
 
 from cawnb.data.dataset import Dataset
 from cawnb.data.sample import Sample
+from cawnb.models.decision.inner import inner_predictions
 from cawnb.models.effects import effects_of
 from cawnb.models.final import fit_final
 from cawnb.models.methods import Variant
@@ -66,10 +67,12 @@ def _final(
 ) -> Plain:
     aim = aim_of(method, grid, headline)
     chosen, choices = searched(method, sample, aim, seed)
-    final, remarks = fit_final(chosen.learner, sample, aim, seed, calibrates=True)
+    final, remarks, inner = fit_final(chosen.learner, sample, aim, seed, calibrates=True)
     if not final.model.converged[0]:
         remarks.append("did not converge")
-    effects = [vars(effect) for effect in effects_of(final, sample)]
+    if inner and not inner.fits:
+        inner = inner_predictions(chosen.learner, sample, [final.balance], seed)
+    effects = asdict(effects_of(final, sample, inner.fits if inner else []))
     return {
         "model": encode(final),
         "effects": effects,

@@ -109,6 +109,22 @@ class Goal:
             return ratio(found, found + self.value**2 * c.fn + c.fp)
         return _SCORES[_OTHER.get(self.kind, self.kind)](c)
 
+    @property
+    def has_closed_form(self) -> bool:
+        return self.kind in ("f1", "f", "g_mean")
+
+    def best_balance(self, chance: np.ndarray, weight: np.ndarray, factor: float = 1.0) -> float:
+        """The best λ if `chance` is right, for the G-mean or, times `factor`, for an F-score."""
+        threshold = chance @ weight / weight.sum()
+        if self.kind == "g_mean":
+            factor = 1.0
+        else:
+            order = np.argsort(-chance)
+            found, called = (chance * weight)[order].cumsum(), weight[order].cumsum()
+            threshold = (found / (self.value**2 * found[-1] + called)).max()
+        balance = factor * threshold / max(1 - threshold, 1e-9)
+        return float(f"{min(max(balance, 1e-9), 1):.2g}")
+
     def shortfall(self, c: Confusion) -> np.ndarray:
         """How far below its floor the metric lies; 0 where the floor holds, or there is none."""
         if not self.is_floor:

@@ -1,66 +1,17 @@
 """Choose λ, the threshold or both, by cross-validation inside the training data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any, TypeGuard
 
 import numpy as np
 
 from cawnb.data.sample import Sample
-from cawnb.models.decision.calibration import calibrate
-from cawnb.models.decision.confusion import Confusion, confusion
 from cawnb.models.decision.goals import IF_NEEDED, Goal
-from cawnb.models.learner import ClosedFormLearner, Learner
-from cawnb.prepare.splits import inner_splits
-from cawnb.solvers.losses import sigmoid
+from cawnb.models.decision.inner import InnerPredictions, inner_predictions
+from cawnb.models.learner import ClosedFormLearner, Learner, MixingLearner
 
 GRID = tuple(step / 10 for step in range(11))
-# With this many rows of each class scored, more inner folds would add time but no precision.
-ENOUGH_ROWS = 5000
-
-
-@dataclass(frozen=True)
-class InnerPredictions:
-    """Out-of-fold log-odds, with a row for each λ."""
-
-    log_odds: np.ndarray
-    label: np.ndarray
-    weight: np.ndarray
-
-    @cached_property
-    def probability(self) -> np.ndarray:
-        return sigmoid(self.log_odds)
-
-    def counts(self, thresholds: np.ndarray) -> Confusion:
-        return confusion(self.probability >= thresholds[:, None], self.label, self.weight)
-
-    def merit(self, goal: Goal, thresholds: np.ndarray) -> np.ndarray:
-        """Of each λ; larger is better."""
-        if goal.is_threshold_free:
-            scores = goal.score_probabilities(self.probability, self.label, self.weight)
-            return np.round(goal.direction * scores, 10)
-        return goal.merit(self.counts(thresholds))
-
-    def at(self, row: int) -> "InnerPredictions":
-        return InnerPredictions(self.log_odds[[row]], self.label, self.weight)
-
-    def calibrated(self, log_odds: np.ndarray) -> np.ndarray:
-        """Probabilities for new log-odds, by a calibration on the first λ's."""
-        # A tree says 0 or 1, which counts as just beyond its other answers.
-        known = self.log_odds[0]
-        reach = np.abs(known[np.isfinite(known)]).max(initial=3) + 1
-        known, new = (np.nan_to_num(z, posinf=reach, neginf=-reach) for z in (known, log_odds))
-        return calibrate(known, self.label, self.weight).probability(new)
-
-    def sweep(self, row: int) -> tuple[np.ndarray, Confusion]:
-        """Every threshold that gives different predictions, falling, with its counts."""
-        levels, slot = np.unique(-self.probability[row], return_inverse=True)
-        tp, fp = (np.cumsum(np.bincount(slot, self.weight * s)) for s in (self.label, ~self.label))
-        thresholds = (-levels + np.append(-levels[1:], 0)) / 2
-        # Halfway between neighbouring floats would round to the lower, and let its rows in.
-        thresholds[:-1] = np.maximum(thresholds[:-1], np.nextafter(-levels[1:], 1))
-        return thresholds, Confusion(tp, fp, tp[-1] - tp, fp[-1] - fp)
 
 
 @dataclass(frozen=True)
@@ -71,24 +22,8 @@ class Choice:
     best: int
     remarks: list[str]
 
-
-def inner_predictions(
-    learner: Learner, sample: Sample, grid: Sequence[float], seed: int
-) -> InnerPredictions | None:
-    """None where there are too few rows to split."""
-    parts, scored = [], np.zeros(2, int)
-    for rows in inner_splits(sample, seed) or ():
-        train, test = map(sample.take, rows)
-        if not train.has_both_classes():
-            continue
-        model = learner.fit(train, learner.preparation.fit(train), grid, seed)
-        parts.append((model.log_odds(test.columns), test.label, test.weight))
-        scored += np.bincount(test.label, minlength=2)
-        if scored.min() >= ENOUGH_ROWS:
-            break
-    if not scored.all():
-        return None
-    return InnerPredictions(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
+    def alone(self) -> "Choice":
+        return Choice(self.thresholds[[self.best]], 0, self.remarks)
 
 
 def choose(
@@ -160,6 +95,8 @@ def fit_tuned(
 
     With a `grid`, which holds the candidates, every λ of it is fitted; without, only the chosen.
     """
+    if isinstance(learner, MixingLearner):
+        return _shifted(*learner.fit_with_inner(sample, prepared, seed), aim, grid)
     is_free = len(aim.candidates) > 1
     if is_free and aim.threshold == 0.5 and _has_closed_form(learner, aim.goal):
         model = learner.fit(sample, prepared, grid, seed, aim.goal)
@@ -176,9 +113,25 @@ def fit_tuned(
     elif inner:
         inner = inner.at(choice.best)
     if not grid:
-        balances = [balances[choice.best]]
-        choice = Choice(choice.thresholds[[choice.best]], 0, choice.remarks)
+        balances, choice = [balances[choice.best]], choice.alone()
     return Tuned(learner.fit(sample, prepared, balances, seed), balances, choice, inner)
+
+
+def _shifted(model: Any, inner: InnerPredictions | None, aim: Aim, grid: Sequence[float]) -> Tuned:
+    """For a model in which λ only shifts the log-odds, so that one fit serves every λ."""
+    candidates, balances = aim.candidates, list(grid or aim.candidates)
+    if inner and len(candidates) > 1 and aim.threshold == 0.5 and aim.goal.has_closed_form:
+        balances = [*grid, aim.goal.best_balance(inner.probability[0], inner.weight)]
+        choice = Choice(np.full(len(balances), 0.5), len(balances) - 1, [])
+    else:
+        shifts = model.at(balances).shifts[:, None]
+        along_grid = inner and replace(inner, log_odds=inner.log_odds + shifts)
+        choice = choose(along_grid, balances, candidates, aim.goal, aim.threshold)
+    if inner:
+        inner = replace(inner, log_odds=inner.log_odds + model.at(balances).shifts[choice.best])
+    if not grid:
+        balances, choice = [balances[choice.best]], choice.alone()
+    return Tuned(model.at(balances), balances, choice, inner)
 
 
 def inner_merit(learner: Learner, sample: Sample, aim: Aim, seed: int) -> float:

@@ -1,1 +1,1 @@
-"""Smooth CAWNBλ, our extension of the paper. docs/smooth.md gives the recipe."""
+"""Smooth CAWNBλ, our extension of the paper. docs/models.md gives the recipe."""

@@ -99,3 +99,14 @@ def _cells(groups: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:
         cells *= size
         cells += codes[attributes]
     return cells
+
+
+def monotone(values: np.ndarray, direction: int) -> np.ndarray:
+    """Along the last axis, halfway between the nearest such sequences above and below it.
+
+    Values that were monotone along another axis stay so.
+    """
+    rising = direction * values
+    above = np.maximum.accumulate(rising, axis=-1)
+    below = np.minimum.accumulate(rising[..., ::-1], axis=-1)[..., ::-1]
+    return direction * (above + below) / 2

@@ -8,7 +8,7 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 
 from cawnb.data.sample import Sample
-from cawnb.models.smooth.evidence import Evidence, kernel
+from cawnb.models.smooth.evidence import Evidence, kernel, monotone
 from cawnb.models.smooth.geometry import Gaussians, covariance, filled, whitening
 from cawnb.models.smooth.model import Sums, add_part, add_purified, softened
 from cawnb.prepare.smoothing import View, growth
@@ -79,21 +79,32 @@ class Training:
             kernels = [kernel(axis, width, axis.levels + 1)[None] for width in widths]
         group = np.zeros((1, 1), int)
         found = [Evidence.count(group, codes, self.whole, levels, matrix) for matrix in kernels]
-        codes = codes[:, self.rows]
+        codes, tables = codes[:, self.rows], np.vstack([evidence.tables() for evidence in found])
+        direction, bins = self.whole.columns[j].direction, slice(len(axis.places or ()))
+        if direction:
+            tables[:, bins] = monotone(tables[:, bins], direction)
 
         def values(rows: slice) -> np.ndarray:
+            if direction:
+                return tables[:, codes[0, rows]]
             return np.vstack([self.left_out(evidence, codes, rows) for evidence in found])
 
         def absorb(sums: Sums, weights: np.ndarray) -> None:
-            sums.fine[j,] = weights @ np.vstack([evidence.tables() for evidence in found])
+            sums.fine[j,] = (weights[..., None] * tables).sum(axis=1)
 
         return Block(values, absorb, True)
 
     def slope(self, j: int) -> Block:
-        def absorb(sums: Sums, weights: np.ndarray) -> None:
-            sums.products[j,] = weights[:, 0]
+        """With a direction, its weight is kept from being negative, like that of evidence."""
+        direction = self.whole.columns[j].direction
+        sign = direction or 1
 
-        return Block(lambda rows: np.nan_to_num(self.scaled(j)[None, rows]), absorb, False)
+        def absorb(sums: Sums, weights: np.ndarray) -> None:
+            sums.products[j,] = sign * weights[:, 0]
+
+        return Block(
+            lambda rows: sign * np.nan_to_num(self.scaled(j)[None, rows]), absorb, bool(direction)
+        )
 
     def left_out(self, evidence: Evidence, codes: np.ndarray, rows: slice) -> np.ndarray:
         return evidence.left_out(codes[:, rows], self.label[rows], self.own_count[rows])

@@ -1,7 +1,8 @@
 """Fit the smooth model: choose its terms at one λ, then weight them at each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from cawnb.models.smooth.model import SmoothModel, Sums
 from cawnb.models.smooth.weighing import Weighing
 from cawnb.prepare.smoothing import Smoothing, View, Views
 from cawnb.solvers.losses import sigmoid
+from cawnb.solvers.objective import Solution
 
 INTERACTIONS = 20
 MOST_INTERACTIONS = 60
@@ -27,15 +29,16 @@ PILOT_TOLERANCE = 1e-3
 F_CORRECTION = 0.75
 
 
-def _training(sample: Sample, views: list[View], seed: int, leaves_out: bool) -> Training:
+def fitting_rows(sample: Sample, most: int, seed: int) -> tuple[np.ndarray | slice, np.ndarray]:
+    """At most so many rows of each class, with weights that make them stand for all."""
     sides = [np.flatnonzero(~sample.label), np.flatnonzero(sample.label)]
-    if max(map(len, sides)) <= FITTING_ROWS:
-        return Training(sample, views, slice(None), sample.weight, leaves_out)
+    if max(map(len, sides)) <= most:
+        return slice(None), sample.weight
     random = np.random.default_rng(seed)
-    rows = np.sort(np.concatenate([random.permutation(side)[:FITTING_ROWS] for side in sides]))
+    rows = np.sort(np.concatenate([random.permutation(side)[:most] for side in sides]))
     label, weight = sample.label[rows], sample.weight[rows]
     stands_for = np.bincount(sample.label, sample.weight) / np.bincount(label, weight)
-    return Training(sample, views, rows, weight * stands_for[label * 1], leaves_out)
+    return rows, weight * stands_for[label * 1]
 
 
 def _best(
@@ -54,15 +57,22 @@ def _best(
     return narrowed(parts), narrowed([~part for part in parts])
 
 
-def _natural_balance(goal: Goal, chance: np.ndarray, weight: np.ndarray, odds: float) -> float:
-    """The λ that is best for the goal, if `chance` is right."""
-    balance = odds
-    if goal.kind != "g_mean":
-        order, squared = np.argsort(-chance), goal.value**2
-        found, called = (chance * weight)[order].cumsum(), weight[order].cumsum()
-        threshold = (found / (squared * found[-1] + called)).max()
-        balance = F_CORRECTION * threshold / max(1 - threshold, 1e-9)
-    return float(f"{min(max(balance, 1e-9), 1):.2g}")
+class _Pilot(NamedTuple):
+    """The terms, chosen at one λ, with rough weights. The `plain` ones come before interactions."""
+
+    balance: float
+    numbers: Numbers
+    plain: Weighing
+    plain_weights: np.ndarray
+    weighing: Weighing
+    weights: np.ndarray
+
+    def model(self, views: list[View], balances: np.ndarray, found: Solution) -> SmoothModel:
+        sums, weighing = Sums(np.zeros(len(balances)), {}, {}, {}), self.weighing
+        for block, weights in zip(weighing.blocks, weighing.split(found.weights), strict=True):
+            block.absorb(sums, weights)
+        linked, correlation = self.numbers.attributes, self.numbers.correlation
+        return SmoothModel(views, linked, correlation, sums, balances, found.value, found.converged)
 
 
 @dataclass(frozen=True)
@@ -73,6 +83,7 @@ class SmoothLearner:
     l2: float = 2.0
     missing_as_category: bool = False
     without: tuple[str, ...] = ()
+    keeps_directions: ClassVar[bool] = True
 
     @property
     def preparation(self) -> Smoothing:
@@ -80,7 +91,7 @@ class SmoothLearner:
 
     @staticmethod
     def has_closed_form_lambda(goal: Goal) -> bool:
-        return goal.kind in ("f1", "f", "g_mean")
+        return goal.has_closed_form
 
     def fit(
         self,
@@ -91,28 +102,56 @@ class SmoothLearner:
         goal: Goal | None = None,
     ) -> SmoothModel:
         """With a `goal`, one more λ follows the `balances`: the one worked out for it."""
-        training = _training(sample, prepared.views, seed, "leaving out" not in self.without)
+        pilot, grid = self._pilot(sample, prepared, seed), list(balances)
+        weighing = pilot.weighing
+        if goal and goal.kind == "g_mean":
+            grid.append(goal.best_balance(sample.label, sample.weight))
+        elif goal:
+            chance = sigmoid(weighing.log_odds(pilot.weights) + np.log(pilot.balance))
+            grid.append(goal.best_balance(chance, weighing.weight, F_CORRECTION))
+        solution = weighing.solve(np.array(grid, float), pilot.weights, pilot.balance)
+        return pilot.model(prepared.views, np.array(grid), solution)
+
+    def along_penalties(
+        self, sample: Sample, prepared: Views, seed: int, plain: float, penalties: Sequence[float]
+    ) -> SmoothModel:
+        """In place of λ, its first axis is the `plain` penalty without interactions, then the rest.
+
+        All give the log-odds at λ = 1.
+        """
+        pilot = self._pilot(sample, prepared, seed)
+        starts = [(replace(pilot.plain, l2=plain), pilot.plain_weights)]
+        starts += [(replace(pilot.weighing, l2=l2), pilot.weights) for l2 in penalties]
+        count, balance = len(starts), np.array([pilot.balance])
+        found = Solution(
+            np.zeros((count, len(pilot.weights))), np.zeros(count), np.ones(count, bool)
+        )
+        for k, (weighing, near) in enumerate(starts):
+            solution = weighing.solve(balance, near, pilot.balance, PILOT_TOLERANCE)
+            found.weights[k, : len(near)] = solution.weights[0]
+            found.value[k], found.converged[k] = solution.value[0], solution.converged[0]
+        found.weights[:, 0] += np.log(pilot.balance)
+        return pilot.model(prepared.views, np.ones(count), found)
+
+    def _pilot(self, sample: Sample, prepared: Views, seed: int) -> _Pilot:
+        fitting, leaves_out = (
+            fitting_rows(sample, FITTING_ROWS, seed),
+            "leaving out" not in self.without,
+        )
+        training = Training(sample, prepared.views, *fitting, leaves_out)
         negatives, positives = np.bincount(sample.label, sample.weight)
         odds = positives / negatives
         pilot = min(np.sqrt(odds), 1.0)
         weighing = Weighing(training.label, training.weight, max(self.l2, LEAST_L2))
         weighing, near = weighing.plus([intercept(training.label)]), np.log([odds / pilot])
         singles = self._screened(training, weighing, near, pilot)
-        core = list(singles)[:MOST_INTERACTING]
+        # An attribute with a direction acts alone, which is what guarantees it.
+        core = [j for j in singles if not sample.columns[j].direction][:MOST_INTERACTING]
         numbers = Numbers(training, [j for j in sorted(core) if training.views[j].softener])
         weighing = weighing.plus(self._opening_blocks(training, singles, numbers))
         near = weighing.solve(np.array([pilot]), near, pilot, PILOT_TOLERANCE).weights[0]
-        weighing, near = self._with_interactions(training, core, numbers, weighing, near, pilot)
-        grid = list(balances)
-        if goal:
-            chance = sigmoid(weighing.log_odds(near) + np.log(pilot))
-            grid.append(_natural_balance(goal, chance, training.weight, odds))
-        solution = weighing.solve(np.array(grid, float), near, pilot)
-        sums = Sums(np.zeros(len(grid)), {}, {}, {})
-        for block, weights in zip(weighing.blocks, weighing.split(solution.weights), strict=True):
-            block.absorb(sums, weights)
-        fitted = np.array(grid), solution.value, solution.converged
-        return SmoothModel(prepared.views, numbers.attributes, numbers.correlation, sums, *fitted)
+        full = self._with_interactions(training, core, numbers, weighing, near, pilot)
+        return _Pilot(pilot, numbers, weighing, near, *full)
 
     @staticmethod
     def _screened(

@@ -1,7 +1,7 @@
 """The fitted model: a sum of tables, slopes and products."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
@@ -48,6 +48,21 @@ class SmoothModel:
         for term in self._along_grid(values, range(len(self.terms))):
             total += term
         return total
+
+    def mixed(self, weights: np.ndarray, intercept: float) -> Self:
+        """One model, which is the weighted sum of those along its first axis."""
+        parts = (
+            {
+                group: np.tensordot(weights, part, 1)[None]
+                for group, part in getattr(self.sums, name).items()
+            }
+            for name in _PARTS
+        )
+        sums = Sums(np.array([weights @ self.sums.constant + intercept]), *parts)
+        converged = np.array([self.converged.all()])
+        return replace(
+            self, sums=sums, balances=np.ones(1), loss=self.loss[-1:], converged=converged
+        )
 
     @property
     def intercept(self) -> float:

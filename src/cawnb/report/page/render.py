@@ -14,8 +14,11 @@ from cawnb.evaluate.results import DatasetResult, Summary
 from cawnb.evaluate.scoring import equivalent_threshold
 from cawnb.evaluate.selection import best_variant
 from cawnb.models.methods import Variant
+from cawnb.plots.effects import effect_panels
+from cawnb.plots.panel import shortened
 from cawnb.report.answer import answer, count_text, score_text
 from cawnb.report.colours import method_colours
+from cawnb.report.page.frame import Frame
 from cawnb.report.paper_tables import percent
 from cawnb.storage import file_name
 
@@ -41,16 +44,6 @@ def _reach(curves: list[Curves]) -> int:
 
 def _setting(value: float | str | None) -> str:
     return f"{value:.3g}" if isinstance(value, float) else value or ""
-
-
-def _signed(share: float) -> str:
-    return f"{share:+.1f}".replace("-", "−") if abs(share) >= 0.05 else "0"
-
-
-def _brief(value: str | float, width: int = 16) -> str:
-    if not isinstance(value, str):
-        return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
-    return value if len(value) <= width else value[: width - 1] + "…"
 
 
 def _explained(result: DatasetResult, in_full: bool) -> list[Variant]:
@@ -97,10 +90,11 @@ def render_page(
         setting=_setting,
         count=count_text,
         file_name=file_name,
-        brief=_brief,
-        signed=_signed,
+        shortened=shortened,
         decimals=_decimals,
     )
+    environment.tests["twins"] = lambda title: " & " in title
+    environment.globals.update(frame=Frame, effect_panels=effect_panels)
     variants, names = results[0].variants, [result.name for result in results]
     scopes = {claim: PAPERS_SCOPE.get(claim) for claim in CLAIMS}
     return environment.get_template("report.html").render(

@@ -1,0 +1,1 @@
+"""The boosted model: a mix of smooth evidence and small boosted tables."""

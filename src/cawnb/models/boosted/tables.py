@@ -1,0 +1,102 @@
+"""Small tables over one to three attributes, and the buckets that index them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from cawnb.models.smooth.evidence import monotone
+from cawnb.models.smooth.model import Group
+from cawnb.prepare.smoothing import Axis
+
+MOST_BUCKETS, OWN_BUCKETS = 23, 15
+
+
+def buckets_of(axis: Axis, rows: np.ndarray) -> np.ndarray:
+    """The bucket of each level, from the weight of its `rows`. 0 takes gaps and all else.
+
+    Many categories are ranked by frequency, and the rarer ones share buckets.
+    """
+    buckets = np.zeros(axis.levels + 1, np.intp)
+    if axis.places:
+        buckets[: len(axis.places)] = 1 + np.arange(len(axis.places))
+        return buckets
+    rank = np.argsort(np.argsort(-rows[: axis.levels], stable=True))
+    if axis.levels > MOST_BUCKETS:
+        shared = (rank - OWN_BUCKETS) * (MOST_BUCKETS - OWN_BUCKETS) // (axis.levels - OWN_BUCKETS)
+        rank = np.where(rank < OWN_BUCKETS, rank, OWN_BUCKETS + shared)
+    buckets[:-1] = 1 + rank
+    return buckets
+
+
+@dataclass(frozen=True)
+class Table:
+    """For each of its rising `attributes`, `slots` leads from a bucket to a place in `values`."""
+
+    attributes: Group
+    slots: list[np.ndarray]
+    values: np.ndarray
+
+    def look_up(self, buckets: Any) -> np.ndarray:
+        """`buckets` gives each attribute's rows."""
+        cell = self.slots[0].take(buckets[self.attributes[0]])
+        for way in range(1, len(self.attributes)):
+            cell *= self.values.shape[way]
+            cell += self.slots[way].take(buckets[self.attributes[way]])
+        return self.values.take(cell)
+
+    def times(self, factor: float) -> Self:
+        return replace(self, values=self.values * factor)
+
+    def _mean(self, way: int, shares: list[np.ndarray]) -> np.ndarray:
+        size = self.values.shape[way]
+        slot_shares = np.bincount(self.slots[way], shares[self.attributes[way]], size)
+        return np.moveaxis(self.values, way, -1) @ slot_shares
+
+    def neutral_to_the_unseen(self, shares: list[np.ndarray]) -> Self:
+        """Where training had no row in bucket 0, that gets the mean of the others."""
+        table = self
+        for way, j in enumerate(self.attributes):
+            if not shares[j][0]:
+                slots = [slot.copy() for slot in table.slots]
+                slots[way][0] = table.values.shape[way]
+                mean = np.expand_dims(table._mean(way, shares), way)
+                table = replace(table, slots=slots, values=np.append(table.values, mean, way))
+        return table
+
+    def in_directions(self, directions: list[int]) -> Self:
+        """A number's slots rise with its bins, so each direction is a plain slice."""
+        values = self.values.copy()
+        for way, j in enumerate(self.attributes):
+            if directions[j] and len(self.slots[way]) > 1:
+                binned = slice(self.slots[way][1], self.slots[way][-1] + 1)
+                part = np.moveaxis(values, way, -1)[..., binned]
+                part[:] = monotone(part, directions[j])
+        return replace(self, values=values)
+
+    def purified(self, shares: list[np.ndarray], start: int = 0) -> Iterator["Table"]:
+        """Parts that add up to it, in which nothing is left that fewer attributes could hold."""
+        table = self
+        for way in range(start, len(self.attributes)):
+            mean = table._mean(way, shares)
+            attributes = self.attributes[:way] + self.attributes[way + 1 :]
+            slots = self.slots[:way] + self.slots[way + 1 :]
+            yield from Table(attributes, slots, mean).purified(shares, way)
+            table = replace(table, values=table.values - np.expand_dims(mean, way))
+        yield table
+
+    def encode(self) -> dict[str, list]:
+        return {
+            "attributes": list(self.attributes),
+            "slots": [slot.tolist() for slot in self.slots],
+            "shape": list(self.values.shape),
+            "values": self.values.ravel().tolist(),
+        }
+
+    @classmethod
+    def decode(cls, plain: dict[str, list]) -> Self:
+        values = np.array(plain["values"], float).reshape(plain["shape"])
+        return cls(
+            tuple(plain["attributes"]), [np.array(s, np.intp) for s in plain["slots"]], values
+        )

@@ -1,0 +1,102 @@
+"""Cross-validation inside the training data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cawnb.data.sample import Sample
+from cawnb.models.decision.calibration import calibrate
+from cawnb.models.decision.confusion import Confusion, confusion
+from cawnb.models.decision.goals import Goal
+from cawnb.models.learner import Learner
+from cawnb.prepare.splits import inner_splits
+from cawnb.solvers.losses import sigmoid
+
+FOLDS = 5
+# With this many rows of each class scored, more inner folds would add time but no precision.
+ENOUGH_ROWS = 5000
+
+
+class InnerFit(NamedTuple):
+    """An inner fold's model, and the share of the rows that it trained on."""
+
+    model: Any
+    share: float
+
+
+@dataclass(frozen=True)
+class InnerPredictions:
+    """Out-of-fold log-odds, with a row for each λ. `fits` are kept where there is only one λ."""
+
+    log_odds: np.ndarray
+    label: np.ndarray
+    weight: np.ndarray
+    fits: list[InnerFit] = field(default_factory=list)
+
+    @cached_property
+    def probability(self) -> np.ndarray:
+        return sigmoid(self.log_odds)
+
+    def counts(self, thresholds: np.ndarray) -> Confusion:
+        return confusion(self.probability >= thresholds[:, None], self.label, self.weight)
+
+    def merit(self, goal: Goal, thresholds: np.ndarray) -> np.ndarray:
+        """Of each λ; larger is better."""
+        if goal.is_threshold_free:
+            scores = goal.score_probabilities(self.probability, self.label, self.weight)
+            return np.round(goal.direction * scores, 10)
+        return goal.merit(self.counts(thresholds))
+
+    def at(self, row: int) -> "InnerPredictions":
+        return replace(self, log_odds=self.log_odds[[row]])
+
+    def calibrated(self, log_odds: np.ndarray) -> np.ndarray:
+        """Probabilities for new log-odds, by a calibration on the first λ's."""
+        # A tree says 0 or 1, which counts as just beyond its other answers.
+        known = self.log_odds[0]
+        reach = np.abs(known[np.isfinite(known)]).max(initial=3) + 1
+        known, new = (np.nan_to_num(z, posinf=reach, neginf=-reach) for z in (known, log_odds))
+        return calibrate(known, self.label, self.weight).probability(new)
+
+    def sweep(self, row: int) -> tuple[np.ndarray, Confusion]:
+        """Every threshold that gives different predictions, falling, with its counts."""
+        levels, slot = np.unique(-self.probability[row], return_inverse=True)
+        tp, fp = (np.cumsum(np.bincount(slot, self.weight * s)) for s in (self.label, ~self.label))
+        thresholds = (-levels + np.append(-levels[1:], 0)) / 2
+        # Halfway between neighbouring floats would round to the lower, and let its rows in.
+        thresholds[:-1] = np.maximum(thresholds[:-1], np.nextafter(-levels[1:], 1))
+        return thresholds, Confusion(tp, fp, tp[-1] - tp, fp[-1] - fp)
+
+
+def usable_splits(
+    sample: Sample, seed: int, folds: int, enough: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """As many as hold out `enough` rows of each class, and two at least. Too few rows give none."""
+    splits: list[tuple[np.ndarray, np.ndarray]] = []
+    scored = np.zeros(2, int)
+    # The latest periods come first, as their models are most like the one fitted on all.
+    for train, test in reversed(list(inner_splits(sample, seed, folds) or ())):
+        if sample.has_both_classes(train) and (scored.min() < enough or len(splits) < 2):
+            splits.append((train, test))
+            scored += np.bincount(sample.label[test], minlength=2)
+    return splits if scored.all() else []
+
+
+def inner_predictions(
+    learner: Learner, sample: Sample, grid: Sequence[float], seed: int
+) -> InnerPredictions | None:
+    """None where there are too few rows to split."""
+    parts, fits = [], []
+    for rows in usable_splits(sample, seed, FOLDS, ENOUGH_ROWS):
+        train, test = map(sample.take, rows)
+        model = learner.fit(train, learner.preparation.fit(train), grid, seed)
+        parts.append((model.log_odds(test.columns), test.label, test.weight))
+        if len(grid) == 1 and hasattr(model, "terms"):
+            fits.append(InnerFit(model, train.weight.sum() / sample.weight.sum()))
+    if not parts:
+        return None
+    log_odds, label, weight = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+    return InnerPredictions(log_odds, label, weight, fits)

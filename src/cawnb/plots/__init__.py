@@ -1,0 +1,1 @@
+"""Plots as plain geometry, which the page and Matplotlib both draw."""

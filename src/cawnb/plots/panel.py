@@ -1,0 +1,78 @@
+"""One plot, in the units of its axes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Point = tuple[float, float]
+
+
+def shortened(text: str, width: int = 32) -> str:
+    """Wide characters, such as Chinese ones, count twice."""
+    text = " ".join(text.split())
+    if text_width(text) <= width:
+        return text
+    text = text[:width]
+    while text_width(text) >= width:
+        text = text[:-1]
+    return text + "…"
+
+
+def text_width(text: str) -> int:
+    return sum(2 if ord(character) >= 0x2E80 else 1 for character in text)
+
+
+class Ruler(NamedTuple):
+    title: str
+    low: float
+    high: float
+    ticks: list[tuple[float, str]]
+
+
+class Line(NamedTuple):
+    """A later line is thinner or dashed, so that one that lies on another hides nothing."""
+
+    points: Sequence[Point]
+    colour: str
+    width: float = 1.5
+    dashes: tuple[float, ...] = ()
+    label: str = ""
+
+
+class Area(NamedTuple):
+    points: Sequence[Point]
+    colour: str
+    opacity: float = 1.0
+
+    @classmethod
+    def box(cls, x: Point, y: Point, colour: str, opacity: float = 1.0) -> "Area":
+        return cls([(x[0], y[0]), (x[1], y[0]), (x[1], y[1]), (x[0], y[1])], colour, opacity)
+
+
+class Label(NamedTuple):
+    """`anchor` is start, middle or end."""
+
+    x: float
+    y: float
+    text: str
+    anchor: str = "middle"
+
+
+@dataclass(frozen=True)
+class Panel:
+    """`height` is that of the plot itself, where the whole panel is 300 wide."""
+
+    title: str
+    x: Ruler
+    y: Ruler
+    lines: list[Line] = field(default_factory=list)
+    areas: list[Area] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
+    caption: str = ""
+    height: float = 150
+
+    @property
+    def left(self) -> float:
+        """The room that the labels of the y axis need."""
+        widest = max((text_width(text) for _, text in self.y.ticks), default=0)
+        return 10 + 6.3 * widest + (16 if self.y.title else 0)
