@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -56,19 +57,16 @@ class Effect:
 
 @dataclass(frozen=True)
 class Effects:
-    """`ranked` holds the most important. `total` is the sum of every term's importance."""
+    """`ranked` holds the most important. `undrawn` is the part of the model that no plot shows:
+    the mean size of the other terms' sum, over that plus the mean size of the drawn terms' sum.
+    """
 
     ranked: list[Effect]
-    total: float
+    undrawn: float
 
     @property
     def drawn(self) -> list[Effect]:
         return sorted((e for e in self.ranked if e.scales), key=lambda effect: len(effect.scales))
-
-    @property
-    def undrawn(self) -> float:
-        """The part of the model that no plot shows."""
-        return max(1 - sum(e.importance for e in self.drawn) / self.total, 0) if self.total else 0
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
@@ -76,7 +74,7 @@ class Effects:
             replace(Effect(**effect), scales=[Scale(**scale) for scale in effect["scales"]])
             for effect in stored["ranked"]
         ]
-        return cls(ranked, stored["total"])
+        return cls(ranked, stored["undrawn"])
 
 
 def _natural_order(text: str) -> str:
@@ -160,14 +158,19 @@ def effects_of(final: FinalModel, sample: Sample, fits: list[InnerFit]) -> Effec
     """The inner `fits`, at the same λ, give the bands."""
     sample, terms = thinned(sample), final.model.terms
     reason_of = {j: reason for reason in final.reasons(len(sample.columns)) for j in reason}
-    members = defaultdict(list)
+    members: dict[tuple[Reason, ...], list[int]] = defaultdict(list)
     for k, group in enumerate(terms):
         members[tuple(sorted({reason_of[j] for j in group}))].append(k)
-    values, importance = {j: column.values for j, column in enumerate(sample.columns)}, {}
-    parts = final.model.contributions(values, [k for places in members.values() for k in places])
-    for reasons, places in members.items():
-        share = sum(next(parts) - final.centres[k] for k in places)
-        importance[reasons] = round(float(np.abs(share) @ sample.weight / sample.weight.sum()), 9)
+    values = {j: column.values for j, column in enumerate(sample.columns)}
+
+    def shares(wanted: Sequence[tuple[Reason, ...]]) -> Iterator[np.ndarray]:
+        parts = final.model.contributions(values, [k for r in wanted for k in members[r]])
+        return (sum(next(parts) - final.centres[k] for k in members[r]) for r in wanted)
+
+    def size(share: np.ndarray) -> float:
+        return round(float(np.abs(share) @ sample.weight / sample.weight.sum()), 9)
+
+    importance = dict(zip(members, map(size, shares([*members])), strict=True))
     ranked = sorted(filter(importance.get, importance), key=lambda reasons: -importance[reasons])
     pairs = [r for r in ranked if [*map(len, r)] == [1, 1]]
     traced = [*[r for r in ranked if len(r) == 1][:MOST_TRACED], *pairs[:MOST_PAIRS_TRACED]]
@@ -179,4 +182,6 @@ def effects_of(final: FinalModel, sample: Sample, fits: list[InnerFit]) -> Effec
         )
         for reasons in dict.fromkeys(ranked[:MOST_RANKED] + traced)
     ]
-    return Effects(effects, sum(importance.values()))
+    drawn = sum(shares(traced), np.zeros(len(sample)))
+    rest = size(final.log_odds(sample.columns) - final.baseline - drawn)
+    return Effects(effects, rest and rest / (rest + size(drawn)))

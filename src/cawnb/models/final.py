@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cawnb.data.sample import Columns, Sample
+from cawnb.data.sample import Column, Columns, Sample
 from cawnb.models.decision.calibration import Calibration, calibrate
 from cawnb.models.decision.inner import InnerPredictions
 from cawnb.models.decision.tuning import Aim, fit_tuned
@@ -18,6 +18,7 @@ ROWS_FOR_AN_AVERAGE = 20_000
 
 # Two shares that are this opposed say more about each other than about the target.
 CANCELLING = -0.8
+NEAR_COPIES = 0.99
 MOST_TWIN_CANDIDATES = 200
 
 
@@ -25,7 +26,7 @@ MOST_TWIN_CANDIDATES = 200
 class FinalModel:
     """`centres` holds each term's mean on the training rows.
 
-    `twins` are sets of attributes whose shares nearly cancel, and which count as one reason.
+    `twins` are sets of attributes that count as one reason: near copies, or shares that cancel.
     """
 
     model: AdditiveModel
@@ -66,22 +67,36 @@ class FinalModel:
         return list(dict.fromkeys(together.get(j, (j,)) for j in range(attributes)))
 
 
-def _twins(shares: np.ndarray, weight: np.ndarray) -> list[list[int]]:
-    """Join the two most opposed shares, until none nearly cancel."""
-    scaled = shares * np.sqrt(weight / weight.sum())
-    sizes = np.linalg.norm(scaled, axis=1)
+def _twins(shares: np.ndarray, sample: Sample) -> list[list[int]]:
+    """Join numbers that are near copies, and then the most opposed shares until none cancel."""
+    root = np.sqrt(sample.weight / sample.weight.sum())
+    sizes = np.linalg.norm(shares * root, axis=1)
     largest = np.argsort(-sizes, stable=True)[: min(MOST_TWIN_CANDIDATES, (sizes > 1e-6).sum())]
-    groups, covariance = [[j] for j in largest.tolist()], scaled[largest] @ scaled[largest].T
+    scaled = shares[largest] * root
+    groups, covariance = [[j] for j in largest.tolist()], scaled @ scaled.T
+    ranks = np.reshape([_ranks(sample.columns[j], sample.weight) for j in largest], scaled.shape)
+    are_copies = np.triu(np.abs((ranks * root**2) @ ranks.T), 1) > NEAR_COPIES
     while groups:
         spread = np.sqrt(np.abs(covariance.diagonal())) + 1e-6
-        correlation = covariance / np.outer(spread, spread)
+        correlation = np.where(are_copies, -2, covariance / np.outer(spread, spread))
         a, b = divmod(int(correlation.argmin()), len(groups))
         if correlation[a, b] > CANCELLING:
             break
         groups[a], groups[b] = groups[a] + groups[b], []
         for lines in (covariance, covariance.T):
             lines[a], lines[b] = lines[a] + lines[b], 0
+        are_copies[b] = are_copies[:, b] = False
     return sorted(sorted(group) for group in groups if len(group) > 1)
+
+
+def _ranks(column: Column, weight: np.ndarray) -> np.ndarray:
+    """Standardised. Categories have none."""
+    if column.categories is not None:
+        return np.zeros(len(weight))
+    place = np.unique(column.values, return_inverse=True)[1]
+    mass = np.bincount(place, weight) / weight.sum()
+    ranks = mass.cumsum() - mass / 2 - 0.5
+    return np.where(column.is_absent, 0, ranks[place] / np.sqrt(ranks**2 @ mass + 1e-12))
 
 
 def _terms(model: AdditiveModel, columns: Columns) -> Iterator[np.ndarray]:
@@ -115,7 +130,7 @@ def fit_final(learner: Learner, sample: Sample, aim: Aim, seed: int, calibrates:
     centres = [float(term @ shares) for term in _terms(tuned.model, some.columns)]
     balance, threshold = float(tuned.balances[0]), float(tuned.choice.thresholds[0])
     final = FinalModel(tuned.model, balance, threshold, centres, calibration)
-    final = replace(final, twins=_twins(final.shares(some.columns), some.weight))
+    final = replace(final, twins=_twins(final.shares(some.columns), some))
     remarks = list(tuned.choice.remarks)
     # The inner folds' models set the threshold, and this one may never reach it.
     if isinstance(aim.threshold, str) and not final.is_positive(final.log_odds(some.columns)).any():

@@ -64,8 +64,9 @@ def _ticks(scale: Scale, attribute: Attribute) -> list[tuple[float, str]]:
     ticks, count = [numbers[0], numbers[-1]], 1 if attribute.kind == "date" else 3
     for wanted in np.arange(1, count + 1) / (count + 1):
         exact = float(np.interp(wanted, place(numbers), numbers))
-        rounded = (float(f"{exact:.{digits}g}") for digits in range(1, 17))
-        near = next((x for x in rounded if abs(place(np.array(x)) - wanted) < 0.04), None)
+        rounded = [float(f"{exact:.{digits}g}") for digits in range(1, 17)]
+        rounded = rounded if (numbers % 1).any() else [*map(round, rounded)]
+        near = next((x for x in rounded if abs(place(np.array(x * 1.0)) - wanted) < 0.057), None)
         if near is not None:
             ticks.insert(-1, near)
     return list(zip(place(np.array(ticks)).tolist(), _texts(ticks, attribute), strict=True))

@@ -47,7 +47,8 @@ class Table:
         return self.values.take(cell)
 
     def times(self, factor: float) -> Self:
-        return replace(self, values=self.values * factor)
+        """Rounded, which halves the model file."""
+        return replace(self, values=np.round(self.values * factor, 7))
 
     def _mean(self, way: int, shares: list[np.ndarray]) -> np.ndarray:
         size = self.values.shape[way]
