@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 from cawnb import moved
 
 if TYPE_CHECKING:
+    from cawnb.errors import DataWarning as DataWarning
     from cawnb.estimators.classifiers import *  # noqa: F403
     from cawnb.estimators.saving import load_model as load_model
     from cawnb.estimators.saving import save_model as save_model
     from cawnb.plan.shipped import snakefile as snakefile
 
 _CLASSIFIERS = "cawnb.estimators.classifiers"
-_FUNCTIONS = {
+_OTHERS = {
+    "DataWarning": "cawnb.errors",
     "load_model": "cawnb.estimators.saving",
     "save_model": "cawnb.estimators.saving",
     "snakefile": "cawnb.plan.shipped",
@@ -24,10 +26,10 @@ def __getattr__(name: str) -> Any:
     # Lazy, so that a training job does not pay for importing scikit-learn and pandas.
     if name == "__all__":
         return __dir__()
-    if name in _FUNCTIONS or (name.endswith("Classifier") and name in __dir__()):
-        return getattr(import_module(_FUNCTIONS.get(name, _CLASSIFIERS)), name)
+    if name in _OTHERS or (name.endswith("Classifier") and name in __dir__()):
+        return getattr(import_module(_OTHERS.get(name, _CLASSIFIERS)), name)
     raise AttributeError(f"module 'cawnb' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*import_module(_CLASSIFIERS).__all__, *_FUNCTIONS]
+    return [*import_module(_CLASSIFIERS).__all__, *_OTHERS]

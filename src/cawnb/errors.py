@@ -1,10 +1,22 @@
-"""The one error type for a user's mistake, and the phrases its messages share."""
+"""The one error type for a user's mistake, the one warning, and the phrases that they share."""
 
 from collections.abc import Iterable
 
 
 class InputError(ValueError):
     """A mistake in a config or a file. The message names the place and the remedy."""
+
+
+class DataWarning(UserWarning):
+    """The data can be used, but is probably not what was meant.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from cawnb import DataWarning
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", DataWarning)
+    """
 
 
 def quoted(text: object, width: int = 60) -> str:

@@ -20,7 +20,7 @@ def test_example_runs(name, tmp_path, monkeypatch):
     assert attempted and not failed
 
 
-@every
+@pytest.mark.parametrize("name", sorted(set(cawnb.__all__) - {"DataWarning"}))
 def test_every_parameter_is_documented_with_its_default(name):
     exported = getattr(cawnb, name)
     methods = [

@@ -8,7 +8,7 @@ import yaml
 
 from cawnb.cli.entry import config_for
 from cawnb.data.columns.cells import Cells
-from cawnb.data.columns.kinds import word_marks
+from cawnb.data.columns.kinds import categories_of
 from cawnb.data.formats.opening import open_table
 from cawnb.data.label import read_dataset
 from cawnb.data.options import ReadingOptions
@@ -31,7 +31,7 @@ def _guess_target(file: Path, options: ReadingOptions) -> ReadingOptions:
         found = []
         for j, array in enumerate(table.columns()):
             cells = Cells(table.names[j], array[:50_000], table.place, table.declared.get(j))
-            labels = cells.categories(word_marks(cells, options))
+            labels = categories_of(cells, options)
             if len(labels.keys) > 1:
                 counts = np.bincount(labels.codes[labels.codes != MISSING])
                 found.append((len(labels.keys), -j, labels.spellings[int(counts.argmin())]))

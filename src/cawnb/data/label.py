@@ -19,7 +19,7 @@ from cawnb.data.formats.table import Table, find_column
 from cawnb.data.guards import guards
 from cawnb.data.options import ReadingOptions
 from cawnb.data.ordering import sorted_by_values
-from cawnb.data.recipe import Recipe
+from cawnb.data.recipe import RULES, Recipe
 from cawnb.data.sample import Sample
 from cawnb.errors import InputError, counted, listing, quoted
 
@@ -91,6 +91,8 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
     if label.all() or not label.any():
         raise InputError("every row of one class has weight 0, and two classes are needed.")
     roles = {j: ("dropped", "listed in `drop`") for j, key in assigned.items() if key == "drop"}
+    unused = {j for j, kind in table.declared.items() if kind == "unused"} - assigned.keys()
+    roles |= dict.fromkeys(unused, ("dropped", "not among the file's @inputs"))
     roles[special["target"]] = "target", f"positive: {listing(classes.positive)}"
     memberships, time, time_is_date = {}, None, False
     for key, j in special.items():
@@ -153,6 +155,7 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
             decimal,
             options.match_case,
             options.encoding,
+            RULES,
         ),
         warnings,
         time_is_date,

@@ -59,3 +59,5 @@ class ReadingOptions:
     known_names: list[str] = field(default_factory=list)
     # The encoding that training was told, for a file that is not UTF-8.
     usual_encoding: str | None = None
+    # For a model that was trained when merged cells, durations and LIBSVM were read as they stand.
+    first_rules: bool = False

@@ -1,5 +1,6 @@
 """How training read a file, kept so that another file is read the same way."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from cawnb.data.sample import MISSING, UNSEEN
-from cawnb.data.spelling import category_key
+from cawnb.data.spelling import LOOKALIKES, category_key, plain_forms
 
+RULES = 2
 BLANK = "(blank)"
 _TRUTH = {"true": "1", "false": "0"}
 
@@ -20,7 +22,8 @@ def span_of(values: np.ndarray) -> list[float] | None:
 
 
 def _loose(key: str) -> str:
-    """A spreadsheet turns the code 007 into 7, and a database True into 1."""
+    """A spreadsheet turns the codes 007 and 6.10 into 7 and 6.1, and a database True into 1."""
+    key = category_key(plain_forms(key), match_case=True)
     return key.lstrip("0") or "0" if key.isdecimal() else _TRUTH.get(key.casefold(), key)
 
 
@@ -50,13 +53,23 @@ class Attribute:
         marks, position = set(self.missing), {key: code for code, key in enumerate(self.keys)}
         # A flag is off where it is blank, or 0.
         gap, near = (1, {"0": 1}) if self.kind == "flag" else (MISSING, {})
-        near |= {_loose(key): code for key, code in position.items()}
+        # A cell that could be either of two categories is neither.
+        claims = Counter(map(_loose, self.keys))
+        near |= {
+            _loose(k): code if claims[_loose(k)] == 1 else UNSEEN for k, code in position.items()
+        }
+        match_case = match_case or any(key != key.casefold() for key in self.keys)
+        words = {code for code, spelling in enumerate(self.spellings) if spelling in LOOKALIKES}
 
         def code(text: str) -> int:
-            key = category_key(text, match_case)
-            if key in position:
-                return position[key]
-            return gap if category_key(text) in marks else near.get(_loose(key), UNSEEN)
+            key, is_mark = (
+                category_key(text, match_case, keeps_zeros=True),
+                category_key(text) in marks,
+            )
+            found = position.get(key, position.get(category_key(text, match_case)))
+            if found is not None and not (is_mark and found in words and text not in LOOKALIKES):
+                return found
+            return gap if is_mark else near.get(_loose(key), UNSEEN)
 
         return code
 
@@ -66,6 +79,7 @@ class Recipe:
     """`columns` names every column of the training file, which places those of a headerless one.
 
     An estimator's recipe has no `target`, and no `columns` if it was fitted without names.
+    Under the `rules` of version 1, files are still read as they were then.
     """
 
     attributes: list[Attribute]
@@ -75,6 +89,7 @@ class Recipe:
     decimal: str | None = None
     match_case: bool = False
     encoding: str | None = None
+    rules: int = 1
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> "Recipe":

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from string import ascii_lowercase
 from typing import NamedTuple
 
 MISSING_MARKS = frozenset(
@@ -9,13 +10,19 @@ MISSING_MARKS = frozenset(
     + [f"#{error}" for error in ("div/0!", "value!", "ref!", "name?", "num!", "null!")]
 )
 # Among words these can be categories, but among numbers they can only mean "missing".
-MISSING_AMONG_NUMBERS = frozenset(["none", "."])
+MISSING_AMONG_NUMBERS = frozenset(["none", ".", *(f".{c}" for c in ascii_lowercase + "_")])
+# These differ from a mark only in case, and are words: an element, a party, a name.
+LOOKALIKES = frozenset(["Na", "Nat", "NAT", "nat", "Nan", "NAN"])
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\x1a"))
+# Raised, lowered and fractional digits, which are other numbers than their plain forms.
+_NOT_PLAIN = re.compile("([²³¹¼-¾⁰-₎⅐-⅟])")
+_DECIMAL = re.compile(r"\+?(-?[0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]*))?")
 _NUMBER = re.compile(
     r"(?P<before>[-+(]?) ?(?P<currency>[$€£¥₹₩₽]|(?:US|R|A|C|HK)\$|)"
     r" ?(?P<inner>[-(]?)(?P<digits>[0-9][0-9.,' ]*?|[.,][0-9]+)(?:[eE](?P<power>[-+]?[0-9]{1,3}))?"
-    r"(?P<unit> ?[%$€£¥₹₩₽元]| [^\W\d][^\s\d()]{0,11}| °[CF]|) ?(?P<after>[-)]?)"
+    r"(?P<unit> ?[%$€£¥₹₩₽元]| [^\W\d][^\s\d()]{0,11}| ?°[CF]?"
+    r"|(?P<attached>[a-zA-Zμ][a-zA-Zμ/]{0,7})|) ?(?P<after>[-)]?)"
 )
 _DIGITS = {
     mark: re.compile(
@@ -31,15 +38,21 @@ _DATE = re.compile(
     rf"(?:[a-z]{{3,9}},? )?(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2\d\d(?:\d\d)?"
     rf"|\d\d?\. ?\d\d?\. ?\d{{4}}|\d\d\.\d\d\.\d\d|\d{{4}}年\d\d?月\d\d?日"
     rf"|\d\d?(?:st|nd|rd|th|\.)?[- /]?{_MONTH}[-, /]*\d\d(?:\d\d)?"
-    rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})(?:(?:t|,? ){_TIME})?",
+    rf"|{_MONTH}[-, /]+\d{{4}}|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})(?:(?:t|,? ){_TIME})?",
     re.IGNORECASE,
 )
+
+
+def plain_forms(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)
 
 
 def tidy(text: str) -> str:
     """Without outer spaces and quotes, invisible characters, or variant forms of a character."""
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
+        parts = _NOT_PLAIN.split(text.translate(_INVISIBLE))
+        parts[::2] = map(plain_forms, parts[::2])
+        text = "".join(parts)
     text = " ".join(text.split())
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         return text[1:-1].strip()
@@ -47,17 +60,21 @@ def tidy(text: str) -> str:
 
 
 def name_key(name: str) -> str:
-    return tidy(name).casefold()
+    return plain_forms(tidy(name)).casefold()
 
 
-def category_key(text: str, match_case: bool = False) -> str:
+def category_key(text: str, match_case: bool = False, keeps_zeros: bool = False) -> str:
     """Cells with one key are one category: `Yes` and `yes`, or `1`, `1.0` and `1,0`."""
-    number = re.fullmatch(
-        r"\+?(-?[0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]*?)0*)?", text.replace("−", "-")
-    )
-    if number:
-        return number[1] + (f".{number[2]}" if number[2] else "")
+    if number := _DECIMAL.fullmatch(text.replace("−", "-")):
+        fraction = number[2] if keeps_zeros else (number[2] or "").rstrip("0")
+        return number[1] + (f".{fraction}" if fraction else "")
     return text if match_case else text.casefold()
+
+
+def is_dotted_code(text: str) -> bool:
+    """Such as 611.1, but not 611.0, nor a share such as 0.2."""
+    number = _DECIMAL.fullmatch(text.replace("−", "-"))
+    return bool(number and number[1].strip("-0") and (number[2] or "").strip("0"))
 
 
 class Number(NamedTuple):
@@ -66,10 +83,12 @@ class Number(NamedTuple):
     with_point: float | None
     with_comma: float | None
     unit: str
+    # Letters without a space before them are a unit only if the whole column has them.
+    is_attached: bool
 
 
 def parse_number(text: str) -> Number | None:
-    """Reads tidy text such as `1,234.5`, `−3`, `(3)`, `12%`, `$1,200` or `36 months`."""
+    """Reads tidy text such as `1,234.5`, `−3`, `(3)`, `12%`, `$1,200`, `36 months` or `5kg`."""
     parts = _NUMBER.fullmatch(text.replace("−", "-").replace("–", "-").replace("’", "'"))
     if parts is None:
         return None
@@ -89,7 +108,16 @@ def parse_number(text: str) -> Number | None:
             values.append(None)
     if parts["currency"] in ("$", "£", "¥", "₹", "US$") and values[0] is not None:
         values[1] = values[0] if values[1] == values[0] else None
-    return None if values == [None, None] else Number(values[0], values[1], unit)
+    return (
+        None
+        if values == [None, None]
+        else Number(values[0], values[1], unit, bool(parts["attached"]))
+    )
+
+
+def unit_key(unit: str) -> str:
+    """`1 day` and `2 days` have one unit, but `1 m` and `2 ms` do not."""
+    return re.sub(r"(?<=\w\w)s$", "", unit.rstrip("."))
 
 
 def is_date(text: str) -> bool:

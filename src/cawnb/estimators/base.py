@@ -17,8 +17,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from cawnb.data.directions import DIRECTIONS, with_directions
 from cawnb.data.recipe import Recipe
 from cawnb.data.sample import Columns, Sample
-from cawnb.errors import InputError, listing
-from cawnb.estimators.frames import positions, recipe_of, retype_columns, type_columns
+from cawnb.errors import DataWarning, InputError, listing
+from cawnb.estimators.doubts import numbers_as_text, without_evidence
+from cawnb.estimators.frames import as_pandas, positions, recipe_of, retype_columns, type_columns
 from cawnb.models.decision.goals import Goal, threshold_rule
 from cawnb.models.decision.tuning import GRID, Aim
 from cawnb.models.final import FinalModel, fit_final
@@ -27,6 +28,7 @@ from cawnb.saved.encoding import decode, encode
 from cawnb.solvers.losses import sigmoid
 
 PICKLE_VERSION = 2
+EVEN_WITHIN = 0.05
 
 
 class BinaryEstimator(ClassifierMixin, BaseEstimator):
@@ -52,7 +54,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
     def _expose(self, model: Any) -> None:
         """Set the fitted attributes that are particular to the method."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit the model, choosing λ and the threshold from these rows where they are free.
 
         Parameters
@@ -63,29 +65,39 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             Two distinct labels.
         sample_weight : array-like of shape (n_samples,), default=None
             Counts: a row of weight 2 counts as that row twice.
+        groups : array-like of shape (n_samples,), default=None
+            Rows with the same value, such as a patient's, stay together in the inner folds.
 
         Returns
         -------
         self
-            The fitted estimator.
+            The fitted estimator. If the fit fails, an earlier one is left as it was.
         """
+        earlier = dict(vars(self))
+        try:
+            self._fit(as_pandas(X), y, sample_weight, groups)
+        except BaseException:
+            self.__dict__ = earlier
+            raise
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
         learner = self._learner()
         goal = Goal() if self.scoring is None else Goal.parse(self.scoring)
         self._require_choice("calibrate", (False, True))
         if self.balance != "auto":
             self._require_number("balance", 0, 1, also=" or 'auto'")
-        sample, recipe = self._sample(X, y, sample_weight)
+        sample, recipe = self._sample(X, y, sample_weight, groups)
         seed = int(check_random_state(self.random_state).randint(2**31))
         grid = GRID if self.balance == "auto" else (float(self.balance),)
         rule = threshold_rule(self.scoring, self.balance == "auto")
         final, remarks, _ = fit_final(learner, sample, Aim(grid, goal, rule), seed, self.calibrate)
         self._adopt(final, recipe)
         for remark in remarks:
-            warnings.warn(f"{self!r} {remark}; threshold_ is {final.threshold:.3g}.", stacklevel=2)
+            warnings.warn(f"{self!r} {remark}; threshold_ is {final.threshold:.3g}.", stacklevel=3)
         if not self.converged_:
             message = f"The solver of {self!r} did not converge; its weights may not be the best."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        return self
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
     def _adopt(self, final: FinalModel, recipe: Recipe) -> None:
         self._final, self._recipe = final, recipe
@@ -98,7 +110,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Any) -> np.ndarray:
         """The log-odds of `classes_[1]`.
 
-        Where `threshold_` is not 0.5, their sign is not what `predict` goes by.
+        Where `threshold_` is not 0.5, `decision_function(X) > 0` disagrees with `predict`, which
+        compares the positive class's probability with `threshold_`.
 
         Parameters
         ----------
@@ -233,13 +246,16 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
     def _columns(self, X: Any) -> Columns:
         check_is_fitted(self, "converged_")
         if self._recipe.target is None:
-            return retype_columns(self._frame(X, reset=False), self._recipe)
+            columns = retype_columns(self._frame(as_pandas(X), reset=False), self._recipe)
+            for doubt in without_evidence(columns, self._recipe):
+                warnings.warn(doubt, DataWarning, stacklevel=4)
+            return columns
         # The workflow made this model, so a frame is read by the rules for files.
         from cawnb.estimators.frame_as_file import read_frame
 
         return read_frame(X, self._recipe)
 
-    def _sample(self, X: Any, y: Any, sample_weight: Any) -> tuple[Sample, Recipe]:
+    def _sample(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Sample, Recipe]:
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None.")
         frame, y = self._frame(X, reset=True), column_or_1d(y, warn=True)
@@ -248,11 +264,15 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         check_consistent_length(frame, y)
         weight = _weights(sample_weight, len(y))
+        group = _groups(groups, len(y))
         if not weight.all():
+            group = None if group is None else group[weight > 0]
             frame, y, weight = frame.iloc[weight > 0], y[weight > 0], weight[weight > 0]
         self._settle_classes(y, weight)
         columns = type_columns(frame, self.nominal)
         names = [column.name for column in columns]
+        for doubt in numbers_as_text(frame, columns, positions("nominal", self.nominal, names)):
+            warnings.warn(doubt, DataWarning, stacklevel=4)
         directed = (
             (key, names[j])
             for key in DIRECTIONS
@@ -260,7 +280,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         )
         columns = with_directions(columns, directed)
         recipe = recipe_of(frame, columns, has_names=hasattr(self, "feature_names_in_"))
-        return Sample(columns, y == self.pos_label_, weight), recipe
+        return Sample(columns, y == self.pos_label_, weight, group), recipe
 
     def _settle_classes(self, y: np.ndarray, weight: np.ndarray) -> None:
         classes = np.unique(y)
@@ -271,12 +291,23 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             raise InputError(f"Only binary classification is supported. Merge these: {shown}.")
         if self.pos_label is None:
             position = _rarer(y == classes[1], weight)
+            self._warn_if_even(classes.tolist()[position], y)
         elif self.pos_label in classes.tolist():
             position = classes.tolist().index(self.pos_label)
         else:
             raise InputError(f"pos_label={self.pos_label!r} is not one of the classes: {shown}.")
         self.classes_: np.ndarray = classes
         self.pos_label_ = classes[position]
+
+    def _warn_if_even(self, chosen: Any, y: np.ndarray) -> None:
+        """After resampling, rarity no longer shows which class matters. 1 and True usually do."""
+        is_even = abs(np.mean(y == chosen) - 0.5) < EVEN_WITHIN
+        if is_even and chosen != 1 and (self.scoring is not None or self.balance != 1):
+            message = (
+                f"The classes are about even, and {chosen!r} was taken as the positive one, which "
+                "λ and `scoring` favour. Set pos_label to choose."
+            )
+            warnings.warn(message, DataWarning, stacklevel=6)
 
     def _require_choice(self, name: str, choices: tuple[Any, ...]) -> None:
         if getattr(self, name) not in choices:
@@ -335,8 +366,17 @@ def _rarer(is_second: np.ndarray, weight: np.ndarray) -> int:
         message = (
             "By sample_weight, the class with more rows is the rarer, and so the positive one."
         )
-        warnings.warn(f"{message} Set pos_label to choose.", stacklevel=5)
+        warnings.warn(f"{message} Set pos_label to choose.", DataWarning, stacklevel=6)
     return rarer
+
+
+def _groups(groups: Any, rows: int) -> np.ndarray | None:
+    if groups is None:
+        return None
+    codes = pd.factorize(np.asarray(groups).ravel())[0]
+    if codes.shape != (rows,) or codes.min() < 0:
+        raise InputError(f"groups must give each of the {rows} rows a value that is not missing.")
+    return codes
 
 
 def _weights(sample_weight: Any, rows: int) -> np.ndarray:

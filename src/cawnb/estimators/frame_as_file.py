@@ -12,8 +12,8 @@ from cawnb.data.formats.table import Table, require_distinct
 from cawnb.data.options import ReadingOptions
 from cawnb.data.recipe import Recipe
 from cawnb.data.sample import Columns
-from cawnb.errors import InputError
-from cawnb.estimators.frames import category_text
+from cawnb.errors import DataWarning, InputError
+from cawnb.estimators.frames import as_pandas, category_text
 
 
 def _cells(series: pd.Series) -> pa.ChunkedArray:
@@ -30,7 +30,7 @@ def read_frame(X: Any, recipe: Recipe) -> Columns:
     """Columns match by name, and extra ones are ignored."""
     if isinstance(X, pd.Series) or (isinstance(X, dict) and not any(map(is_list_like, X.values()))):
         X = [dict(X)]
-    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
+    frame = pd.DataFrame(as_pandas(X))
     has_names = any(isinstance(name, str) for name in frame.columns)
     table = Table(list(map(str, frame.columns)), lambda: iter([]), "row {}".format, [], has_names)
     retyper = Retyper(recipe, recipe.separator, ReadingOptions())
@@ -41,5 +41,5 @@ def read_frame(X: Any, recipe: Recipe) -> Columns:
     except InputError as error:
         raise InputError(f"X: {error}") from None
     for warning in retyper.warnings():
-        warnings.warn(warning, stacklevel=4)
+        warnings.warn(warning, DataWarning, stacklevel=4)
     return columns

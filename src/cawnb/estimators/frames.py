@@ -1,15 +1,24 @@
 """Typed columns from a DataFrame or an array that is already in memory."""
 
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
+import narwhals
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from cawnb.data.recipe import Attribute, Recipe, span_of
+from cawnb.data.recipe import RULES, Attribute, Recipe, span_of
 from cawnb.data.sample import MISSING, UNSEEN, Column, Columns, code_type
-from cawnb.data.spelling import MISSING_AMONG_NUMBERS, MISSING_MARKS, category_key, tidy
+from cawnb.data.spelling import (
+    MISSING_AMONG_NUMBERS,
+    MISSING_MARKS,
+    category_key,
+    parse_number,
+    tidy,
+)
 from cawnb.errors import InputError, quoted, suggestion
 
 
@@ -20,7 +29,19 @@ def category_text(value: Any) -> str:
     return str(value)
 
 
+def as_pandas(X: Any) -> Any:
+    """A frame of polars or Arrow keeps its names and types. Anything else is left as it is."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    frame = narwhals.from_native(X, pass_through=True)
+    if isinstance(frame, narwhals.LazyFrame):
+        frame = frame.collect()
+    return frame.to_pandas() if isinstance(frame, narwhals.DataFrame) else X
+
+
 def _is_nominal(series: pd.Series) -> bool:
+    if isinstance(series.dtype, pd.ArrowDtype) and series.dtype.type is Decimal:
+        return False
     if series.dtype == object:
         kind = pd.api.types.infer_dtype(series, skipna=True)
         if kind.startswith("mixed") and not any(isinstance(v, str | bool) for v in series):
@@ -39,7 +60,9 @@ def _numeric(name: str, series: pd.Series) -> Column:
     if series.dtype.kind == "c":
         raise InputError(f"Complex data not supported, in column {quoted(name)}.")
     if _holds_dates(series):
-        series = pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")
+        # Microseconds reach the year 9999, which nanoseconds do not.
+        moments = pa.array(series, from_pandas=True).cast(pa.timestamp("us", "UTC"), safe=False)
+        series = moments.cast(pa.int64()).to_pandas() / 86_400e6
     if series.dtype.kind == "m":
         series = series / pd.Timedelta(days=1)
     try:
@@ -123,28 +146,42 @@ def recipe_of(frame: pd.DataFrame, columns: Columns, has_names: bool) -> Recipe:
             Attribute(column.name, kind, marks, keys(column, match_case), spellings, span=span)
         )
     names = [column.name for column in columns if has_names]
-    return Recipe(attributes, names, None, match_case=match_case)
+    return Recipe(attributes, names, None, match_case=match_case, rules=RULES)
 
 
 def _as_dates(name: str, series: pd.Series) -> pd.Series:
     try:
+        if series.dtype.kind in "fm" and series.notna().any():
+            raise ValueError
         return (
             series
-            if _holds_dates(series)
+            if _holds_dates(series) or series.isna().all()
             else pd.to_datetime(series.astype("string"), format="ISO8601", utc=True)
         )
     except ValueError:
         raise InputError(f"Column {quoted(name)} held dates in training. Convert it.") from None
 
 
+def _other_kind(like: Attribute, usual: str, found: str) -> InputError:
+    return InputError(
+        f"Column {quoted(like.name)} held {usual} in training, and now holds {found}. "
+        "Convert it, or check the order of the columns."
+    )
+
+
 def retype_columns(frame: pd.DataFrame, recipe: Recipe) -> Columns:
     """Read each column as training did. A category without an exact match is read as in a file."""
     columns = []
     for like, (_, series) in zip(recipe.attributes, frame.items(), strict=True):
+        if like.kind == "numeric" and like.span and _holds_dates(series) and series.notna().any():
+            raise _other_kind(like, "numbers", "dates")
         if like.is_numeric:
             values = _as_dates(like.name, series) if like.kind == "date" else series
             columns.append(_numeric(like.name, values))
         else:
             match = like.matcher(recipe.match_case)
             columns.append(_nominal(like.name, series, tuple(like.spellings), match))
+            codes, has_digits = columns[-1].values, any(map(parse_number, like.keys))
+            if codes.max() < 0 and UNSEEN in codes and not (_is_nominal(series) or has_digits):
+                raise _other_kind(like, "words", "dates" if _holds_dates(series) else "numbers")
     return tuple(columns)

@@ -165,7 +165,7 @@ def effects_of(final: FinalModel, sample: Sample, fits: list[InnerFit]) -> Effec
 
     def shares(wanted: Sequence[tuple[Reason, ...]]) -> Iterator[np.ndarray]:
         parts = final.model.contributions(values, [k for r in wanted for k in members[r]])
-        return (sum(next(parts) - final.centres[k] for k in members[r]) for r in wanted)
+        return (np.sum([next(parts) - final.centres[k] for k in members[r]], 0) for r in wanted)
 
     def size(share: np.ndarray) -> float:
         return round(float(np.abs(share) @ sample.weight / sample.weight.sum()), 9)

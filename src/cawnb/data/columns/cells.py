@@ -1,6 +1,6 @@
 """One column's cells, seen as numbers or as distinct words."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from cawnb.data.sample import MISSING, code_type
-from cawnb.data.spelling import category_key, tidy
+from cawnb.data.spelling import category_key, is_dotted_code, tidy
 from cawnb.errors import InputError, quoted
 
 
@@ -65,11 +65,12 @@ class Cells:
         merged = np.array([positions.setdefault(text, len(positions)) for text in texts], np.int32)
         return Words(list(positions), merged[encoded.indices.to_numpy()])
 
-    def categories(self, marks: Set[str], match_case: bool = False) -> Categories:
-        """`marks` are the keys that mean "missing"."""
+    def categories(self, is_gap: Callable[[str], bool], match_case: bool) -> Categories:
+        """Among codes such as 611.1, the zeros of 611.10 count. Among whole numbers they do not."""
         words = self.words
+        keeps_zeros = any(map(is_dotted_code, words.texts))
         keys = [
-            None if category_key(text) in marks else category_key(text, match_case)
+            None if is_gap(text) else category_key(text, match_case, keeps_zeros)
             for text in words.texts
         ]
         spelling: dict[str, str] = {}

@@ -42,7 +42,12 @@ def read_days(cells: Cells, marks: Set[str], day_first: bool | None) -> np.ndarr
         try:
             if not is_date(text):
                 raise ValueError
-            moment = parser.parse(plain, dayfirst=bool(day_first) and not re.match(r"\d{4}", plain))
+            moment = parser.parse(
+                plain,
+                # A month without a day is its first.
+                default=datetime(2000, 1, 1),
+                dayfirst=bool(day_first) and not re.match(r"\d{4}", plain),
+            )
             days[text] = (
                 moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
             ).total_seconds() / 86400

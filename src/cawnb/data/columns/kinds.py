@@ -1,20 +1,28 @@
 """Decide what each column is: numbers, categories, or nothing to learn from."""
 
 import re
-from collections.abc import Set
+from collections.abc import Callable, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from cawnb.data.columns.cells import Cells
+from cawnb.data.columns.cells import Categories, Cells
+from cawnb.data.columns.codes import LISTS, lists_choices, loss_as_numbers
 from cawnb.data.columns.dates import day_order, read_days
 from cawnb.data.columns.numerals import Numbers, read_numbers, settle_numbers
 from cawnb.data.options import ReadingOptions
 from cawnb.data.recipe import BLANK, Attribute, span_of
 from cawnb.data.sample import MISSING, Column
-from cawnb.data.spelling import MISSING_AMONG_NUMBERS, MISSING_MARKS, category_key, is_date, tidy
+from cawnb.data.spelling import (
+    LOOKALIKES,
+    MISSING_AMONG_NUMBERS,
+    MISSING_MARKS,
+    category_key,
+    is_date,
+    tidy,
+)
 from cawnb.errors import counted, quoted
 
 FEWEST_FOR_IDS = 10
@@ -60,14 +68,39 @@ def word_marks(cells: Cells, options: ReadingOptions) -> frozenset[str]:
     return _adjusted(MISSING_MARKS - {"na"} if are_regions else MISSING_MARKS, options)
 
 
-def numbers_if_numeric(cells: Cells, wanted: str | None, options: ReadingOptions) -> Numbers | None:
-    """The column as numbers, if that is what it is or must be, even where some cells are not."""
+def gap_test(
+    cells: Cells, options: ReadingOptions, labels: Sequence[str] = ()
+) -> Callable[[str], bool]:
+    """Whether a tidy cell of a column of words is missing. The named `labels` never are."""
+    marks = word_marks(cells, options) - {category_key(tidy(label)) for label in labels}
+    words = {word for word in LOOKALIKES if word.casefold() not in _adjusted(set(), options)}
+    return lambda text: category_key(text) in marks and text not in words
+
+
+def categories_of(cells: Cells, options: ReadingOptions, labels: Sequence[str] = ()) -> Categories:
+    """Values that the file itself declares stay apart, even if they differ only in case."""
+    match_case = options.match_case or cells.declared == "nominal"
+    found = cells.categories(gap_test(cells, options, labels), options.match_case)
+    if match_case and any(a != b and a.casefold() == b.casefold() for a, b in found.merged):
+        return cells.categories(gap_test(cells, options, labels), True)
+    return found
+
+
+def numbers_if_numeric(
+    cells: Cells, wanted: str | None, options: ReadingOptions
+) -> Numbers | str | None:
+    """The column as numbers, if that is what it is or must be, even where some cells are not.
+
+    Where numbers would lose something, it gives the reason instead.
+    """
     kind = wanted or cells.declared
-    if kind == "nominal":
+    if kind in ("nominal", "text"):
         return None
     numbers = read_numbers(cells, number_marks(options))
     values = next(iter(numbers.readings.values()))
     count = np.count_nonzero(~np.isnan(values))
+    if count and kind != "numeric" and (loss := loss_as_numbers(cells, numbers, options.decimal)):
+        return loss
     if not numbers.words:
         return numbers if count or kind else None
     if kind == "numeric":
@@ -77,10 +110,6 @@ def numbers_if_numeric(cells: Cells, wanted: str | None, options: ReadingOptions
     words = set(numbers.words)
     word_rows = cells.words.counts[[text in words for text in cells.words.texts]].sum()
     distinct = len(np.unique(values[~np.isnan(values)]))
-    if distinct <= 6 and all(
-        re.fullmatch(r"\d+ ?(\+|more|or more)|more", w) for w in numbers.words
-    ):
-        return None
     near_numbers = sum(bool(re.fullmatch(r"\W*[\d.,]+\W*\D{0,6}", word)) for word in numbers.words)
     if (
         len(numbers.words) > 20
@@ -151,7 +180,10 @@ def type_numbers(
     return Typed(reason + _gaps(absent.sum()), Column(cells.name, values), attribute)
 
 
-def type_words(cells: Cells, wanted: str | None, options: ReadingOptions) -> Typed:
+def type_words(
+    cells: Cells, wanted: str | None, options: ReadingOptions, loss: str | None = None
+) -> Typed:
+    """`loss` says why a column of digits is not read as numbers."""
     marks = word_marks(cells, options)
     if wanted == "numeric":
         day_first = day_order(cells, marks)
@@ -160,7 +192,7 @@ def type_words(cells: Cells, wanted: str | None, options: ReadingOptions) -> Typ
             cells.name, "date", sorted(marks), day_first=day_first, span=span_of(days.values)
         )
         return Typed("dates, as days since 1970", days, attribute)
-    found = cells.categories(marks, options.match_case)
+    found = categories_of(cells, options)
     absent, count = found.codes == MISSING, len(found.keys)
     known = len(cells) - int(absent.sum())
     if count == 1 and absent.any():
@@ -177,21 +209,23 @@ def type_words(cells: Cells, wanted: str | None, options: ReadingOptions) -> Typ
         sample = found.spellings[:: count // 200 + 1]
         is_prose = sum(text.count(" ") + len(text) / 20 for text in sample) > 4 * len(sample)
         if known >= FEWEST_FOR_IDS and count > (0.5 if is_prose else 0.9) * known:
-            return Typed(
-                f"{'free text' if is_prose else 'unique ids'}; list it in `nominal` to keep it"
-            )
+            what, keys = "free text" if is_prose else "unique ids", "`numeric` or " * bool(loss)
+            return Typed(f"{what}; list it in {keys}`nominal` to keep it")
     options.limits.enforce("categories", count, f"column {quoted(cells.name)}")
     reason = f"{count:,} categor{'y' if count == 1 else 'ies'}"
     if wanted:
         reason += ", listed in `nominal`"
-    if not wanted and not cells.declared and any(key.isdecimal() for key in found.keys):
+    if loss:
+        reason += f", as typed: {loss}"
+    elif not wanted and not cells.declared and any(key.isdecimal() for key in found.keys):
         reason += ", numbers mixed with codes"
     if found.merged:
         variant, usual = found.merged[0]
         reason += f"; merged {counted(len(found.merged), 'spelling')}"
         reason += f" ({quoted(variant)} into {quoted(usual)})"
-    if "na" in found.keys:
-        reason += "; 'NA' is a category"
+    for key, spelling in zip(found.keys, found.spellings, strict=True):
+        if key in ("na", "nan", "nat"):
+            reason += f"; {quoted(spelling)} is a category"
     reason += _gaps(len(cells) - known)
     attribute = Attribute(cells.name, "nominal", sorted(marks), found.keys, found.spellings)
     return Typed(reason, Column(cells.name, found.codes, tuple(found.spellings)), attribute)
@@ -214,9 +248,9 @@ def type_columns(
     def examine(j: int) -> None:
         cells = columns.pop(j)
         numbers = numbers_if_numeric(cells, wanted.get(j), options)
-        if numbers is None:
-            typed[j] = type_words(cells, wanted.get(j), options)
-        elif numbers.doubtful:
+        if not isinstance(numbers, Numbers):
+            typed[j] = type_words(cells, wanted.get(j), options, numbers)
+        elif numbers.doubtful or (j not in wanted and lists_choices(cells, numbers, True)):
             doubtful[j] = cells, numbers
         else:
             proven.add(numbers.proven_mark)
@@ -226,6 +260,11 @@ def type_columns(
     with ThreadPoolExecutor(pa.cpu_count() if file_rows > 50_000 else 1) as pool:
         list(pool.map(examine, list(columns)))
     proven.discard(None)
+    for j, (cells, numbers) in list(doubtful.items()):
+        if not numbers.doubtful and proven == {"."} and options.decimal != ",":
+            typed[j] = type_words(cells, None, options, LISTS)
+            del doubtful[j]
+    proven.update(numbers.proven_mark for _, numbers in doubtful.values() if numbers.proven_mark)
     decimal = options.decimal or (proven.pop() if len(proven) == 1 else None)
     for j, (cells, numbers) in sorted(doubtful.items()):
         settle(j, cells, numbers, decimal)

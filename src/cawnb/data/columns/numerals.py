@@ -10,11 +10,12 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from cawnb.data.columns.cells import Cells
-from cawnb.data.spelling import category_key, is_infinity, parse_number
+from cawnb.data.spelling import category_key, is_infinity, parse_number, unit_key
 from cawnb.errors import quoted
 
 _EITHER_WAY = r"^[-+]?[1-9][0-9]{0,2}%s[0-9]{3}$"
 _WORDS_PROBED = 2000
+MOST_ROWS = 0.8
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Numbers:
     words: list[str] = field(default_factory=list)
     doubtful: str | None = None
     unit: str = ""
+    has_attached_unit: bool = False
 
     @property
     def proven_mark(self) -> str | None:
@@ -75,8 +77,9 @@ def _spelt_numbers(cells: Cells, marks: Set[str]) -> Numbers:
     words, failures = cells.words, []
     table = np.full((2, len(words.texts)), np.nan)
     impossible: dict[str, str] = {}
-    units: dict[str, str] = {}
-    doubtful = None
+    units: dict[str, list[int]] = {}
+    attached: list[int] = []
+    unit, doubtful = "", None
     for i, text in enumerate(words.texts):
         if category_key(text) in marks:
             continue
@@ -94,16 +97,18 @@ def _spelt_numbers(cells: Cells, marks: Set[str]) -> Numbers:
             elif number.with_point != number.with_comma:
                 doubtful = doubtful or text
             if number.unit or table[0, i]:
-                units.setdefault(number.unit, text)
+                units.setdefault(unit_key(number.unit), []).append(i)
+                unit = max(unit, number.unit, key=len)
+            if number.is_attached:
+                attached.append(i)
     # A currency sign may be left off, but 12% beside 12, or $ beside €, has no one meaning.
     if len(units) > 1 and not (len(units) == 2 and "" in units and set(units) & set("$€£¥₹")):
-        by_unit = [n.unit if (n := parse_number(text)) else None for text in words.texts]
-        commonest = max(
-            units, key=lambda unit: words.counts[[found == unit for found in by_unit]].sum()
-        )
-        odd = [i for i, found in enumerate(by_unit) if found not in (None, commonest)]
-        table[:, odd] = np.nan
-        failures += [words.texts[i] for i in odd]
+        commonest = max(units.values(), key=lambda places: words.counts[places].sum())
+        odd = {i for places in units.values() if places is not commonest for i in places}
+        if words.counts[commonest].sum() < MOST_ROWS * len(cells):
+            odd.update(attached)
+        table[:, sorted(odd)] = np.nan
+        failures += [words.texts[i] for i in sorted(odd)]
     if len(impossible) == 2:
         # Both marks are in use, so the cells that need the rarer one count as words.
         rarer = int(np.isnan(table[0]).sum() <= np.isnan(table[1]).sum())
@@ -113,8 +118,7 @@ def _spelt_numbers(cells: Cells, marks: Set[str]) -> Numbers:
     readings = {
         mark: table[i][words.codes] for i, mark in enumerate(".,") if mark not in impossible
     }
-    unit = max(units, key=len, default="")
-    return Numbers(readings, failures, None if impossible else doubtful, unit)
+    return Numbers(readings, failures, None if impossible else doubtful, unit, bool(attached))
 
 
 def read_numbers(cells: Cells, marks: Set[str]) -> Numbers:

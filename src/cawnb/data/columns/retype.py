@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute as pc
 
 from cawnb.data.columns.cells import Cells
 from cawnb.data.columns.dates import day_order, read_days
@@ -14,7 +15,7 @@ from cawnb.data.formats.table import Table
 from cawnb.data.options import ReadingOptions
 from cawnb.data.recipe import Attribute, Recipe
 from cawnb.data.sample import UNSEEN, Column, Columns, code_type
-from cawnb.data.spelling import category_key, name_key, tidy
+from cawnb.data.spelling import category_key, name_key, tidy, unit_key
 from cawnb.errors import InputError, counted, listing, quoted, suggestion
 
 
@@ -23,7 +24,10 @@ def options_like(recipe: Recipe, options: ReadingOptions) -> ReadingOptions:
     names = [attribute.name for attribute in recipe.attributes if recipe.columns]
     target = recipe.target or next(iter(names), None)
     legacy = None if str(recipe.encoding).startswith("utf") else recipe.encoding
-    return replace(options, target=target, known_names=names, usual_encoding=legacy)
+    first_rules = recipe.rules == 1
+    return replace(
+        options, target=target, known_names=names, usual_encoding=legacy, first_rules=first_rules
+    )
 
 
 def column_names(table: Table, recipe: Recipe) -> list[str]:
@@ -77,6 +81,7 @@ class Retyper:
         for attribute in self._attributes:
             _require_distinct_keys(attribute)
         self._codes = [a.matcher(recipe.match_case) for a in self._attributes]
+        self._first_rules = recipe.rules == 1
         self._told_decimal = options.decimal
         # After training with decimal commas, 9.940 is in doubt in any dialect, as with semicolons.
         self._separator = ";" if recipe.decimal == "," else separator
@@ -93,6 +98,8 @@ class Retyper:
     def read(self, arrays: list[pa.ChunkedArray], place: Callable[[int], str]) -> Columns:
         """`arrays` follow the recipe's attributes."""
         attributes = self._attributes
+        if self._first_rules:
+            arrays = [pc.utf8_normalize(a, "NFKC") if a.type == pa.string() else a for a in arrays]
         every = [Cells(a.name, array, place) for a, array in zip(attributes, arrays, strict=True)]
         numbers = {
             j: read_numbers(every[j], frozenset(attribute.missing))
@@ -152,8 +159,10 @@ class Retyper:
             problem = "from about here the decimal mark changes. Use one mark, or set `decimal`."
             raise cells.mistake(0, problem)
         unit, first = self._attributes[j].unit, int(np.argmax(~np.isnan(values)))
-        if unit and numbers.unit and unit.rstrip("s.") != numbers.unit.rstrip("s."):
-            problem = f"the unit is {quoted(numbers.unit)}, but {quoted(unit)} in training."
+        is_compared = (unit and numbers.unit) or numbers.has_attached_unit
+        if is_compared and unit_key(unit) != unit_key(numbers.unit):
+            usual = quoted(unit) if unit else "there was none"
+            problem = f"the unit is {quoted(numbers.unit)}, but {usual} in training."
             raise cells.mistake(first, f"{problem} Convert the values.")
         if (unit == "%") != (numbers.unit == "%") and (numbers.unit or (values > 1).any()):
             self._unitless.add(cells.name)

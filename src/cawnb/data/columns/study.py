@@ -7,8 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from cawnb.data.columns.cells import Cells
-from cawnb.data.columns.kinds import number_marks, numbers_if_numeric, type_words, word_marks
-from cawnb.data.columns.numerals import read_numbers, settle_numbers
+from cawnb.data.columns.kinds import (
+    categories_of,
+    number_marks,
+    numbers_if_numeric,
+    type_words,
+)
+from cawnb.data.columns.numerals import Numbers, read_numbers, settle_numbers
 from cawnb.data.options import ReadingOptions
 from cawnb.data.sample import MISSING
 from cawnb.data.spelling import parse_number
@@ -28,7 +33,7 @@ def read_memberships(
     cells: Cells, key: str, options: ReadingOptions
 ) -> tuple[np.ndarray, list[str]]:
     """Each row's group or fold, numbered from 0 with numbers in numeric order, and their names."""
-    found = cells.categories(word_marks(cells, options), options.match_case)
+    found = categories_of(cells, options)
     if (found.codes == MISSING).any():
         problem = f"every row needs its `{key}`. Fill this one in, or remove the row."
         raise cells.mistake(int(np.argmax(found.codes == MISSING)), problem)
@@ -56,7 +61,7 @@ def read_times(
         days = pa.array(list(map(_first_day, cells.words.texts)), pa.string())
         cells = replace(cells, array=pa.chunked_array([days.take(cells.words.codes)]))
     numbers = numbers_if_numeric(cells, "numeric", options)
-    if numbers is None:
+    if not isinstance(numbers, Numbers):
         dates = type_words(cells, "numeric", options).column
         assert dates is not None
         time = dates.values

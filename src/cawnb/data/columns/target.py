@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cawnb.data.columns.cells import Categories, Cells
-from cawnb.data.columns.kinds import word_marks
+from cawnb.data.columns.kinds import categories_of
 from cawnb.data.options import ReadingOptions
 from cawnb.data.sample import MISSING
 from cawnb.data.spelling import category_key, tidy
@@ -24,16 +24,12 @@ class Classes:
     notes: list[str]
 
 
-def _labels(cells: Cells, options: ReadingOptions, named: list[str]) -> Categories:
-    marks = word_marks(cells, options) - {category_key(tidy(label)) for label in named}
-    return cells.categories(marks, options.match_case)
-
-
 def _matching(label: str, keys: list[str], match_case: bool) -> int | None:
     """As typed; failing that, as a spreadsheet would have saved it: 01 as 1."""
-    key = category_key(tidy(label), match_case)
-    if key in keys:
-        return keys.index(key)
+    text = tidy(label)
+    for key in (text, category_key(text, match_case, True), category_key(text, match_case)):
+        if key in keys:
+            return keys.index(key)
     same = [
         i
         for i, known in enumerate(keys)
@@ -55,7 +51,7 @@ def _sides(
 
 
 def merge_classes(cells: Cells, options: ReadingOptions) -> Classes:
-    labels = _labels(cells, options, [*options.positive, *options.negative])
+    labels = categories_of(cells, options, [*options.positive, *options.negative])
     counts = np.bincount(labels.codes[labels.codes != MISSING], minlength=len(labels.keys))
     commonest = np.argsort(-counts, kind="stable")
     found = listing(f"{quoted(labels.spellings[i])} ({counts[i]:,})" for i in commonest)
@@ -77,14 +73,25 @@ def merge_classes(cells: Cells, options: ReadingOptions) -> Classes:
         raise InputError(f"two classes are needed, but {holds}. Check `target`.")
     if set(positive) & set(negative):
         raise InputError("a label is in both `positive` and `negative`. Keep it in one.")
+    strays = [i for i in others if counts[i] == 1]
+    stray = ""
+    if strays and len(counts) - len(strays) == 2 and not negative:
+        place = cells.place(int(np.argmax(labels.codes == strays[0])))
+        stray = (
+            f"Only {place} has the label {quoted(labels.spellings[strays[0]])}. If that row is no "
+            "case, name both `positive` and `negative`, which leaves it out."
+        )
     if not positive:
         if (len(counts) > 2 and len(others) != 1) or not others:
-            raise InputError(f"{holds}. Name the label or labels that matter in `positive`.")
+            remedy = "Name the label or labels that matter in `positive`."
+            raise InputError(f"{holds}. {remedy} {stray}".strip())
         positive = [min(reversed(others), key=lambda i: counts[i])]
     negative = negative or [i for i in others if i not in positive]
     if not negative:
         raise InputError(f"`positive` lists every label; {holds}. Leave some for the other class.")
     side, notes = _sides(labels, positive, negative)
+    if stray:
+        notes.append(stray)
     if counts[positive].sum() > counts[negative].sum():
         notes.append("The positive class is the larger one; λ still weights the other class.")
     bare = {labels.keys[i].strip(".,;:!*"): i for i in positive}
@@ -104,7 +111,7 @@ def match_classes(
     cells: Cells, positive: list[str], negative: list[str], options: ReadingOptions
 ) -> Classes:
     """For a test file. A label that training never met may be a new spelling, so it is refused."""
-    labels = _labels(cells, options, positive + negative)
+    labels = categories_of(cells, options, positive + negative)
     sides = [
         [
             i

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import islice
 
 from cawnb.data.formats.header import Record, renamed
 from cawnb.data.formats.table import Batch, Table, text_batches
 from cawnb.data.formats.text import Text
 from cawnb.data.options import ReadingOptions
-from cawnb.data.spelling import MISSING_MARKS, category_key, tidy
+from cawnb.data.spelling import MISSING_MARKS, category_key, name_key, tidy
 from cawnb.errors import InputError, quoted
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -17,17 +18,76 @@ _CELL = re.compile(rf"\s*({_QUOTED}|[^,]*?)\s*(,|$)")
 _SPARSE_CELL = re.compile(rf"\s*([0-9]{{1,9}})\s+({_QUOTED}|[^,]*?)\s*(?:,|$)")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=\S)%)*")
+# Java's date patterns, which Weka uses, and Python's.
+_DATE_CODES = dict(
+    zip(
+        [
+            "yyyy",
+            "yy",
+            "MMMM",
+            "MMM",
+            "MM",
+            "M",
+            "dd",
+            "d",
+            "EEEE",
+            "EEE",
+            "HH",
+            "H",
+            "hh",
+            "h",
+            "mm",
+            "ss",
+            "SSS",
+            "a",
+            "XXX",
+            "X",
+            "Z",
+            "z",
+        ],
+        [
+            "%Y",
+            "%y",
+            "%B",
+            "%b",
+            "%m",
+            "%m",
+            "%d",
+            "%d",
+            "%A",
+            "%a",
+            "%H",
+            "%H",
+            "%I",
+            "%I",
+            "%M",
+            "%S",
+            "%f",
+            "%p",
+            "%z",
+            "%z",
+            "%z",
+            "%Z",
+        ],
+        strict=True,
+    )
+)
+_DATE_PART = re.compile("'([^']+)'|" + "|".join(_DATE_CODES))
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
 @dataclass(frozen=True)
 class _Attribute:
-    """`kind` is "numeric", "nominal" or "text"; `zero` is what a sparse row leaves out."""
+    """`kind` is "numeric", "nominal", "text" or "date"; `zero` is what a sparse row leaves out.
+
+    `values` holds the declared ones, by their keys and as they are spelt.
+    """
 
     name: str
     kind: str
-    keys: frozenset[str] = frozenset()
+    values: dict[str, str] = field(default_factory=dict)
     zero: str = "0"
+    date_format: str = ""
 
 
 def _lines(text: Text) -> Iterator[tuple[int, str]]:
@@ -70,13 +130,15 @@ def _attribute(number: int, line: str) -> _Attribute:
     name, kind = tidy(_unquoted(match[1])), match[2]
     if kind.startswith("{") and kind.endswith("}"):
         values = _split(kind[1:-1].strip()) or [""]
-        return _Attribute(
-            name, "nominal", frozenset(category_key(tidy(v)) for v in values), values[0]
-        )
+        spellings = {category_key(tidy(v)): v for v in values} | {v: v for v in values}
+        return _Attribute(name, "nominal", spellings, values[0])
     if re.match(r"numeric|real|integer", kind, re.IGNORECASE):
         return _Attribute(name, "numeric")
-    if re.match(r"string|date", kind, re.IGNORECASE):
+    if re.match(r"string", kind, re.IGNORECASE):
         return _Attribute(name, "text", zero="")
+    if re.match(r"date", kind, re.IGNORECASE):
+        pattern = _DATE_PART.sub(lambda m: m[1] or _DATE_CODES[m[0]], _unquoted(kind[4:].strip()))
+        return _Attribute(name, "date", zero="", date_format=pattern)
     raise InputError(f"line {number}: {quoted(kind)} is not numeric, string, date or a {{list}}.")
 
 
@@ -93,8 +155,27 @@ def _sparse(number: int, line: str, attributes: list[_Attribute]) -> list[str]:
     return cells
 
 
+def _as_declared(number: int, cell: str, attribute: _Attribute) -> str:
+    """A category in its declared spelling, or a date in ISO's."""
+    key = category_key(tidy(cell))
+    if cell in attribute.values or key in attribute.values:
+        return attribute.values.get(cell) or attribute.values[key]
+    if key in MISSING_MARKS:
+        return "?"
+    remedy = "is not among the values declared for"
+    if attribute.date_format:
+        try:
+            return datetime.strptime(cell, attribute.date_format).isoformat()
+        except ValueError:
+            remedy = "does not have the date format declared for"
+    raise InputError(
+        f"line {number}: {quoted(cell)} {remedy} {quoted(attribute.name)}. "
+        "Mend it, or the @attribute line."
+    )
+
+
 def _records(text: Text, start: int, attributes: list[_Attribute]) -> Iterator[Record]:
-    accepted = {j: {"?"} for j, attribute in enumerate(attributes) if attribute.kind == "nominal"}
+    accepted = {j: {"?": "?"} for j, a in enumerate(attributes) if a.values or a.date_format}
     for number, line in _lines(text):
         if number <= start:
             continue
@@ -113,21 +194,14 @@ def _records(text: Text, start: int, attributes: list[_Attribute]) -> Iterator[R
         cells = ["?" if cell == "<null>" else cell for cell in cells] if "<null>" in line else cells
         for j, known in accepted.items():
             if cells[j] not in known:
-                key = category_key(tidy(cells[j]))
-                if key in MISSING_MARKS - attributes[j].keys:
-                    cells[j] = "?"
-                elif key in attributes[j].keys:
-                    known.add(cells[j])
-                else:
-                    raise InputError(
-                        f"line {number}: {quoted(cells[j])} is not among the values declared for "
-                        f"{quoted(attributes[j].name)}. Mend it, or add it to the @attribute line."
-                    )
+                known[cells[j]] = _as_declared(number, cells[j], attributes[j])
+            cells[j] = known[cells[j]]
         yield Record(number, cells)
 
 
 def read_arff(text: Text, options: ReadingOptions) -> Table:
     attributes, start, pending = [], None, ""
+    listed: dict[str, list[str]] = {}
     for number, line in _lines(text):
         line = pending + line
         # A long list of values may run over several lines.
@@ -136,11 +210,15 @@ def read_arff(text: Text, options: ReadingOptions) -> Table:
         if line.lower().startswith("@attribute") and not pending:
             attributes.append(_attribute(number, line))
             options.limits.enforce("columns", len(attributes))
+        elif found := re.fullmatch(r"(?i)@(in|out)puts?\s+(.*)", line):
+            listed[found[1].lower()] = list(map(name_key, _split(found[2])))
         elif line.lower().startswith("@data"):
             start = number
             break
     if start is None or not attributes:
         raise InputError("an ARFF file needs @attribute lines and then @data. It may be cut off.")
+    if options.first_rules:
+        attributes = [replace(attribute, date_format="") for attribute in attributes]
     options.limits.enforce("cells", text.lines * len(attributes))
     names = [attribute.name or f"column {j}" for j, attribute in enumerate(attributes)]
 
@@ -150,6 +228,9 @@ def read_arff(text: Text, options: ReadingOptions) -> Table:
     def place(row: int) -> str:
         return f"line {next(islice(_records(text, start, attributes), row, None)).line}"
 
-    declared = {j: a.kind for j, a in enumerate(attributes) if a.kind != "text"}
+    declared = {j: a.kind for j, a in enumerate(attributes) if a.kind != "date"}
+    if "in" in listed and set(listed["in"]) <= set(map(name_key, names)):
+        used = {*listed["in"], *listed.get("out", [name_key(names[-1])])}
+        declared |= {j: "unused" for j, name in enumerate(names) if name_key(name) not in used}
     named = renamed(names, options, "the @attribute lines")
     return Table(named, batches, place, ["Read as ARFF."], declared=declared)

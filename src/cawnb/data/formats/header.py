@@ -48,7 +48,7 @@ def _is_quantity(cell: str) -> bool:
     return cell.isdecimal() or parse_number(cell) is not None or is_date(cell)
 
 
-class _Judge:
+class Judge:
     """Compares a row with the columns below it."""
 
     def __init__(self, below: list[Record], width: int, options: ReadingOptions):
@@ -84,6 +84,16 @@ class _Judge:
             else:
                 votes["word" if is_numeric else "new"] += 1
         return votes
+
+    def is_second_header(self, cells: list[str]) -> bool:
+        """Such as a survey's questions, or units, under the names."""
+        votes = self.votes(cells)
+        strange = votes["word"] or any(
+            len(values) <= len(self._below) / 5 and tidy(cells[j])
+            for j, (values, _) in self._columns.items()
+        )
+        is_all_new = strange and not votes["seen"] and votes["word"] + votes["new"] > 1
+        return not votes["number"] and bool(votes["word"] > 1 or is_all_new)
 
     def is_header(self, cells: list[str]) -> bool | None:
         """None where the evidence is split."""
@@ -122,7 +132,7 @@ def _named_header(records: list[Record], options: ReadingOptions) -> int | None:
     return None
 
 
-def _reads_like_a_title(record: Record, judge: _Judge, is_short: bool) -> bool:
+def _reads_like_a_title(record: Record, judge: Judge, is_short: bool) -> bool:
     votes = judge.votes(record.cells)
     has_words = votes["word"] or (is_short and votes["new"])
     is_comment = record.cells[0].lstrip().startswith("#")
@@ -135,7 +145,7 @@ def _has_header_below(
     """Whether the next row with more cells filled is a header, which makes this one a title."""
     for index, other in enumerate(below[: min(MOST_TITLE_ROWS, len(below) - 3)]):
         if other.filled > max(record.filled, width / 2):
-            return bool(_Judge(below[index + 1 :], width, options).is_header(other.cells))
+            return bool(Judge(below[index + 1 :], width, options).is_header(other.cells))
     return False
 
 
@@ -153,13 +163,17 @@ def _find_start(records: list[Record], width: int, options: ReadingOptions) -> t
     typical = fills[len(fills) // 2]
     for index, record in enumerate(records[:MOST_TITLE_ROWS]):
         below = records[index + 1 :]
-        judge = _Judge(below, width, options)
+        # Joined exports repeat their header, which must not make its names look like values.
+        others = [other for other in below if other.cells != record.cells]
+        judge = Judge(others if len(others) > 0.9 * len(below) else below, width, options)
         is_short = len(record.cells) < width - 1 or (
             len(record.cells) < width and record.filled < 2
         )
         if below and (is_short or record.filled < typical):
             is_sparse = is_short or record.filled <= typical / 2
-            if is_sparse and _reads_like_a_title(record, judge, is_short):
+            # A header may leave most of its names blank, but a title fills only a cell or two.
+            is_brief = is_short or record.filled < 3 or record.cells[0].lstrip().startswith("#")
+            if is_sparse and is_brief and _reads_like_a_title(record, judge, is_short):
                 continue
             if len(below) > 3 and _has_header_below(record, below, width, options):
                 continue

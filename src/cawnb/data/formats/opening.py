@@ -5,12 +5,41 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cawnb.data.formats.arff import is_arff, read_arff
+from cawnb.data.formats.cases import only_cases
 from cawnb.data.formats.delimited import read_delimited
-from cawnb.data.formats.payload import DAMAGE, DAMAGED, unwrap
+from cawnb.data.formats.libsvm import is_libsvm, read_libsvm
+from cawnb.data.formats.payload import DAMAGE, DAMAGED, Payload, unwrap
 from cawnb.data.formats.table import Table
 from cawnb.data.formats.text import scan_text
 from cawnb.data.options import ReadingOptions
 from cawnb.errors import InputError
+
+
+def _binary(payload: Payload, options: ReadingOptions) -> Table:
+    """Each library is imported only for its own files."""
+    if payload.kind == "workbook":
+        from cawnb.data.formats.workbook import read_workbook
+
+        return only_cases(read_workbook(payload, options), options)
+    if payload.kind == "parquet":
+        from cawnb.data.formats.parquet import read_parquet
+
+        return read_parquet(payload, options)
+    from cawnb.data.formats.statistical import read_statistical
+
+    return read_statistical(payload, options)
+
+
+def _text(payload: Payload, options: ReadingOptions) -> Table:
+    text = scan_text(payload, options)
+    if is_arff(text):
+        table = read_arff(text, options)
+    elif not (options.separator or options.first_rules) and is_libsvm(text):
+        table = read_libsvm(text, options)
+    else:
+        table = only_cases(read_delimited(text, options), options)
+    table.warnings += text.warnings
+    return table
 
 
 def _table(path: Path, options: ReadingOptions) -> Table:
@@ -20,18 +49,7 @@ def _table(path: Path, options: ReadingOptions) -> Table:
         raise InputError(f"it cannot be read: {error.strerror}. Check the path.") from None
     try:
         payload = unwrap(path, options.member, options.limits)
-        if payload.kind == "workbook":
-            from cawnb.data.formats.workbook import read_workbook
-
-            table = read_workbook(payload, options)
-        elif payload.kind == "parquet":
-            from cawnb.data.formats.parquet import read_parquet
-
-            table = read_parquet(payload, options)
-        else:
-            text = scan_text(payload, options)
-            table = read_arff(text, options) if is_arff(text) else read_delimited(text, options)
-            table.warnings += text.warnings
+        table = _text(payload, options) if payload.kind == "text" else _binary(payload, options)
     except (*DAMAGE, NotImplementedError, UnicodeError):
         raise InputError(DAMAGED) from None
     table.notes[:0] = payload.notes

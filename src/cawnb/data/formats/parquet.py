@@ -14,7 +14,7 @@ from cawnb.data.spelling import tidy
 from cawnb.errors import InputError
 
 
-def _plain(column: pa.Array) -> pa.Array:
+def plain_column(column: pa.Array) -> pa.Array:
     """Integers and doubles stay as they are; durations become days, and the rest a CSV's text."""
     if pa.types.is_integer(column.type) or pa.types.is_float64(column.type):
         return column
@@ -27,7 +27,9 @@ def _plain(column: pa.Array) -> pa.Array:
         text = pa.array(
             [None if cell is None else str(cell) for cell in column.to_pylist()], pa.string()
         )
-    is_number = pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
+    # A whole decimal may have more digits than a float holds, so it goes as text.
+    is_fraction = pa.types.is_decimal(column.type) and column.type.scale > 0
+    is_number = pa.types.is_floating(column.type) or is_fraction
     return text.cast(pa.float64()) if is_number else pc.fill_null(text, "")
 
 
@@ -38,7 +40,8 @@ def read_parquet(payload: Payload, options: ReadingOptions) -> Table:
         sizes = [facts.row_group(i).total_byte_size for i in range(facts.num_row_groups)]
         # pandas stores a row index that is not a plain range under this name.
         kept = [j for j, name in enumerate(schema.names) if not name.startswith("__index_level_")]
-    except (pa.ArrowException, UnicodeError):
+        noted = (schema.pandas_metadata or {}).get("columns", [])
+    except (pa.ArrowException, ValueError):
         raise InputError(DAMAGED) from None
     if not kept:
         raise InputError("it is empty. Export the table again.")
@@ -49,12 +52,18 @@ def read_parquet(payload: Payload, options: ReadingOptions) -> Table:
         try:
             for batch in file.iter_batches(max(BATCH_CELLS // len(kept), 1000), use_threads=False):
                 batch.validate(full=True)
-                yield [_plain(batch.column(j)) for j in kept]
+                yield [plain_column(batch.column(j)) for j in kept]
         except (pa.ArrowException, OSError):
             raise InputError(DAMAGED) from None
 
     names = renamed([tidy(schema[j].name) or unnamed(j) for j in kept], options, "the schema")
-    declared = {i: "nominal" for i, j in enumerate(kept) if pa.types.is_dictionary(schema[j].type)}
+    # Parquet keeps only text as a dictionary, so pandas notes its other categories beside it.
+    categorical = {c.get("field_name") for c in noted if c.get("pandas_type") == "categorical"}
+    declared = {
+        i: "nominal"
+        for i, j in enumerate(kept)
+        if pa.types.is_dictionary(schema[j].type) or schema[j].name in categorical
+    }
     return Table(
         names, batches, lambda row: f"row {row + 1}", ["Read as Parquet."], declared=declared
     )

@@ -23,6 +23,14 @@ _COMPRESSED: dict[bytes, Callable[..., Any]] = {
     b"\xfd7zXZ\0": lzma.open,
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
 }
+_KINDS = {
+    "parquet": rb"PAR1",
+    "workbook": rb"\xd0\xcf\x11\xe0",
+    "Stata": rb"<stata_dta>|[h-s][\x01\x02]\x01",
+    "SPSS": rb"\$FL[23]",
+    "SAS": rb"\0{12}\xc2\xea\x81\x60",
+    "SAS transport": rb"HEADER RECORD\*{7}LIB",
+}
 _NOT_TABLES = {
     rb"\s*(<!--.*?-->\s*)*<(!doctype html|html|head|body|\?xml)": (
         "it is a web page, not data. Use the address of the raw file, or save the table as CSV."
@@ -40,7 +48,7 @@ _DOCUMENTATION = re.compile(
 
 @dataclass(frozen=True)
 class Payload:
-    """`kind` is "text", "workbook" or "parquet". `member` is what is left of that option."""
+    """`kind` is "text", or one of `_KINDS`. `member` is what is left of that option."""
 
     open: Callable[[], IO[bytes]]
     kind: str
@@ -79,10 +87,8 @@ def unwrap(path: Path, member: str | None, limits: Limits) -> Payload:
         if decompress:
             source = _through(decompress, source)
             continue
-        kind = "parquet" if head.startswith(b"PAR1") else "text"
-        if head.startswith(b"\xd0\xcf\x11\xe0"):
-            kind = "workbook"
-        elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        kind = next((k for k, magic in _KINDS.items() if re.match(magic, head)), "text")
+        if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             archive = zipfile.ZipFile(Payload(source, "", None, [], depth > 0).seekable(limits))
             if not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()):
                 entry, member = _choose_member(archive, member)

@@ -19,8 +19,9 @@ class Table:
     """A column holds text, or numbers where the format stores them as such.
 
     `place` names a data row as the user would find it, such as "line 12". `declared` holds the
-    columns that the file itself calls "nominal" or "numeric". `batches` streams, while
-    `batches_at_once` may use more memory to be quicker. `notes` are routine; `warnings` are not.
+    columns that the file itself calls "nominal", "numeric", "text" or "unused". `batches` streams,
+    while `batches_at_once` may use more memory to be quicker. `notes` are routine; `warnings` are
+    not.
     """
 
     names: list[str]

@@ -3,10 +3,17 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
 from typing import IO, Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from cawnb.data.formats.header import MOST_TITLE_ROWS, Record, find_layout
 from cawnb.data.formats.payload import BLOCK_BYTES, Payload
@@ -48,7 +55,7 @@ def _check_extent(file: IO[bytes], limits: Limits) -> None:
                 )
 
 
-def _load_sheets(file: IO[bytes], member: str | None) -> dict[str, list[list[Any]]]:
+def _load_sheets(file: IO[bytes], member: str | None) -> dict[str, CalamineSheet]:
     workbook = CalamineWorkbook.from_filelike(file)
     sheets = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
     names = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
@@ -57,8 +64,28 @@ def _load_sheets(file: IO[bytes], member: str | None) -> dict[str, list[list[Any
         if not names:
             hint = suggestion(member, workbook.sheet_names)
             raise InputError(f"`member`: there is no sheet {quoted(member)}. {hint}")
-    grids = {n: workbook.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names}
-    return {name: grid for name, grid in grids.items() if grid}
+    return {name: workbook.get_sheet_by_name(name) for name in names}
+
+
+def _fill_merged(rows: dict[int, list[Any]], sheet: CalamineSheet) -> None:
+    """A merged value holds for each of its cells, unless it is a heading alone in its row."""
+    last = max(rows)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+        first = rows.get(top + 1, [])
+        if left < len(first) and sum(cell != "" for cell in first) > 1:
+            for number in range(top + 1, min(bottom + 1, last) + 1):
+                span = rows.get(number, [])[left : right + 1]
+                rows.get(number, [])[left : right + 1] = [first[left]] * len(span)
+
+
+def _days(cells: list[Any]) -> list[Any]:
+    """Durations become days. One below a day may come as a time of day."""
+    if not any(isinstance(cell, timedelta) for cell in cells):
+        return cells
+    spans = (
+        datetime.combine(date.min, c) - datetime.min if isinstance(c, time) else c for c in cells
+    )
+    return [span / timedelta(days=1) if isinstance(span, timedelta) else span for span in spans]
 
 
 def _choose_sheet(sheets: dict[str, list[list[Any]]], options: ReadingOptions) -> str:
@@ -89,11 +116,13 @@ def read_workbook(payload: Payload, options: ReadingOptions) -> Table:
             _check_extent(file, options.limits)
         file.seek(0)
         try:
-            sheets = _load_sheets(file, payload.member)
+            loaded = _load_sheets(file, payload.member)
         except CalamineError as error:
             raise InputError(
                 f"the workbook cannot be opened ({error}). Save it again as xlsx."
             ) from None
+    grids = ((name, found.to_python(skip_empty_area=False)) for name, found in loaded.items())
+    sheets = {name: grid for name, grid in grids if grid}
     sheet = _choose_sheet(sheets, options)
     rows = [(n, row) for n, row in enumerate(sheets[sheet], 1) if any(str(c).strip() for c in row)]
     head = [
@@ -109,8 +138,12 @@ def read_workbook(payload: Payload, options: ReadingOptions) -> Table:
                     "table. Delete it, or give its column a name."
                 )
 
+    if not options.first_rules:
+        _fill_merged(dict(rows), loaded[sheet])
+
     def batches() -> Iterator[Batch]:
-        yield [_column([row[j] for _, row in rows]) for j in layout.kept]
+        columns = ([row[j] for _, row in rows] for j in layout.kept)
+        yield [_column(cells if options.first_rules else _days(cells)) for cells in columns]
 
     def place(row: int) -> str:
         return f"sheet {quoted(sheet)}, row {rows[row][0]}"
