@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.files import synthetic_csv
-from benchmarks.measuring import Row
-from benchmarks.projects import project, snakemake, step_seconds
+from benchmarks.measuring import Row, at_most
+from benchmarks.projects import empty_seconds, project, snakemake, step_seconds
 
 
 def measure(folder: Path) -> Iterator[Row]:
@@ -19,3 +19,7 @@ def measure(folder: Path) -> Iterator[Row]:
         f"The whole run, from a CSV of {path.stat().st_size / 1e6:.0f} MB", f"{cost.seconds:,.0f} s"
     )
     yield Row("Where the time goes", step_seconds(place))
+    idle = snakemake(place).seconds
+    yield at_most(
+        "Then with nothing to do, against an empty workflow", idle, empty_seconds(folder), "s", 2
+    )

@@ -4,6 +4,7 @@ import json
 import sys
 from collections import Counter
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from benchmarks.measuring import ROOT, Cost, cost_of, python
@@ -33,6 +34,14 @@ def snakemake(folder: Path, *arguments: str) -> Cost:
     if (folder / "config.json").exists():
         command += ["--configfile=config.json"]
     return cost_of(command, cwd=folder)
+
+
+def empty_seconds(folder: Path) -> float:
+    """Of a workflow with one rule and no inputs."""
+    place = folder / "empty"
+    place.mkdir(exist_ok=True)
+    (place / "Snakefile").write_text("rule all:\n    input: []\n")
+    return median(snakemake(place).seconds for _ in range(3))
 
 
 def step_seconds(folder: Path) -> str:

@@ -8,8 +8,10 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measuring import ONE_THREAD, Row, at_most, cost_of
-from benchmarks.projects import small_datasets, snakemake, step_seconds
+from benchmarks.projects import empty_seconds, small_datasets, snakemake, step_seconds
 from cawnb.steps.dependencies import code_hash
+
+SMALL_DATASETS = 24
 
 
 def _start_up(folder: Path) -> Row:
@@ -21,9 +23,9 @@ def _start_up(folder: Path) -> Row:
         "folds": str(next(work.glob("split_folds/yeast-*"))),
         "prepared": str(folder / "none.jsonl"),
         "variant": {"name": "cawnb-cll", "method": "cawnb-cll", "settings": {}},
-        "output": str(folder / "none.fits"),
+        "output": str(work / "train_folds" / "none.fits"),
     } | {"name": "yeast", "grid": [1], "headline": 1, "seed": 0, "batch": [0, 0, 1]}
-    call = {"step": "train_folds", "subject": "", "code": code_hash("train_folds")}
+    call = {"step": "train_folds", "subject": "", "upstream": [], "code": code_hash("train_folds")}
     files = {"log": str(folder / "none.log"), "failure": str(folder / "none.txt")}
     job = ["-m", "cawnb.steps", json.dumps(call | files | {"arguments": arguments})]
     pairs = [
@@ -38,20 +40,14 @@ def _start_up(folder: Path) -> Row:
 
 
 def measure(folder: Path) -> Iterator[Row]:
-    nothing, paper = folder / "empty", folder / "paper"
-    nothing.mkdir()
+    paper = folder / "paper"
     paper.mkdir()
-    (nothing / "Snakefile").write_text("rule all:\n    input: []\n")
-    empty = [snakemake(nothing).seconds for _ in range(3)]
-    default, idle = snakemake(paper).seconds, []
-    for _ in range(5):
-        idle.append(snakemake(paper).seconds)
-        empty.append(snakemake(nothing).seconds)
-    yield at_most("The default run, against an empty workflow", default, median(empty), "s", 30)
-    yield at_most("A run with nothing to do", median(idle), median(empty[3:]), "s", 2)
+    default, empty = snakemake(paper).seconds, empty_seconds(folder)
+    idle = median(snakemake(paper).seconds for _ in range(3))
+    yield at_most("The default run, against an empty workflow", default, empty, "s", 30)
+    yield at_most("A run with nothing to do", idle, empty, "s", 2)
     yield _start_up(paper)
-    many = small_datasets(folder, 100)
-    each = snakemake(many).seconds / 100
-    empty += [snakemake(nothing).seconds for _ in range(5)]
-    yield at_most("Each of 100 small datasets, one repeat", each, median(empty), "s", 2)
+    many = small_datasets(folder, SMALL_DATASETS)
+    each, empty = snakemake(many).seconds / SMALL_DATASETS, empty_seconds(folder)
+    yield at_most(f"Each of {SMALL_DATASETS} small datasets, one repeat", each, empty, "s", 2)
     yield Row("Where that time goes, after each job's start-up", step_seconds(many))

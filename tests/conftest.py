@@ -20,7 +20,10 @@ def download_cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def server():
-    """A loopback server. `answers` maps a path to its replies: bytes, a status, or "cut"."""
+    """A loopback server. `answers` maps a path to its replies.
+
+    A reply is bytes, a status, "cut", or a function that answers the request itself.
+    """
     answers, asked = {}, []
 
     class Handler(BaseHTTPRequestHandler):
@@ -28,6 +31,9 @@ def server():
             asked.append(self.path)
             queue = answers.get(self.path, [404])
             answer = queue.pop(0) if len(queue) > 1 else queue[0]
+            if callable(answer):
+                answer(self)
+                return
             if isinstance(answer, int):
                 self.send_error(answer)
                 return

@@ -1,5 +1,6 @@
 """The one error type for a user's mistake, the one warning, and the phrases that they share."""
 
+import errno
 from collections.abc import Iterable
 
 
@@ -22,6 +23,14 @@ class DataWarning(UserWarning):
 def quoted(text: object, width: int = 60) -> str:
     shown = str(text)
     return repr(shown if len(shown) <= width else shown[: width - 1] + "…")
+
+
+def system_problem(error: OSError) -> str:
+    """Such as a full disk."""
+    place = f" ({error.filename})" if error.filename else ""
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    remedy = "Free some space, or write elsewhere" if is_full else "Mend that"
+    return f"{error.strerror or error}{place}. {remedy}, and repeat the command."
 
 
 def listing(items: Iterable[str], most: int = 12) -> str:

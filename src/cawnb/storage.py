@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and naming them by content."""
 
+import errno
 import hashlib
 import json
 import os
@@ -9,28 +10,58 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+PARTIAL = ".partial-"
+
 
 @contextmanager
 def atomic(path: str | Path) -> Iterator[Path]:
     """Yield a temporary name, which becomes `path` if the block ends without an error."""
     final = Path(path)
     final.parent.mkdir(parents=True, exist_ok=True)
-    partial = final.with_name(f".partial-{os.urandom(6).hex()}{final.suffix}")
+    partial = final.with_name(f"{PARTIAL}{os.urandom(6).hex()}{final.suffix}")
     try:
         yield partial
+        _flush(partial)
         partial.replace(final)
     finally:
-        if partial.is_dir() and not partial.is_symlink():
-            from shutil import rmtree
+        remove(partial)
 
-            rmtree(partial)
-        else:
-            partial.unlink(missing_ok=True)
+
+def _flush(path: Path) -> None:
+    """Otherwise a power cut can keep the new name and lose the content."""
+    if path.is_symlink():
+        return
+    for inner in path.iterdir() if path.is_dir() else ():
+        _flush(inner)
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # Some network file systems cannot flush a folder.
+        if error.errno != errno.EINVAL:
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        from shutil import rmtree
+
+        rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def write_text(path: str | Path, text: str) -> None:
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")
+
+
+def ensure_text(path: Path, text: str) -> None:
+    """Write the file unless it holds just this."""
+    if not path.is_file() or path.read_bytes() != text.encode():
+        write_text(path, text)
 
 
 def write_json(path: str | Path, content: Any) -> None:

@@ -34,11 +34,11 @@ def test_default_run_submits_tens_of_jobs():
 def test_job_gets_the_submitters_config_and_stops_if_the_code_changed(tmp_path, monkeypatch):
     monkeypatch.setenv("SNAPSHOT", "")
     config = load_config([ROOT / "config.yaml"], {"output": str(tmp_path / "it's here"), "seed": 4})
-    snapshot.save_snapshot("SNAPSHOT", config, find_sources(config))
-    assert snapshot.load_snapshot("SNAPSHOT") == (config, find_sources(config))
+    snapshot.save_snapshot("SNAPSHOT", Plan(config, find_sources(config)), find_sources(config))
+    assert snapshot.load_snapshot("SNAPSHOT", []) == (config, find_sources(config))
     monkeypatch.setattr(snapshot, "package_hash", lambda: "edited")
     with pytest.raises(InputError, match="changed after this run began"):
-        snapshot.load_snapshot("SNAPSHOT")
+        snapshot.load_snapshot("SNAPSHOT", [])
 
 
 @pytest.mark.parametrize(

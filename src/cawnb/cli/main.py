@@ -3,11 +3,12 @@
 import argparse
 import io
 import os
+import signal
 import sys
 from importlib import import_module, metadata
 from pathlib import Path
 
-from cawnb.errors import InputError
+from cawnb.errors import InputError, system_problem
 
 
 def _add_dataset_arguments(command: argparse.ArgumentParser, needs_target: bool) -> None:
@@ -75,15 +76,27 @@ def main(arguments: list[str] | None = None) -> int:
     command = options.pop("command")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # As an exception, so that partial files and other processes are cleared away.
+    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         getattr(import_module(f"cawnb.cli.{command}"), command)(**options)
+        sys.stdout.flush()
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. This stops a second error at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    except OSError as error:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            # This stops a second error at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            # The reader, such as `head`, has had enough.
+            return 141
+        print(f"Error: {system_problem(error)}", file=sys.stderr)
+        return 1
+    finally:
+        signal.signal(signal.SIGTERM, usual)
     return 0

@@ -3,8 +3,12 @@
 import json
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+import psutil
 from tqdm import tqdm
 
 from cawnb.cli.entry import config_for
@@ -19,6 +23,28 @@ from cawnb.storage import digest, write_text
 
 # With boosting, so that the cost of a readable model shows.
 METHODS = [*DEFAULT_METHODS, "cawnb-boosted", "boosting-balanced"]
+
+
+@contextmanager
+def _child(command: list[str], folder: str) -> Iterator[subprocess.Popen]:
+    """If we are stopped, so are it and its jobs. Snakemake alone would wait for them to finish."""
+    streams: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, cwd=folder, text=True, errors="replace", **streams) as process:
+        try:
+            yield process
+        except BaseException:
+            with suppress(psutil.NoSuchProcess):
+                _kill(psutil.Process(process.pid))
+            raise
+
+
+def _kill(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        # Paused first, so that it starts nothing more.
+        process.suspend()
+        for child in process.children():
+            _kill(child)
+        process.kill()
 
 
 def run(
@@ -38,19 +64,18 @@ def run(
     command = [sys.executable, "-P", "-m", "snakemake", f"--snakefile={shipped('Snakefile')}"]
     command += [f"--configfile={request}", f"--cores={max(cores, 1)}", "--nocolor"]
     command += [f"--workflow-profile={shipped('workflow/profiles/default')}"]
-    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     printed = []
     with (
-        subprocess.Popen(
-            command, cwd=config.output, text=True, errors="replace", **streams
-        ) as process,  # type: ignore[call-overload]
+        _child(command, config.output) as process,
         tqdm(desc=file.name, unit="step", leave=False, mininterval=1) as bar,
     ):
-        for line in process.stdout:
+        for line in process.stdout or ():
             printed.append(line)
             if steps := progress_in(line):
                 done, bar.total = steps
                 bar.update(done - bar.n)
+            elif line.startswith("Warning: "):
+                bar.write(line.strip(), file=sys.stderr)
             elif ": finished repeat" in line:
                 bar.set_postfix_str(line.strip())
     if process.returncode:

@@ -22,6 +22,6 @@ def verify(directory: Path) -> None:
         print(f"Note: {name} is not part of the version.")
     faults = [f"  {state}: {name}" for name, state in states.items() if state]
     if faults:
-        remedy = "Take a fresh copy, or move this one away and run its config.yaml again."
+        remedy = "Take a fresh copy, or repeat its run, which sets this one aside."
         raise InputError("\n".join([f"{directory} differs from its manifest.", *faults, remedy]))
     print(f"{directory}: all {counted(len(listed), 'file')} match the manifest.")

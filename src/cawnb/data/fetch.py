@@ -1,17 +1,17 @@
 """Bring a dataset's file into the work folder, from disk or from a URL."""
 
+import gzip
 import hashlib
 import shutil
 import sys
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
-from cawnb.data.formats.payload import refuse_non_table
+from cawnb.data.formats.payload import DAMAGE, refuse_non_table
+from cawnb.data.options import Limits
 from cawnb.errors import InputError
 from cawnb.storage import atomic, digest, file_checksum
-
-RETRIES = 3
-TIMEOUT_SECONDS = 30
 
 
 def copy_local(path: str, sha256: str, output: str) -> None:
@@ -19,28 +19,40 @@ def copy_local(path: str, sha256: str, output: str) -> None:
     with atomic(output) as partial:
         try:
             shutil.copyfile(path, partial)
-        except OSError as error:
+        except (FileNotFoundError, PermissionError) as error:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from None
         if file_checksum(partial) != sha256:
             raise InputError(f"{path} changed after this run began. Run the workflow again.")
 
 
-def download(url: str, sha256: str | None, member: str | None, output: str, cache: Path) -> None:
-    """Only a download that matched its checksum is cached, since only that one is known good."""
+def download(
+    url: str, sha256: str | None, member: str | None, output: str, cache: Path
+) -> list[str]:
+    """Returns notes. Only a download that matched its checksum is known good, and cached."""
+    from cawnb.data.transfer import retrieve
+
     cached = cache / digest(url, sha256)
     with atomic(output) as partial:
         if sha256 and cached.exists() and sha256 in _checksums(cached, member):
             shutil.copyfile(cached, partial)
-            return
-        _retrieve(url, partial)
+            return []
+        headers = retrieve(url, partial)
         with partial.open("rb") as file:
             try:
                 refuse_non_table(file.read(2048))
             except InputError as error:
                 raise InputError(f"{url}: {error}") from None
-        if sha256 is None:
-            return
         found = _checksums(partial, member)
+        if sha256 is None:
+            if "Content-Length" in headers or "chunked" in headers.get("Transfer-Encoding", ""):
+                return []
+            return [
+                f"The server gave no length for {url}, so a cut download would go unnoticed. If "
+                f"the rows are all there, pin it with `sha256: {found[0]}`."
+            ]
+        if sha256 not in found and "gzip" in headers.get("Content-Encoding", ""):
+            _decompress(partial)
+            found = _checksums(partial, member)
         if sha256 not in found:
             raise InputError(
                 f"The download from {url} has the checksum {' and its member '.join(found)}, but "
@@ -52,6 +64,7 @@ def download(url: str, sha256: str | None, member: str | None, output: str, cach
                 shutil.copyfile(partial, copy)
         except OSError:
             print(f"{cache} cannot be written, so this download is not cached.", file=sys.stderr)
+    return []
 
 
 def _checksums(path: Path, member: str | None) -> list[str]:
@@ -65,26 +78,13 @@ def _checksums(path: Path, member: str | None) -> list[str]:
     return found
 
 
-def _retrieve(url: str, target: Path) -> None:
-    import time
-
-    import pooch
-    import requests
-
-    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=TIMEOUT_SECONDS)
-    for attempt in range(RETRIES + 1):
-        try:
-            downloader(url, str(target), None)
-            return
-        except requests.RequestException as error:
-            response = error.response
-            is_final = response is not None and response.status_code in (400, 401, 403, 404, 410)
-            if is_final or attempt == RETRIES:
-                cause = "the connection failed or was cut off"
-                if response is not None:
-                    cause = f"the server answered {response.status_code} {response.reason}"
-                raise InputError(
-                    f"{url} could not be downloaded: {cause}. "
-                    "Check `url` and the network, or download the file and give its `path`."
-                ) from None
-            time.sleep(2**attempt / 2)
+def _decompress(path: Path) -> None:
+    """For a checksum of the file itself, which the server compressed on the way."""
+    with (
+        suppress(*DAMAGE),
+        atomic(path) as plain,
+        gzip.open(path) as body,
+        plain.open("wb") as file,
+    ):
+        while (block := body.read(1 << 20)) and file.tell() < Limits.unpacked_bytes:
+            file.write(block)

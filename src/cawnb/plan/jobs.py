@@ -1,6 +1,7 @@
 """Lay out every job of a run."""
 
 from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from cawnb.config.schema import Config, DatasetEntry, Tutorial
 from cawnb.models.methods import Variant
 from cawnb.plan.sizing import ASSUMED_DOWNLOAD_BYTES, Request, batches, drawing_batches
 from cawnb.plan.sources import Source, reading_options
-from cawnb.plan.stage import Stage, package_versions, version_of
+from cawnb.plan.stage import Stage, flattened, package_versions, version_of
 from cawnb.steps.catalogue import STEPS
 from cawnb.steps.dependencies import package_hash
 from cawnb.storage import digest
@@ -53,12 +54,29 @@ class Plan:
         self._to_check: list[str] = []
         self._unverified: dict[str, str] = {}
         self._parts: list[str] = []
-        files = {name: self._add_dataset(name, source) for name, source in sources.items()}
+        # The dataset of each job that has only one.
+        self.dataset_of: dict[str, str] = {}
+        files = {}
+        for name, source in sources.items():
+            before = [len(stage.jobs) for stage in self.stages.values()]
+            files[name] = self._add_dataset(name, source)
+            for stage, count in zip(self.stages.values(), before, strict=True):
+                added = islice(reversed(stage.jobs), len(stage.jobs) - count)
+                self.dataset_of.update(dict.fromkeys(added, name))
         # One fixed name, so that adding a dataset changes no input of the other datasets' jobs.
         self.checked = self.stages["check_datasets"].add(
             "all datasets", {"stages": self._to_check}, {"unverified": self._unverified}, name="all"
         )
         self.receipt = self._add_version(files, list(map(_size, sources.values())))
+
+    def outputs(self) -> dict[str, list[str]]:
+        """Every job's output, with its inputs, which come before it."""
+        return {
+            stage.output.replace("{job}", name): flattened(job.inputs)
+            for step, stage in self.stages.items()
+            for name, job in stage.jobs.items()
+            if STEPS[step].is_sealed
+        }
 
     def _add_dataset(self, name: str, source: Source) -> DatasetFiles:
         config, entry, stages = self.config, self.config.datasets[name], self.stages
@@ -242,7 +260,7 @@ class Plan:
             name,
             {"parts": parts, "sources": sources},
             {"identity": identity, "packages": packages},
-            {"config": self.config.as_written()},
+            {"config": self.config.as_written(), "intermediates": list(self.outputs())},
         )
 
 

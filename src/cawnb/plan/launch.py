@@ -11,20 +11,22 @@ from typing import IO, Any, NoReturn
 
 from cawnb.config.loading import load_config
 from cawnb.config.schema import Config
-from cawnb.errors import InputError
+from cawnb.errors import InputError, system_problem
 from cawnb.plan.jobs import Plan, work_folder
 from cawnb.plan.snakemake_adapter import Snakemake
 from cawnb.plan.snapshot import load_snapshot, next_variable, save_snapshot
 from cawnb.plan.sources import find_sources
+from cawnb.plan.upkeep import clear_away
 from cawnb.steps.dependencies import PACKAGE
 from cawnb.storage import read_json
 
-_held_locks: list[IO[str]] = []
+# By work folder: the open lock file, or None where another run holds it.
+_locks: dict[str, IO[str] | None] = {}
 
 
-def _stop(error: InputError) -> NoReturn:
+def _stop(problem: object) -> NoReturn:
     # Snakemake would wrap any other exception from a Snakefile in a traceback.
-    sys.exit(f"\nError: {error}")
+    sys.exit(f"\nError: {problem}")
 
 
 def plan_run(workflow: Any, given: Mapping[str, Any]) -> Plan:
@@ -32,26 +34,54 @@ def plan_run(workflow: Any, given: Mapping[str, Any]) -> Plan:
     snakemake, variable = Snakemake(workflow), next_variable()
     try:
         if snakemake.is_submitter:
-            config = load_config(*(([], given) if snakemake.is_module else snakemake.take_config()))
-            check_output(config)
-            sources = find_sources(config)
-            save_snapshot(variable, config, sources)
+            plan = _plan_and_tidy(snakemake, given, variable)
         else:
-            config, sources = load_snapshot(variable)
+            plan = Plan(*load_snapshot(variable, snakemake.queued_jobs))
     except InputError as error:
         _stop(error)
+    except OSError as error:
+        _stop(system_problem(error))
     snakemake.pass_to_jobs(variable)
     # For the status command of the generic profile.
     os.environ["CAWNB_PYTHON"] = sys.executable
-    plan = Plan(config, sources)
-    if snakemake.is_submitter:
-        _drop_stale_receipt(plan)
     if snakemake.is_module:
         # Snakemake skips a module's `onerror`, so its steps must speak for themselves.
         os.environ["CAWNB_PRINT_ERRORS"] = "1"
     elif snakemake.is_submitter:
         snakemake.print_progress_only()
     return plan
+
+
+def _plan_and_tidy(snakemake: Snakemake, given: Mapping[str, Any], variable: str) -> Plan:
+    config = load_config(*(([], given) if snakemake.is_module else snakemake.take_config()))
+    check_output(config)
+    sources = find_sources(config)
+    plan = Plan(config, sources)
+    if _lock(plan):
+        for remark in clear_away(plan, snakemake.is_dry_run):
+            print(f"Warning: {remark}", file=sys.stderr)
+    elif snakemake.deletes_outputs:
+        _refuse(plan)
+    save_snapshot(variable, plan, sources)
+    return plan
+
+
+def _lock(plan: Plan) -> bool:
+    """Unlike Snakemake's lock, this one ends with a killed process."""
+    if plan.work not in _locks:
+        Path(plan.work).mkdir(parents=True, exist_ok=True)
+        _locks[plan.work] = file = Path(plan.work, "lock").open("a")  # noqa: SIM115
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            _locks[plan.work] = None
+        except OSError:
+            print("This file system has no locks: start one run at a time.", file=sys.stderr)
+    return _locks[plan.work] is not None
+
+
+def _refuse(plan: Plan) -> NoReturn:
+    _stop(f"Another run is writing to {plan.config.output}. Wait, or set `output`.")
 
 
 def check_output(config: Config) -> None:
@@ -69,25 +99,10 @@ def check_output(config: Config) -> None:
         )
 
 
-def _drop_stale_receipt(plan: Plan) -> None:
-    """Publish again if `latest` has moved on or the version has been deleted."""
-    receipt, latest = Path(plan.receipt), Path(plan.config.output, "latest")
-    if receipt.exists() and not (
-        latest.exists() and latest.readlink().name == read_json(receipt)["version"]
-    ):
-        receipt.unlink()
-
-
 def begin(plan: Plan) -> None:
-    """Lock the output folder. Unlike Snakemake's lock, this one ends with a killed process."""
-    Path(plan.work).mkdir(parents=True, exist_ok=True)
-    _held_locks.append(Path(plan.work, "lock").open("w"))  # noqa: SIM115
-    try:
-        fcntl.flock(_held_locks[-1], fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        _stop(InputError(f"Another run is writing to {plan.config.output}. Wait, or set `output`."))
-    except OSError:
-        print("This file system has no locks: start one run at a time.", file=sys.stderr)
+    if not _lock(plan):
+        _refuse(plan)
+    Path(plan.work, "lock").touch()
     shutil.rmtree(Path(plan.work, "failures"), ignore_errors=True)
     # As pip does on installing. Where Python keeps no bytecode itself, each job would compile anew.
     compileall.compile_dir(PACKAGE, quiet=2)

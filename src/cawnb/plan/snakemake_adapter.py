@@ -2,6 +2,7 @@
 
 import logging
 import re
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,20 @@ class Snakemake:
     def is_submitter(self) -> bool:
         """False in a queued job, which parses the Snakefile again."""
         return bool(self._workflow.is_main_process)
+
+    @property
+    def is_dry_run(self) -> bool:
+        return bool(self._workflow.output_settings.dryrun)
+
+    @property
+    def deletes_outputs(self) -> bool:
+        """Such a call runs no handler, and leaves no trace in the settings."""
+        return not self.is_dry_run and any(word.startswith("--delete-") for word in sys.argv)
+
+    @property
+    def queued_jobs(self) -> list[str | None]:
+        """In a queued job, the `job` wildcard of each thing that it is to make."""
+        return [spec.wildcards_dict.get("job") for spec in self._workflow.dag_settings.target_jobs]
 
     def take_config(self) -> tuple[list[Path], dict[str, Any]]:
         """The config files, and the values of --config. Queued jobs then get neither.

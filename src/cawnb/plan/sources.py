@@ -1,6 +1,5 @@
 """Which file each dataset comes from, and what it holds right now."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Any
 from cawnb.config.schema import Config, DatasetEntry
 from cawnb.data.options import Limits, ReadingOptions
 from cawnb.errors import InputError, suggestion
-from cawnb.storage import file_checksum, is_url, read_json, write_json
+from cawnb.steps.seals import Checksums
+from cawnb.storage import is_url
 
 PACKING_RATIO = 5
 LARGE_FILE_BYTES = 4_000_000
@@ -24,27 +24,6 @@ class Source:
     sha256: str | None
     size: int | None
     test: "Source | None" = None
-
-
-class Checksums:
-    """Remembers the checksums of large files, so that a run with nothing to do stays quick."""
-
-    def __init__(self, store: Path):
-        self._store = store
-        self._known = read_json(store) if store.exists() else {}
-
-    def of(self, path: Path) -> str:
-        status = path.stat()
-        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-        known = self._known.get(str(path))
-        if known and known["stamp"] == stamp:
-            return known["sha256"]
-        sha256 = file_checksum(path)
-        # A file written moments ago could change again within the clock's resolution.
-        if status.st_size > LARGE_FILE_BYTES and time.time() - status.st_ctime > 2:
-            self._known[str(path)] = {"stamp": stamp, "sha256": sha256}
-            write_json(self._store, self._known)
-        return sha256
 
 
 def _text_size(path: Path) -> int:
@@ -62,7 +41,7 @@ def local_source(path: Path, checksums: Checksums) -> Source:
         hint = hint if hint.startswith("Did") else "A relative path starts at the config's folder."
         raise InputError(f"{path} does not exist. {hint}")
     try:
-        return Source(str(path), False, checksums.of(path), _text_size(path))
+        return Source(str(path), False, checksums.of(path, settling_seconds=2), _text_size(path))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
@@ -80,7 +59,7 @@ def _find_source(entry: DatasetEntry, download: bool, checksums: Checksums) -> S
 
 
 def find_sources(config: Config) -> dict[str, Source]:
-    checksums = Checksums(Path(config.output, ".work", "checksums.json"))
+    checksums = Checksums(Path(config.output, ".work"))
     sources, problems = {}, []
     for name, entry in config.datasets.items():
         try:
@@ -90,6 +69,7 @@ def find_sources(config: Config) -> dict[str, Source]:
             problems.append(f"Dataset {name}: {error}")
     if problems:
         raise InputError("\n".join([*problems, *_reading_problems(config, sources)]))
+    checksums.save()
     return sources
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from cawnb.plan.sizing import SMALL_BYTES, Request
 from cawnb.steps.catalogue import STEPS
 from cawnb.steps.dependencies import code_hash, dependencies
-from cawnb.storage import digest, write_text
+from cawnb.storage import digest, ensure_text
 
 # A longer call goes into a file, since a command line has a limit.
 LONGEST_CALL = 1500
@@ -104,8 +104,7 @@ class Stage:
         request = json.dumps(self.call(name))
         if len(request) > LONGEST_CALL:
             file = Path(self._work, "calls", digest(request) + ".json")
-            if not file.exists():
-                write_text(file, request)
+            ensure_text(file, request)
             request = str(file)
         return shlex.join([sys.executable, "-P", "-m", "cawnb.steps", request])
 

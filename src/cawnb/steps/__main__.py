@@ -8,10 +8,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from cawnb.errors import InputError
+from cawnb.errors import InputError, system_problem
 from cawnb.steps.catalogue import STEPS
 from cawnb.steps.check import problem_in, write_problem
 from cawnb.steps.dependencies import code_hash
+from cawnb.steps.seals import write_seal
 from cawnb.storage import write_text
 
 # Arrow imports pandas wherever it finds it, which takes a small labelling job from 0.25 s to 0.41.
@@ -30,18 +31,19 @@ def perform(call: dict[str, Any]) -> None:
     if code_hash(name) != call["code"]:
         raise InputError("cawnb's code changed after this run began. Run the workflow again.")
     function = getattr(import_module(f"cawnb.steps.{step.module}"), name)
-    if not step.defers:
-        function(**arguments)
-        return
-    problem = next(filter(None, map(problem_in, call["upstream"])), None)
+    problem, notes = next(filter(None, map(problem_in, call["upstream"])), None), None
     try:
         if problem is None:
-            function(**arguments)
+            notes = function(**arguments)
     except InputError as error:
+        if not step.defers:
+            raise
         problem = f"Dataset {call['subject']}: {error}"
     if problem:
         print(problem)
         write_problem(arguments["output"], problem)
+    if step.is_sealed:
+        write_seal(arguments["output"], notes or [])
 
 
 def main(request: str) -> int:
@@ -67,7 +69,7 @@ def main(request: str) -> int:
             traceback.print_exc(file=log)
             message = (
                 f"{call['step']} failed for {call['subject']}: {type(error).__name__}: {error}\n"
-                f"The details are in {call['log']}"
+                f"The details are in {Path(call['log']).absolute()}"
             )
         finally:
             sys.stdout = sys.__stdout__
@@ -79,7 +81,11 @@ def main(request: str) -> int:
 
 
 if __name__ == "__main__":
-    status = main(sys.argv[1])
+    try:
+        status = main(sys.argv[1])
+    except OSError as error:
+        # Not even the log could be written.
+        sys.exit(f"Error: {system_problem(error)}")
     sys.stderr.flush()
     # Python's tidying up adds 0.05 s to a job of 0.25 to 0.5 s, and every file is closed by now.
     os._exit(status)

@@ -11,6 +11,7 @@ class Step(NamedTuple):
     defers: bool = False
     # Its output is its source's bytes, which no change of code can alter.
     is_verbatim: bool = False
+    is_sealed: bool = True
 
 
 STEPS = {
@@ -31,5 +32,5 @@ STEPS = {
     "write_page": Step("page"),
     "draw_tutorial": Step("tutorial"),
     "publish_version": Step("publish", ".json"),
-    "gather_part": Step("publish"),
+    "gather_part": Step("publish", is_sealed=False),
 }

@@ -6,12 +6,13 @@ from cawnb.data.fetch import copy_local, download
 
 def fetch_source(
     location: str, is_url: bool, sha256: str | None, member: str | None, output: str
-) -> None:
+) -> list[str]:
+    """Returns notes for the dataset."""
     if is_url:
-        import pooch
+        from platformdirs import user_cache_dir
 
-        cache = Path(os.environ.get("CAWNB_CACHE") or pooch.os_cache("cawnb"))
-        download(location, sha256, member, output, cache)
-    else:
-        assert sha256 is not None
-        copy_local(location, sha256, output)
+        cache = Path(os.environ.get("CAWNB_CACHE") or user_cache_dir("cawnb"))
+        return download(location, sha256, member, output, cache)
+    assert sha256 is not None
+    copy_local(location, sha256, output)
+    return []

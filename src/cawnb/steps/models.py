@@ -13,8 +13,9 @@ from cawnb.models.methods import Variant
 from cawnb.report.answer import model_path
 from cawnb.saved.encoding import decode
 from cawnb.saved.model_file import Label, SavedModel, write_model
+from cawnb.steps.seals import sealed_checksum
 from cawnb.steps.train import read_final
-from cawnb.storage import atomic, file_checksum
+from cawnb.storage import atomic
 
 MOST_LABELS_JOINED = 3
 
@@ -64,7 +65,7 @@ def write_models(
             about = {
                 "made_by": "workflow",
                 "dataset": result.name,
-                "data_sha256": file_checksum(sources[result.name]),
+                "data_sha256": sealed_checksum(sources[result.name]),
                 "rows": result.facts.rows,
                 "positives": result.facts.positives,
                 "positive_labels": told.positive,

@@ -4,7 +4,8 @@ from typing import Any
 from cawnb.evaluate.claims import verdicts
 from cawnb.evaluate.results import DatasetResult
 from cawnb.report.page.render import render_page
-from cawnb.storage import atomic, file_checksum, write_text
+from cawnb.steps.seals import sealed_checksum
+from cawnb.storage import atomic, write_text
 
 
 def write_page(
@@ -17,7 +18,9 @@ def write_page(
 ) -> None:
     results = [DatasetResult.load(folder) for folder in scores]
     diagrams = sorted(Path(figures).glob("figures/critical-difference-*.png"), reverse=True)
-    checksums = {f"SHA-256 of {dataset}": file_checksum(path) for dataset, path in sources.items()}
+    checksums = {
+        f"SHA-256 of {dataset}": sealed_checksum(path) for dataset, path in sources.items()
+    }
     page = render_page(name, results, verdicts(results), diagrams, provenance | checksums)
     with atomic(output) as folder:
         write_text(folder / "report.html", page)

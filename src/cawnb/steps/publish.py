@@ -5,13 +5,25 @@ import platform
 import shutil
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from cawnb.errors import InputError
 from cawnb.steps.dependencies import PACKAGE, package_hash
-from cawnb.storage import atomic, digest, file_checksum, file_name, is_url, write_json, write_text
+from cawnb.steps.seals import Checksums, is_damaged, sealed_checksum
+from cawnb.storage import (
+    atomic,
+    digest,
+    file_checksum,
+    file_name,
+    is_url,
+    read_json,
+    write_json,
+    write_text,
+)
 
 FORMAT_VERSION = 1
 
@@ -22,26 +34,48 @@ def publish_version(
     config: dict[str, Any],
     identity: str,
     packages: dict[str, str],
+    intermediates: list[str],
     output: str,
 ) -> None:
     """`identity` hashes the settings, the code and the libraries; the data is added here."""
-    inputs = {name: file_checksum(path) for name, path in sources.items()}
-    results = Path(config["output"])
+    results, checksums = Path(config["output"]), Checksums(Path(output).parents[1])
+    for path in intermediates:
+        if is_damaged(path, checksums, afresh=False):
+            raise InputError(f"{path} was damaged during this run. Repeat the command.")
+    inputs = {name: sealed_checksum(path) for name, path in sources.items()}
     name = f"{file_name(config['name'])}-{digest(identity, inputs)}"
+    facts = _facts(name, config, inputs, packages)
+    said = [Path(part) / "closing.txt" for part in parts]
+    closing = "".join(file.read_text(encoding="utf-8") for file in said if file.exists())
+    if (results / name).exists() and not is_whole(results / name, checksums, facts):
+        places = (results / f"{name}.set-aside-{number}" for number in count(1))
+        aside = (results / name).rename(next(place for place in places if not place.exists()))
+        closing += f"\n{name} had been damaged or edited, and is kept as {aside.name}.\n"
     if not (results / name).exists():
         with atomic(results / name) as staging:
             for part in parts:
                 ignored = shutil.ignore_patterns("closing.txt", ".snakemake_timestamp")
                 shutil.copytree(part, staging, dirs_exist_ok=True, ignore=ignored)
             write_text(staging / "config.yaml", _portable(config, results / name))
-            write_json(
-                staging / "manifest.json", _manifest(staging, name, config, inputs, packages)
-            )
+            write_json(staging / "manifest.json", _manifest(staging, facts))
+        if not is_whole(results / name, checksums):
+            raise InputError(f"{results / name} does not read back as written. Check the disk.")
+    checksums.save()
     with atomic(results / "latest") as link:
         link.symlink_to(name, target_is_directory=True)
-    said = [Path(part) / "closing.txt" for part in parts]
-    closing = "".join(file.read_text(encoding="utf-8") for file in said if file.exists())
-    write_json(output, {"version": name, "closing": closing})
+    manifest = file_checksum(results / name / "manifest.json")
+    write_json(output, {"version": name, "manifest": manifest, "closing": closing})
+
+
+def is_whole(version: Path, checksums: Checksums, facts: dict[str, Any] | None = None) -> bool:
+    """Whether it matches its manifest, and that the `facts`. A user's added files are no fault."""
+    try:
+        manifest = read_json(version / "manifest.json")
+        return manifest | (facts or {}) == manifest and all(
+            checksums.of(version / name) == sha256 for name, sha256 in manifest["outputs"].items()
+        )
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
 
 
 def gather_part(folders: list[str], part: str, output: str) -> None:
@@ -65,23 +99,25 @@ def _portable(config: dict[str, Any], version: Path) -> str:
     return yaml.safe_dump(config, allow_unicode=True, sort_keys=False, default_flow_style=None)
 
 
-def _manifest(
-    folder: Path,
-    name: str,
-    config: dict[str, Any],
-    inputs: dict[str, str],
-    packages: dict[str, str],
+def _facts(
+    name: str, config: dict[str, Any], inputs: dict[str, str], packages: dict[str, str]
 ) -> dict[str, Any]:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    """The part of the manifest that the version's name settles."""
     return {
         "format_version": FORMAT_VERSION,
         "version": name,
         "seed": config["seed"],
         "code": package_hash(),
-        "git_commit": _git_commit(),
-        "python": platform.python_version(),
         "packages": packages,
         "inputs": inputs,
+    }
+
+
+def _manifest(folder: Path, facts: dict[str, Any]) -> dict[str, Any]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return facts | {
+        "git_commit": _git_commit(),
+        "python": platform.python_version(),
         "outputs": {path.relative_to(folder).as_posix(): file_checksum(path) for path in files},
     }
 

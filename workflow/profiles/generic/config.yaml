@@ -8,12 +8,13 @@ cluster-generic-status-cmd: '"${CAWNB_PYTHON:-python}" -P -m cawnb.plan.queue_st
 
 # Uncomment the pair for your scheduler, and add your queue or account to the submit command.
 
-# PBS Pro
-# cluster-generic-submit-cmd: qsub -j oe -l select=1:ncpus={threads}:mem={resources.mem_mb}mb -l walltime=$(({resources.runtime} * 60))
+# PBS Pro. -V passes your environment on, such as PYTHONPATH.
+# cluster-generic-submit-cmd: qsub -V -S /bin/sh -j oe -l select=1:ncpus={threads}:mem={resources.mem_mb}mb -l walltime=$(({resources.runtime} * 60))
 # cluster-generic-cancel-cmd: qdel
 
-# SGE
-# cluster-generic-submit-cmd: qsub -terse -cwd -j y -pe smp {threads} -l h_vmem={resources.mem_mb}M,h_rt=$(({resources.runtime} * 60))
+# SGE. h_vmem counts virtual memory for each slot. Libraries reserve far more than they use, and
+# more for each core of the node, so it gets 3 GB of room and their threads are capped.
+# cluster-generic-submit-cmd: qsub -terse -cwd -V -S /bin/sh -j y -v OMP_NUM_THREADS={threads},OPENBLAS_NUM_THREADS={threads},MALLOC_ARENA_MAX=2 -pe smp {threads} -l h_vmem=$((({resources.mem_mb} + 3000) / {threads}))M,h_rt=$(({resources.runtime} * 60))
 # cluster-generic-cancel-cmd: qdel
 
 # LSF
