@@ -8,6 +8,7 @@ from cawnb import moved
 if TYPE_CHECKING:
     from cawnb.errors import DataWarning as DataWarning
     from cawnb.estimators.classifiers import *  # noqa: F403
+    from cawnb.estimators.plotting import plot_effects as plot_effects
     from cawnb.estimators.saving import load_model as load_model
     from cawnb.estimators.saving import save_model as save_model
     from cawnb.plan.shipped import snakefile as snakefile
@@ -16,6 +17,7 @@ _CLASSIFIERS = "cawnb.estimators.classifiers"
 _OTHERS = {
     "DataWarning": "cawnb.errors",
     "load_model": "cawnb.estimators.saving",
+    "plot_effects": "cawnb.estimators.plotting",
     "save_model": "cawnb.estimators.saving",
     "snakefile": "cawnb.plan.shipped",
 }

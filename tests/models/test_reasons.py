@@ -16,8 +16,7 @@ from cawnb.data.directions import with_directions
 from cawnb.errors import InputError
 from cawnb.models.decision.goals import Goal
 from cawnb.models.decision.tuning import Aim
-from cawnb.models.effects import effects_of
-from cawnb.models.final import fit_final
+from cawnb.models.finishing import fit_final
 from cawnb.models.methods import Variant
 from cawnb.models.smooth.learner import SmoothLearner
 
@@ -154,8 +153,8 @@ def test_band_is_as_wide_as_the_curve_varies_from_sample_to_sample():
         random = np.random.default_rng(seed)
         X = pd.DataFrame({"x": np.arange(800) % 10, "other": random.normal(size=800)})
         sample = as_sample(X, random.random(800) < expit(0.4 * X.x - 3))
-        final, _, inner = fit_final(SmoothLearner(), sample, Aim([1.0], Goal(), 0.5), 0, True)
-        effect = effects_of(final, sample, inner.fits).ranked[0]
-        curves.append(effect.shares)
-        margins.append(effect.margins)
+        final, _ = fit_final(SmoothLearner(), sample, Aim([1.0], Goal(), 0.5), 0, True)
+        effect = final.profile["effects"]["ranked"][0]
+        curves.append(effect["shares"])
+        margins.append(effect["margins"])
     assert 0.8 < np.mean(margins) / np.mean(2 * np.std(curves, axis=0)) < 1.6

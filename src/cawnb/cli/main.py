@@ -28,6 +28,12 @@ def _add_settings(command: argparse.ArgumentParser, text: str) -> None:
     )
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="cawnb", description="Two-class problems where the class that matters is rare."
@@ -47,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--cores", type=int, default=os.cpu_count(), help="default: all")
 
     predict = commands.add_parser("predict", help="apply a saved model to a file")
-    predict.add_argument("model", type=Path, help="such as results/latest/models/DATA/METHOD.json")
+    predict.add_argument("model", type=Path, help="such as results/latest/models/DATA/best.json")
     predict.add_argument("file", type=Path, help="a table with the model's columns, in any order")
     predict.add_argument("--output", type=Path, metavar="CSV", help="default: print")
     predict.add_argument(
@@ -55,12 +61,28 @@ def _parser() -> argparse.ArgumentParser:
     )
     predict.add_argument("--explain", action="store_true", help="add each attribute's share")
     predict.add_argument(
+        "--reasons", type=_count, default=0, metavar="N", help="add the N strongest, in words"
+    )
+    predict.add_argument("--top", type=_count, metavar="K", help="list only the K riskiest rows")
+    predict.add_argument(
         "--calibrated", action="store_true", help="add a probability to take at face value"
     )
     predict.add_argument(
         "--prevalence", type=float, help="calibrate for this share of positives, such as 0.02"
     )
     _add_settings(predict, "how to read the file, such as decimal=, or member=Sheet2")
+
+    check = commands.add_parser("check", help="say whether a file still looks like training's")
+    check.add_argument("model", type=Path)
+    check.add_argument("file", type=Path, help="it is scored too, if it has the target")
+    check.add_argument("--target", help="its column, if the model does not know the name")
+    _add_settings(check, "how to read the file, as for predict")
+
+    export = commands.add_parser("export", help="write a saved model as one SQL query")
+    export.add_argument("model", type=Path)
+    export.add_argument("--sql", required=True, choices=("sqlite", "duckdb", "postgres"))
+    export.add_argument("--table", required=True, metavar="NAME", help="or SCHEMA.NAME")
+    export.add_argument("--output", type=Path, metavar="FILE", help="default: print")
 
     compare = commands.add_parser("compare", help="say what differs between two result versions")
     compare.add_argument("first", type=Path)
@@ -79,7 +101,7 @@ def main(arguments: list[str] | None = None) -> int:
     # As an exception, so that partial files and other processes are cleared away.
     usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        getattr(import_module(f"cawnb.cli.{command}"), command)(**options)
+        status = getattr(import_module(f"cawnb.cli.{command}"), command)(**options)
         sys.stdout.flush()
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
@@ -99,4 +121,4 @@ def main(arguments: list[str] | None = None) -> int:
         return 1
     finally:
         signal.signal(signal.SIGTERM, usual)
-    return 0
+    return status or 0

@@ -15,6 +15,7 @@ from cawnb.data.options import Limits, ReadingOptions
 from cawnb.errors import InputError, counted, listing, quoted
 from cawnb.evaluate.selection import ENOUGH_FOLDS
 from cawnb.report.predicted_csv import write_predicted
+from cawnb.saved.drift import LARGE
 from cawnb.saved.model_file import SavedModel, read_model
 from cawnb.saved.predicting import Predictor, Wanted
 from cawnb.storage import atomic
@@ -22,7 +23,7 @@ from cawnb.storage import atomic
 READING_KEYS = ("member", "columns", "separator", "decimal", "encoding", "header", "missing")
 
 
-def _options(file: Path, settings: list[str]) -> ReadingOptions:
+def reading_options(file: Path, settings: list[str]) -> ReadingOptions:
     options = ReadingOptions()
     if settings:
         # Loading the config's schema would double the time that a small file takes.
@@ -31,7 +32,7 @@ def _options(file: Path, settings: list[str]) -> ReadingOptions:
 
         for key in parse_settings(settings):
             if key not in READING_KEYS and not key.startswith("limits."):
-                raise InputError(f"--set {key}: predict takes only {listing(READING_KEYS)}.")
+                raise InputError(f"--set {key}: this command takes only {listing(READING_KEYS)}.")
         config = config_for(file, "-1", None, settings)
         options = options_for(config, next(iter(config.datasets)))
     # The rows are streamed, so their number is no danger.
@@ -39,17 +40,15 @@ def _options(file: Path, settings: list[str]) -> ReadingOptions:
     return replace(options, limits=limits)
 
 
-def _check_output(output: Path, inputs: list[Path]) -> None:
+def check_output(output: Path, inputs: list[Path]) -> None:
     if output.exists() and not output.is_file():
         raise InputError(f"--output {output} is not a file. Name one, or leave it out to print.")
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"--output {output} would overwrite an input. Choose another name.")
-    if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip"):
-        raise InputError(f"--output {output}: the predictions are CSV. End the name in .csv.")
 
 
 @contextmanager
-def _destination(output: Path | None) -> Iterator[IO[bytes]]:
+def destination(output: Path | None) -> Iterator[IO[bytes]]:
     if output is None:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
@@ -79,6 +78,8 @@ def _meaning(saved: SavedModel, wanted: Wanted, predictor: Predictor) -> Iterato
         f"{counted(predictor.called.total(), 'row')}: those with `probability` ≥ "
         f"{final.threshold:.3g}."
     )
+    if wanted.top:
+        yield f"Only the riskiest {min(wanted.top, predictor.called.total()):,} are listed."
     inflated = f", which λ = {final.balance:.3g} inflates on purpose" if final.balance < 1 else ""
     yield f"`probability` is the model's own{inflated}."
     if final.calibration and wanted.calibrated:
@@ -96,20 +97,29 @@ def predict(
     calibrated: bool,
     prevalence: float | None,
     explain: bool,
+    reasons: int,
+    top: int | None,
     settings: list[str],
 ) -> None:
     saved = read_model(model)
-    wanted = Wanted(ids, calibrated or prevalence is not None, prevalence, explain)
+    wanted = Wanted(ids, calibrated or prevalence is not None, prevalence, explain, reasons, top)
     if wanted.calibrated:
         if saved.final.calibration is None:
             raise InputError(f"{model} has no calibration. Fit it with calibrate=True.")
         saved.final.calibration.probability(np.zeros(0), prevalence)
     if output:
-        _check_output(output, [model, file])
-    options = options_like(saved.recipe, _options(file, settings))
-    with _destination(output) as destination, open_table(file, options) as table:
+        check_output(output, [model, file])
+        if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip"):
+            raise InputError(f"--output {output}: the predictions are CSV. End the name in .csv.")
+    options = options_like(saved.recipe, reading_options(file, settings))
+    with destination(output) as written, open_table(file, options) as table:
         predictor = Predictor(saved, table, options, wanted)
-        write_predicted(destination, predictor.batches())
-    for warning in (*table.warnings, *predictor.retyper.warnings(), *_doubts(saved)):
+        write_predicted(written, predictor.batches())
+    shifted = (
+        f"{quoted(shift.name)} has shifted since training: {shift.change}. See `cawnb check`."
+        for shift in predictor.drift.shifts()
+        if shift.is_drift and shift.size >= LARGE
+    )
+    for warning in (*table.warnings, *predictor.retyper.warnings(), *_doubts(saved), *shifted):
         print(f"Warning: {warning}", file=sys.stderr)
     print(" ".join(_meaning(saved, wanted, predictor)), file=sys.stderr)

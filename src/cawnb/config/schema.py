@@ -205,6 +205,8 @@ class MethodEntry(Section):
             if key not in allowed:
                 offer = listing(allowed)
                 raise ValueError(f"{self.method} has no setting `{key}`. It takes: {offer}.")
+        if self.scoring and Goal.parse(self.scoring).column:
+            raise ValueError("a cost from a column goes in the dataset's `scoring`.")
         if needed := METHODS[self.method].needs:
             require_extra(self.method, needed)
         if self.search:
@@ -290,6 +292,8 @@ class DatasetEntry(Section):
     """A second file or URL, scored once by the model fitted on all of the first."""
     weight: ColumnReference | None = None
     """A column of row weights, for training and for the metrics. 2 counts as the row twice."""
+    subgroups: ColumnList = []
+    """Columns by whose values the results are broken down. They may be attributes, or dropped."""
     missing_as_category: bool = False
     """Treat "missing" as a value, for data where absence means something."""
     balance: Fraction | Literal["auto"] = Field("auto", alias="lambda")
@@ -297,8 +301,9 @@ class DatasetEntry(Section):
     unless one of our extensions [works it out](models.md#choosing-λ)."""
     scoring: Scoring | None = None
     """The [goal](predicting.md#choose-an-operating-point): `f1`, `g_measure`, `g_mean`, `f2`,
-    `cost=20`, `recall>=0.9`, `precision>=0.8`, `average_precision`, `roc_auc` or `log_loss`. Every
-    method pursues it. Without it the goal is F1, unless `lambda` is fixed."""
+    `cost=20`, `cost=<column>`, `top=2%`, `top=100`, `recall>=0.9`, `precision>=0.8`,
+    `average_precision`, `roc_auc` or `log_loss`. Every method pursues it. Without it the goal is
+    F1, unless `lambda` is fixed."""
     tutorial: Tutorial | None = None
     """Draws the logistic regression tutorial's figures for this dataset."""
 

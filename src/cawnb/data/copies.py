@@ -53,7 +53,9 @@ def with_copies_merged(sample: Sample) -> Sample:
 
     The rows come in an order that depends on their values alone.
     """
-    design = [key for key in (sample.label, sample.group, sample.time) if key is not None]
+    design = [
+        key for key in (sample.label, sample.group, sample.time, sample.amount) if key is not None
+    ]
     keys = _row_keys(replace(sample, columns=(*sample.columns, *(Column("", k) for k in design))))
     _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
     merged = replace(sample.take(first), weight=np.bincount(pattern, sample.weight))

@@ -1,7 +1,7 @@
 """A labelled dataset, and the intermediate file that carries it between rules."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cawnb.data.recipe import Recipe
-from cawnb.data.sample import Column, Sample
+from cawnb.data.sample import Column, Columns, Sample
 from cawnb.storage import atomic
 
 
@@ -33,6 +33,9 @@ class Description:
     # The notes that put the answer in doubt.
     warnings: list[str]
     time_is_date: bool
+    # The column of a miss's cost, and each column of `subgroups` with the cuts of its bands.
+    amount: str | None = None
+    subgroups: dict[str, list[float]] = field(default_factory=dict)
 
     def time_text(self, time: float) -> str:
         if not self.time_is_date:
@@ -58,21 +61,22 @@ class Dataset:
     row: np.ndarray
     description: Description
     fold: np.ndarray | None = None
+    subgroups: Columns = ()
 
     @property
     def missing_cells(self) -> int:
         return sum(int(column.is_absent.sum()) for column in self.sample.columns)
 
     def save(self, path: str | Path) -> None:
-        sample = self.sample
+        sample, columns = self.sample, self.sample.columns + self.subgroups
         header = {
-            "columns": [[c.name, c.categories, c.direction] for c in sample.columns],
+            "columns": [[c.name, c.categories, c.direction] for c in columns],
             "description": asdict(self.description),
         }
         arrays = [self.row, sample.label, sample.weight]
-        design = sample.group, sample.time, self.fold
+        design = sample.group, sample.time, sample.amount, self.fold
         arrays += [np.empty(0) if array is None else array for array in design]
-        arrays += [column.values for column in sample.columns]
+        arrays += [column.values for column in columns]
         with atomic(path) as partial, partial.open("wb") as file:
             file.write(json.dumps(header).encode() + b"\n")
             for array in arrays:
@@ -83,10 +87,12 @@ class Dataset:
         with Path(path).open("rb") as file:
             header = json.loads(file.readline())
             row, label, weight = (np.load(file) for _ in range(3))
-            group, time, fold = (a if (a := np.load(file)).size else None for _ in range(3))
+            *design, fold = (a if (a := np.load(file)).size else None for _ in range(4))
             columns = tuple(
                 Column(name, np.load(file), None if levels is None else tuple(levels), direction)
                 for name, levels, direction in header["columns"]
             )
         description = Description.restore(header["description"])
-        return cls(Sample(columns, label, weight, group, time), row, description, fold)
+        count = len(columns) - len(description.subgroups)
+        sample = Sample(columns[:count], label, weight, *design)
+        return cls(sample, row, description, fold, columns[count:])

@@ -10,7 +10,8 @@ from cawnb.data.columns.cautions import cautions
 from cawnb.data.columns.cells import Cells
 from cawnb.data.columns.kinds import type_columns
 from cawnb.data.columns.retype import Retyper, locate, options_like
-from cawnb.data.columns.study import read_memberships, read_times, read_weights
+from cawnb.data.columns.study import read_amounts, read_memberships, read_times, read_weights
+from cawnb.data.columns.subgroups import read_subgroups
 from cawnb.data.columns.target import LEFT_OUT, Classes, match_classes, merge_classes
 from cawnb.data.dataset import ColumnRole, Dataset, Description
 from cawnb.data.directions import DIRECTIONS, with_directions
@@ -39,7 +40,12 @@ class _Rows:
         return self.table.place(int(self.source_row[row]))
 
     def pop(self, j: int) -> Cells:
-        array = self.arrays.pop(j)
+        cells = self.cells(j)
+        del self.arrays[j]
+        return cells
+
+    def cells(self, j: int) -> Cells:
+        array = self.arrays[j]
         if len(self.source_row) < self.total:
             array = array.take(pa.array(self.source_row))
         return Cells(self.table.names[j], array, self.place, self.table.declared.get(j))
@@ -51,7 +57,7 @@ class _Rows:
         self.source_row = np.flatnonzero(classes.side != LEFT_OUT)
         weight, notes = np.ones(len(self.source_row)), list(classes.notes)
         if weights is not None:
-            weight = read_weights(self.pop(weights), self.table.separator, options)
+            weight = read_weights(self.cells(weights), self.table.separator, options)
             if not weight.all():
                 notes.append(f"Left out {counted(int((weight == 0).sum()), 'row')} of weight 0.")
                 self.source_row, weight = self.source_row[weight > 0], weight[weight > 0]
@@ -86,7 +92,7 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
     assigned = _assigned_roles(table.names, options)
     special = {key: j for j, key in assigned.items() if key in _DESIGN_KEYS}
     rows = _Rows(table, options)
-    classes = merge_classes(rows.pop(special["target"]), options)
+    classes = merge_classes(rows.cells(special["target"]), options)
     label, weight, notes = rows.labelled(classes, special.get("weight"), options)
     if label.all() or not label.any():
         raise InputError("every row of one class has weight 0, and two classes are needed.")
@@ -94,6 +100,13 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
     unused = {j for j, kind in table.declared.items() if kind == "unused"} - assigned.keys()
     roles |= dict.fromkeys(unused, ("dropped", "not among the file's @inputs"))
     roles[special["target"]] = "target", f"positive: {listing(classes.positive)}"
+    amount, subgroups, bands = None, [], {}
+    if options.amount:
+        cells = rows.cells(find_column(options.amount, table.names, "scoring"))
+        amount, amount_name = read_amounts(cells, label, table.separator, options), cells.name
+    for j in dict.fromkeys(find_column(s, table.names, "subgroups") for s in options.subgroups):
+        column, bands[table.names[j]] = read_subgroups(rows.cells(j), table.separator, options)
+        subgroups.append(column)
     memberships, time, time_is_date = {}, None, False
     for key, j in special.items():
         if key in ("group", "fold"):
@@ -127,7 +140,7 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
         for reference in getattr(options, key)
     )
     columns = with_directions(columns, directed)
-    sample = Sample(columns, label, weight, memberships.get("group"), time)
+    sample = Sample(columns, label, weight, memberships.get("group"), time, amount)
     if dropped:
         notes.append(f"Dropped {listing(dropped)}.")
     dates = [quoted(table.names[j]) for j, outcome in typed.items() if outcome.could_be_time]
@@ -159,8 +172,10 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
         ),
         warnings,
         time_is_date,
+        amount_name if options.amount else None,
+        bands,
     )
-    return Dataset(sample, rows.source_row, description, memberships.get("fold"))
+    return Dataset(sample, rows.source_row, description, memberships.get("fold"), tuple(subgroups))
 
 
 def read_dataset(path: Path, options: ReadingOptions, shown_as: str | None = None) -> Dataset:
@@ -183,9 +198,18 @@ def read_test(
         rows = _Rows(table, options)
         classes = match_classes(rows.pop(target), trained.positive, trained.negative, options)
         label, weight, notes = rows.labelled(classes, positions.pop() if weights else None, options)
+        amount = None
+        for j in locate(table, recipe, [trained.amount] if trained.amount else []):
+            amount = read_amounts(rows.cells(j), label, table.separator, options)
+        subgroups = tuple(
+            replace(read_subgroups(rows.cells(j), table.separator, options, cuts)[0], name=name)
+            for name, cuts in trained.subgroups.items()
+            for j in locate(table, recipe, [name])
+        )
         arrays = [rows.pop(j).array for j in positions]
         retyper = Retyper(recipe, table.separator, options)
         columns = retyper.read(arrays, rows.place)
     notes += [*table.warnings, *retyper.warnings()]
     description = replace(trained, reading=table.notes, notes=notes)
-    return sorted_by_values(Dataset(Sample(columns, label, weight), rows.source_row, description))
+    sample = Sample(columns, label, weight, amount=amount)
+    return sorted_by_values(Dataset(sample, rows.source_row, description, None, subgroups))

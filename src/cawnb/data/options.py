@@ -47,6 +47,9 @@ class ReadingOptions:
     fold: ColumnReference | None = None
     time: ColumnReference | None = None
     weight: ColumnReference | None = None
+    subgroups: list[ColumnReference] = field(default_factory=list)
+    # The column of `scoring: cost=<column>`.
+    amount: str | None = None
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None

@@ -36,11 +36,13 @@ def lexical_order(keys: list[np.ndarray]) -> np.ndarray:
 
 def sorted_by_values(dataset: Dataset) -> Dataset:
     sample = dataset.sample
-    keys = sample.weight, sample.time, sample.group, dataset.fold
+    keys = sample.weight, sample.time, sample.group, dataset.fold, sample.amount
     design = [key for key in keys if key is not None]
+    design += [column.values for column in dataset.subgroups]
     order = lexical_order([sample.label, *(c.values for c in reversed(sample.columns)), *design])
     fold = None if dataset.fold is None else dataset.fold[order]
     with ThreadPoolExecutor(pa.cpu_count() if len(order) > 50_000 else 1) as pool:
         columns = tuple(pool.map(lambda column: column.take(order), sample.columns))
     sample = replace(replace(sample, columns=()).take(order), columns=columns)
-    return Dataset(sample, dataset.row[order], dataset.description, fold)
+    subgroups = tuple(column.take(order) for column in dataset.subgroups)
+    return Dataset(sample, dataset.row[order], dataset.description, fold, subgroups)

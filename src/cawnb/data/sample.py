@@ -33,13 +33,14 @@ Columns = tuple[Column, ...]
 
 @dataclass(frozen=True)
 class Sample:
-    """Rows to learn from. `label` is true for the positive class."""
+    """Rows to learn from. `label` is true for the positive class, and `amount` a miss's cost."""
 
     columns: Columns
     label: np.ndarray
     weight: np.ndarray
     group: np.ndarray | None = None
     time: np.ndarray | None = None
+    amount: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.label)
@@ -60,6 +61,7 @@ class Sample:
             self.weight[rows],
             None if self.group is None else self.group[rows],
             None if self.time is None else self.time[rows],
+            None if self.amount is None else self.amount[rows],
         )
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -22,7 +22,8 @@ from cawnb.estimators.doubts import numbers_as_text, without_evidence
 from cawnb.estimators.frames import as_pandas, positions, recipe_of, retype_columns, type_columns
 from cawnb.models.decision.goals import Goal, threshold_rule
 from cawnb.models.decision.tuning import GRID, Aim
-from cawnb.models.final import FinalModel, fit_final
+from cawnb.models.final import FinalModel
+from cawnb.models.finishing import fit_final
 from cawnb.models.learner import Learner
 from cawnb.saved.encoding import decode, encode
 from cawnb.solvers.losses import sigmoid
@@ -88,10 +89,13 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         if self.balance != "auto":
             self._require_number("balance", 0, 1, also=" or 'auto'")
         sample, recipe = self._sample(X, y, sample_weight, groups)
+        goal = goal.sized(sample.weight.sum())
+        if goal.column:
+            sample = replace(sample, amount=_amounts(goal.column, sample))
         seed = int(check_random_state(self.random_state).randint(2**31))
         grid = GRID if self.balance == "auto" else (float(self.balance),)
         rule = threshold_rule(self.scoring, self.balance == "auto")
-        final, remarks, _ = fit_final(learner, sample, Aim(grid, goal, rule), seed, self.calibrate)
+        final, remarks = fit_final(learner, sample, Aim(grid, goal, rule), seed, self.calibrate)
         self._adopt(final, recipe)
         for remark in remarks:
             warnings.warn(f"{self!r} {remark}; threshold_ is {final.threshold:.3g}.", stacklevel=3)
@@ -105,6 +109,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         self.converged_ = bool(final.model.converged[0])
         for of_a_loaded_model in ("provenance_", "metrics_"):
             self.__dict__.pop(of_a_loaded_model, None)
+        if final.profile:
+            self.feature_importances_ = np.array(final.profile["importances"])
         self._expose(final.model)
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -368,6 +374,14 @@ def _rarer(is_second: np.ndarray, weight: np.ndarray) -> int:
         )
         warnings.warn(f"{message} Set pos_label to choose.", DataWarning, stacklevel=6)
     return rarer
+
+
+def _amounts(name: str, sample: Sample) -> np.ndarray:
+    (j,) = positions("scoring", [name], [column.name for column in sample.columns])
+    amount = np.where(sample.label, sample.columns[j].values, 0)
+    if sample.columns[j].categories is not None or not (amount >= 0).all():
+        raise InputError(f"scoring: every positive row needs a cost of 0 or more in {name!r}.")
+    return amount
 
 
 def _groups(groups: Any, rows: int) -> np.ndarray | None:

@@ -58,6 +58,8 @@ class CAWNBClassifier(BinaryEstimator):
         pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
         With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
         "average_precision", "roc_auc" and "log_loss" choose λ, and move the threshold for F1.
+        "cost=amount" takes each miss's cost from that column. "top=2%" or "top=100" moves the
+        threshold so as to flag that part of as many rows as `fit` had.
     calibrate : bool, default=False
         Prepare `predict_calibrated_proba`, from out-of-fold predictions.
     random_state : int, RandomState or None, default=0
@@ -75,6 +77,8 @@ class CAWNBClassifier(BinaryEstimator):
         The probability from which `predict` gives the positive label.
     converged_ : bool
         Whether the solver converged. If not, `fit` also warns.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        The mean size of each attribute's share in training, scaled to sum to 1.
     n_features_in_ : int
         The number of columns that `fit` had.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -223,6 +227,8 @@ class LogisticClassifier(BinaryEstimator):
         pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
         With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
         "average_precision", "roc_auc" and "log_loss" choose λ, and move the threshold for F1.
+        "cost=amount" takes each miss's cost from that column. "top=2%" or "top=100" moves the
+        threshold so as to flag that part of as many rows as `fit` had.
     calibrate : bool, default=False
         Prepare `predict_calibrated_proba`, from out-of-fold predictions.
     random_state : int, RandomState or None, default=0
@@ -240,6 +246,8 @@ class LogisticClassifier(BinaryEstimator):
         The probability from which `predict` gives the positive label.
     converged_ : bool
         Whether the solver converged. If not, `fit` also warns.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        The mean size of each attribute's share in training, scaled to sum to 1.
     n_features_in_ : int
         The number of columns that `fit` had.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -374,6 +382,8 @@ class SmoothCAWNBClassifier(BinaryEstimator):
         pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
         With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
         "average_precision", "roc_auc" and "log_loss" choose λ, and move the threshold for F1.
+        "cost=amount" takes each miss's cost from that column. "top=2%" or "top=100" moves the
+        threshold so as to flag that part of as many rows as `fit` had.
     calibrate : bool, default=False
         Prepare `predict_calibrated_proba`, from out-of-fold predictions.
     random_state : int, RandomState or None, default=0
@@ -391,6 +401,8 @@ class SmoothCAWNBClassifier(BinaryEstimator):
         The probability from which `predict` gives the positive label.
     converged_ : bool
         Whether the solver converged. If not, `fit` also warns.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        The mean size of each attribute's share in training, scaled to sum to 1.
     n_features_in_ : int
         The number of columns that `fit` had.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -480,6 +492,8 @@ class BoostedCAWNBClassifier(BinaryEstimator):
         pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
         With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
         "average_precision", "roc_auc" and "log_loss" choose λ, and move the threshold for F1.
+        "cost=amount" takes each miss's cost from that column. "top=2%" or "top=100" moves the
+        threshold so as to flag that part of as many rows as `fit` had.
     calibrate : bool, default=True
         Prepare `predict_calibrated_proba`, from the inner folds that it has anyway.
     random_state : int, RandomState or None, default=0
@@ -497,6 +511,8 @@ class BoostedCAWNBClassifier(BinaryEstimator):
         The probability from which `predict` gives the positive label.
     converged_ : bool
         Whether the solver converged. If not, `fit` also warns.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        The mean size of each attribute's share in training, scaled to sum to 1.
     n_features_in_ : int
         The number of columns that `fit` had.
     feature_names_in_ : ndarray of shape (n_features_in_,)

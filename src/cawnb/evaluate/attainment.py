@@ -15,7 +15,9 @@ def goal_jackknife(scores: MethodScores, goal: Goal) -> Jackknife:
         return scores.headline[PLACE[goal.metric]]
     counts = scores.headline_counts
     pooled, rest = Confusion(*counts.sum(axis=-1)), Confusion(*other_folds(counts))
-    return Jackknife(goal.score(pooled), goal.score(rest), scores.is_serial)
+    missed = scores.headline_missed
+    whole, deleted = goal.score(pooled, missed.sum(axis=-1)), goal.score(rest, other_folds(missed))
+    return Jackknife(whole, deleted, scores.is_serial)
 
 
 def attainment(scores: MethodScores, headline: Summary, goal: Goal, sample: Sample) -> Attainment:

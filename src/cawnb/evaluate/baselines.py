@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cawnb.data.sample import Sample
 from cawnb.models.decision.confusion import Confusion
 from cawnb.models.decision.goals import Goal
 
@@ -13,10 +14,11 @@ class Baseline(NamedTuple):
     score: float
 
 
-def baselines(goal: Goal, counts: list[float], prevalence: float) -> list[Baseline]:
-    """The best first, on rows with these tp, fp, fn and tn. `prevalence` is training's."""
-    tp, fp, fn, tn = counts
-    weight = np.array([tp + fn, fp + tn])
+def baselines(goal: Goal, tested: Sample, prevalence: float) -> list[Baseline]:
+    """The best first. `prevalence` is training's."""
+    goal, weight = goal.priced(tested)[0], np.bincount(tested.label, tested.weight, 2)[::-1]
+    if goal.kind == "top":
+        return [Baseline("random", float(weight[0] / weight.sum()))]
     if goal.is_threshold_free:
         label = np.array([True, False])
         score = goal.score_probabilities(np.full((1, 2), prevalence), label, weight)

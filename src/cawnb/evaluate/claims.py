@@ -29,6 +29,7 @@ class Verdict(NamedTuple):
     estimate: float
     low: float
     high: float
+    reason: str
 
 
 def judge(claim: str, dataset: str | None, evidence: Evidence, has_learned: bool) -> Verdict:
@@ -42,7 +43,20 @@ def judge(claim: str, dataset: str | None, evidence: Evidence, has_learned: bool
         holds = holds and not evidence.precision_shift >= 0
         fails = fails and evidence.has_path
     verdict = "fails" if fails else "holds" if holds and has_learned else "inconclusive"
-    return Verdict(claim, dataset, evidence.method, verdict, float(estimate.value), low, high)
+    if holds and not has_learned:
+        reason = "the method ranks no better than chance"
+    elif claim == "accuracy-close":
+        reason = f"the interval lies {'within' if holds else 'outside' if fails else 'across'} ±3"
+    elif claim == "lambda-steers" and low > 0:
+        reason = "recall rises, " + (
+            "and precision falls" if holds else "but precision does not fall"
+        )
+    elif high <= 0:
+        reason = "the interval is not above 0" if fails else "no λ between 0 and 1 was tried"
+    else:
+        reason = "the interval is above 0" if holds else "the interval includes 0"
+    value = float(estimate.value)
+    return Verdict(claim, dataset, evidence.method, verdict, value, low, high, reason)
 
 
 def _averaged(every: tuple[Evidence, ...]) -> Evidence:

@@ -9,12 +9,14 @@ from cawnb.data.dataset import Dataset
 from cawnb.data.sample import Sample
 from cawnb.errors import counted, listing
 from cawnb.evaluate.attainment import attainment
+from cawnb.evaluate.baselines import baselines
 from cawnb.evaluate.comparisons import compare_methods
 from cawnb.evaluate.curves import CurveTally
 from cawnb.evaluate.evidence import gather_evidence
 from cawnb.evaluate.results import DatasetFacts, DatasetResult, Holdout, Setting, common_goal
 from cawnb.evaluate.scoring import MethodScores, headline_place, headline_row
 from cawnb.evaluate.selection import optimism
+from cawnb.evaluate.subgroups import by_subgroup
 from cawnb.evaluate.summaries import cross_validated, on_new_rows
 from cawnb.models.decision.goals import Goal
 from cawnb.models.training import FoldFit
@@ -50,6 +52,7 @@ def evaluate(
             f"Only new groups are tested, which leaves out {counted(known, 'later row')} of groups "
             "that training had met."
         )
+    tested = replace(sample, columns=()).take(~np.isnan(scores[0].rows.called))
     result = DatasetResult(
         name,
         DatasetFacts(
@@ -73,15 +76,26 @@ def evaluate(
         finals={},
         notes=notes + [note for method in scores for note in method.notes],
         warnings=list(data.description.warnings),
+        baselines=baselines(goal, tested, tested.weight @ tested.label / tested.weight.sum()),
+        subgroups={
+            s.variant.name: by_subgroup(data, s.rows.called, s.rows.calibrated) for s in scores
+        },
     )
     rows = {method.variant.name: method.rows for method in scores}
     return replace(result, optimism=optimism(result, rows, sample))
 
 
-def on_test_file(settings: list[Setting], fit: FoldFit, test: Sample, goal: Goal) -> Holdout:
-    curves = CurveTally()
-    curves.add(fit.probability[headline_row(settings)], fit.calibrated, test.label, test.weight)
-    return Holdout(*on_new_rows(settings, fit, test, goal), curves.curves())
+def on_test_file(
+    settings: list[Setting], fit: FoldFit, test: Dataset, result: DatasetResult
+) -> Holdout:
+    curves, row, sample = CurveTally(), headline_row(settings), test.sample
+    curves.add(fit, row, sample)
+    return Holdout(
+        *on_new_rows(settings, fit, sample, result.goal),
+        curves.curves(repeats=1),
+        baselines(result.goal, sample, result.prevalence),
+        by_subgroup(test, 1.0 * (fit.probability[row] >= fit.threshold[row]), fit.calibrated),
+    )
 
 
 def overlap_warnings(train: Sample, test: Sample) -> list[str]:

@@ -66,7 +66,7 @@ PLACE = {name: place for place, name in enumerate(METRICS)}
 class Tallies:
     """What each fold contributes. The first axis names the quantity; the others are free.
 
-    `sums` holds tp, fp, fn, tn and then each loss, which pool by adding.
+    `sums` holds tp, fp, fn, tn, each loss and last the misses' amounts, which pool by adding.
     `ranking` holds the metrics that are averaged over folds.
     """
 
@@ -82,9 +82,11 @@ def tally_fold(
     source: list[int],
     calibrated: np.ndarray,
     calibrated_row: int,
+    amount: np.ndarray | None = None,
 ) -> Tallies:
     """Each setting has its threshold, and its row of `probability` in `source`."""
-    sums = [*confusion(probability[source] >= thresholds[:, None], label, weight)]
+    called = probability[source] >= thresholds[:, None]
+    sums = [*confusion(called, label, weight)]
     likelihood = np.where(label, probability, 1 - probability)
     ranked, ranking = Ranked.of(probability, label, weight), []
     for metric in METRICS.values():
@@ -95,6 +97,7 @@ def tally_fold(
             sums.append(np.where(np.equal(source, calibrated_row), loss, np.nan))
         elif metric.of_ranking:
             ranking.append(metric.of_ranking(ranked)[source])
+    sums.append(sums[2] if amount is None else ~called @ (weight * label * amount))
     return Tallies(np.array(sums), np.array(ranking))
 
 

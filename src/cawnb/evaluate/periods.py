@@ -21,7 +21,7 @@ def by_period(
     for fold, (fit, rows) in enumerate(zip(fits, splits, strict=True)):
         train, test = map(labels.take, rows)
         shown = replace(fit, probability=fit.probability[row], threshold=fit.threshold[row])
-        (summary,), score = on_new_rows([headline], shown, test, goal)
+        _, score = on_new_rows([headline], shown, test, goal)
         prevalence = train.weight @ train.label / train.weight.sum()
         assert test.time is not None
         yield Period(
@@ -36,5 +36,5 @@ def by_period(
             score.value,
             score.low,
             score.high,
-            baselines(goal, summary.counts, prevalence)[0].score,
+            baselines(goal, test, prevalence)[0].score,
         )

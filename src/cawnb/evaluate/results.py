@@ -8,8 +8,10 @@ from statistics import median_low
 from typing import NamedTuple
 
 from cawnb.data.dataset import Description
+from cawnb.evaluate.baselines import Baseline
 from cawnb.evaluate.curves import Curves
 from cawnb.evaluate.intervals import Uncertain
+from cawnb.evaluate.subgroups import Subgroup
 from cawnb.models.decision.goals import Goal
 from cawnb.models.effects import Effects
 from cawnb.models.methods import Variant
@@ -104,7 +106,7 @@ def common_goal(variants: list[Variant], scoring: str | None) -> Goal | None:
     """The goal that every method was given or, failing that, the dataset's."""
     scorings = {variant.settings.get("scoring") for variant in variants}
     scoring = scorings.pop() if len(scorings) == 1 else scoring
-    return None if scoring is None else Goal.parse(scoring)
+    return None if scoring is None else Goal.parse(scoring).sized(variants[0].rows)
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,8 @@ class Holdout:
     summaries: list[Summary]
     score: Estimate
     curves: Curves
+    baselines: list[Baseline]
+    subgroups: list[Subgroup]
 
     @property
     def headline(self) -> Summary:
@@ -166,6 +170,8 @@ class DatasetResult:
     finals: dict[str, FinalFacts]
     notes: list[str]
     warnings: list[str]
+    baselines: list[Baseline]
+    subgroups: dict[str, list[Subgroup]]
     optimism: float = 0.0
 
     def of(self, method: str) -> list[Summary]:
@@ -173,6 +179,13 @@ class DatasetResult:
 
     def headline(self, method: str) -> Summary:
         return next(summary for summary in self.of(method) if summary.setting.headline)
+
+    @property
+    def prevalence(self) -> float:
+        return self.curves[self.variants[0].name].prevalence
+
+    def title_of(self, method: str) -> str:
+        return next(variant.title for variant in self.variants if variant.name == method)
 
     def untuned(self, method: str) -> Summary:
         """The headline, but at 0.5 where its threshold moves."""

@@ -31,6 +31,7 @@ class RowScores:
     called: np.ndarray
     rank: np.ndarray
     likelihood: np.ndarray
+    calibrated: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,10 @@ class MethodScores:
     def headline_counts(self) -> np.ndarray:
         """Axes (cell, repeat, fold)."""
         return self.tallies.sums[:4, headline_place(self.settings)]
+
+    @property
+    def headline_missed(self) -> np.ndarray:
+        return self.tallies.sums[-1, headline_place(self.settings)]
 
 
 def headline_place(settings: list[Setting]) -> int:
@@ -141,6 +146,7 @@ def tally_settings(
         source,
         fit.calibrated[rows],
         headline_row(settings),
+        None if test.amount is None else test.amount[rows],
     )
 
 
@@ -165,13 +171,13 @@ def score_method(
     tallies, weights, curves, unmoved = [], [], CurveTally(), 0
     remarks: Counter[str] = Counter()
     chosen: Counter[float] = Counter()
-    row_sums, times_tested = np.zeros((3, len(sample))), np.zeros(len(sample))
+    row_sums, times_tested = np.zeros((4, len(sample))), np.zeros(len(sample))
     repeat: list[tuple[np.ndarray, ...]] = []
     fitted = []
     for fit, (_, rows) in zip(fits, splits, strict=True):
         test = labels.take(rows)
         tallies.append(tally_settings(settings, fit, test))
-        curves.add(fit.probability[shown], fit.calibrated, test.label, test.weight)
+        curves.add(fit, shown, test)
         weights.append(fit.weights)
         chosen[float(fit.headline_balance)] += 1
         remarks.update(fit.remarks.tolist())
@@ -180,7 +186,7 @@ def score_method(
         called = fit.probability >= fit.threshold[:, None]
         unmoved += bool((called == called[0]).all())
         loss = log_loss(np.where(test.label, fit.calibrated, 1 - fit.calibrated))
-        row_sums[:, rows] += called[shown], _outranked(fit.probability[shown]), loss
+        row_sums[:, rows] += called[shown], _outranked(fit.probability[shown]), loss, fit.calibrated
         times_tested[rows] += 1
         repeat.append((fit.calibrated, test.label, test.weight, np.full(len(rows), len(repeat))))
         if len(repeat) == splits.shape[1]:
@@ -199,16 +205,16 @@ def score_method(
         np.stack([fold.sums for fold in tallies], axis=-1).reshape(shape),
         np.stack([fold.ranking for fold in tallies], axis=-1).reshape(shape),
     )
-    share_called, rank, mean_loss = ratio(row_sums, times_tested)
+    share_called, rank, mean_loss, calibrated = ratio(row_sums, times_tested)
     return MethodScores(
         variant,
         settings,
         stacked,
         fitted,
         isinstance(splits, ForwardChaining),
-        RowScores(share_called, rank, np.exp(-mean_loss)),
+        RowScores(share_called, rank, np.exp(-mean_loss), calibrated),
         defined_mean(np.array(weights), 0),
-        curves.curves(),
+        curves.curves(splits.shape[0]),
         chosen,
         notes,
     )

@@ -1,11 +1,12 @@
 """Which method to recommend, and how much being the best of several flatters it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cawnb.data.sample import Sample
-from cawnb.evaluate.baselines import Baseline, baselines
+from cawnb.evaluate.baselines import Baseline
+from cawnb.evaluate.curves import Curves
 from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.results import DatasetResult, Estimate, Summary
 from cawnb.evaluate.scoring import RowScores
@@ -81,16 +82,17 @@ def optimism(result: DatasetResult, rows: dict[str, RowScores], sample: Sample) 
         return 0.0
     tested = ~np.isnan(rows[names[0]].called)
     judged = np.array([_judged_by(result.goal, rows[name], sample.label)[tested] for name in names])
-    label, weight = sample.label[tested], sample.weight[tested]
+    goal, weight = result.goal.priced(replace(sample, columns=()).take(tested))
+    label = sample.label[tested]
     group = np.flatnonzero(tested) if sample.group is None else sample.group[tested]
     unit = np.unique(group, return_inverse=True)[1]
-    best = np.nan_to_num(_scores(result.goal, judged, label, weight), nan=-np.inf).argmax()
+    best = np.nan_to_num(_scores(goal, judged, label, weight), nan=-np.inf).argmax()
     random, units, gaps = np.random.default_rng(0), unit.max() + 1, []
     for _ in range(min(max(ROWS_RESAMPLED // len(label), FEWEST_RESAMPLES), MOST_RESAMPLES)):
         drawn = np.bincount(random.integers(units, size=units), minlength=units)[unit]
         if label[drawn > 0].any() and label[drawn == 0].any():
-            inside = _scores(result.goal, judged, label, weight * drawn)
-            outside = np.nan_to_num(_scores(result.goal, judged, label, weight * (drawn == 0)))
+            inside = _scores(goal, judged, label, weight * drawn)
+            outside = np.nan_to_num(_scores(goal, judged, label, weight * (drawn == 0)))
             gaps.append(outside[best] - outside[np.nan_to_num(inside, nan=-np.inf).argmax()])
     return max(float(np.mean(gaps)), 0) if gaps else 0.0
 
@@ -106,6 +108,7 @@ class Answer:
     expected: Estimate
     summary: Summary
     baselines: list[Baseline]
+    curves: Curves
 
 
 def answer_of(result: DatasetResult) -> Answer:
@@ -118,10 +121,11 @@ def answer_of(result: DatasetResult) -> Answer:
     )
     value, low, high = np.clip(shifted, 0, most).tolist()
     score = expected = Estimate(value, np.nan, low, high)
-    prevalence = (summary.counts[0] + summary.counts[2]) / sum(summary.counts)
     basis = "time" if result.periods else "cross-validation"
+    baselines, curves = result.baselines, result.curves[best.name]
     if holdout := result.holdout.get(best.name):
         basis, score, summary = "test", holdout.score, holdout.headline
+        baselines, curves = holdout.baselines, holdout.curves
     return Answer(
         best,
         best_variant(result, saved) if saved else None,
@@ -129,5 +133,6 @@ def answer_of(result: DatasetResult) -> Answer:
         score,
         expected,
         summary,
-        baselines(goal, summary.counts, prevalence),
+        baselines,
+        curves,
     )

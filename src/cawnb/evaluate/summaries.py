@@ -73,7 +73,9 @@ def goal_estimate(
         return summary.metrics[goal.metric]
     found, phantom = estimate(), PHANTOM_ROWS * sample.weight.mean()
     grown = np.array(summary.counts)[:, None] + phantom * np.array([[0, 1], [1, 0], [1, 0], [0, 1]])
-    ends = [found.value, *found.interval(), *goal.score(Confusion(*grown))]
+    plain = goal.priced(sample)[0]
+    reach = plain.score(Confusion(*grown)) - plain.score(Confusion(*np.array(summary.counts)))
+    ends = [found.value, *found.interval(), *(found.value + reach)]
     most = np.inf if goal.kind == "cost" else 1
     low, high = np.clip([np.fmin.reduce(ends), np.fmax.reduce(ends)], 0, most).tolist()
     return Estimate(float(found.value), np.nan, low, high)
@@ -102,7 +104,8 @@ def on_new_rows(
         return Uncertain(jackknife.whole, variance, max(parts - 1, 1))
 
     def of_goal() -> Uncertain:
-        scores = np.array([goal.score(Confusion(*t.sums[:4, headline])) for t in (whole, *rests)])
+        sums = np.array([tallies.sums[:, headline] for tallies in (whole, *rests)]).T
+        scores = goal.score(Confusion(*sums[:4]), sums[-1])
         return uncorrected(Jackknife(scores[0], scores[1:]))
 
     pooled = Tallies(whole.sums[..., None], whole.ranking[..., None])

@@ -82,7 +82,9 @@ def _natural_order(text: str) -> str:
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), text)
 
 
-def _probes(column: Column, weight: np.ndarray, ways: int) -> tuple[np.ndarray, np.ndarray, Scale]:
+def _probes(
+    column: Column, weight: np.ndarray, ways: int, whole: Column
+) -> tuple[np.ndarray, np.ndarray, Scale]:
     """The values to try, and the place among them of each row; one more for those left out."""
     numbers, labels, left_out = [], [], 0
     if column.categories is not None:
@@ -104,6 +106,8 @@ def _probes(column: Column, weight: np.ndarray, ways: int) -> tuple[np.ndarray, 
             chosen = [np.quantile(v, shares, method="nearest") for v in (known, values)]
             values = np.unique(chosen if ways == 1 else chosen[0])
         place = np.searchsorted(values[:-1] / 2 + values[1:] / 2, column.values)
+        if len(values) > MOST_POINTS[1]:
+            values[[0, -1]] = np.nanmin(whole.values), np.nanmax(whole.values)
         numbers = values.tolist()
         if column.is_absent.any():
             place[column.is_absent] = len(values)
@@ -125,38 +129,43 @@ def _share(
 
 
 def _traced(
-    model: AdditiveModel, reasons: list[Reason], sample: Sample
-) -> tuple[list[Scale], np.ndarray]:
+    model: AdditiveModel, reasons: list[Reason], sample: Sample, probes: list
+) -> np.ndarray:
     """Twins are shown along the first of them, as the mean share of the rows there."""
     within, weight = {j for reason in reasons for j in reason}, sample.weight
-    probes = [_probes(sample.columns[reason[0]], weight, len(reasons)) for reason in reasons]
     of_rows = _share(model, within, reasons, {j: sample.columns[j].values for j in within})
     if len(within) > len(reasons):
         ((values, place, _),) = probes
-        shares = (np.bincount(place, of_rows * weight) / np.bincount(place, weight))[: len(values)]
+        sums, mass = (np.bincount(place, w, len(values)) for w in (of_rows * weight, weight))
+        shares = (sums / np.maximum(mass, 1e-300))[: len(values)]
     else:
         grid = np.meshgrid(*(values for values, _, _ in probes), indexing="ij")
         probed = {reason[0]: axis.ravel() for reason, axis in zip(reasons, grid, strict=True)}
         shares = _share(model, within, reasons, probed).reshape(grid[0].shape)
-    return [scale for _, _, scale in probes], shares - of_rows @ weight / weight.sum()
+    return shares - of_rows @ weight / weight.sum()
 
 
 def _effect(
-    final: FinalModel, reasons: list[Reason], sample: Sample, fits: list[InnerFit]
+    final: FinalModel, reasons: list[Reason], whole: Sample, sample: Sample, fits: list[InnerFit]
 ) -> tuple[list[Scale], list, list[float]]:
-    scales, shares = _traced(final.model, reasons, sample)
+    probes = [
+        _probes(sample.columns[j], sample.weight, len(reasons), whole.columns[j])
+        for j, *_ in reasons
+    ]
+    scales, shares = [p[2] for p in probes], _traced(final.model, reasons, sample, probes)
     if len(reasons) > 1 or not fits:
         return scales, shares.tolist(), []
     # A fit on a share f of the rows strays from the fit on all with a variance of σ²(1/f − 1).
     variances = [
-        (_traced(fit.model, reasons, sample)[1] - shares) ** 2 / (1 / fit.share - 1) for fit in fits
+        (_traced(fit.model, reasons, sample, probes) - shares) ** 2 / (1 / fit.share - 1)
+        for fit in fits
     ]
     return scales, shares.tolist(), (2 * np.sqrt(np.mean(variances, axis=0))).tolist()
 
 
-def effects_of(final: FinalModel, sample: Sample, fits: list[InnerFit]) -> Effects:
+def effects_of(final: FinalModel, whole: Sample, fits: list[InnerFit]) -> Effects:
     """The inner `fits`, at the same λ, give the bands."""
-    sample, terms = thinned(sample), final.model.terms
+    sample, terms = thinned(whole), final.model.terms
     reason_of = {j: reason for reason in final.reasons(len(sample.columns)) for j in reason}
     members: dict[tuple[Reason, ...], list[int]] = defaultdict(list)
     for k, group in enumerate(terms):
@@ -178,7 +187,11 @@ def effects_of(final: FinalModel, sample: Sample, fits: list[InnerFit]) -> Effec
         Effect(
             [" & ".join(sample.columns[j].name for j in reason) for reason in reasons],
             importance[reasons],
-            *(_effect(final, [*reasons], sample, fits) if reasons in traced else ([], [], [])),
+            *(
+                _effect(final, [*reasons], whole, sample, fits)
+                if reasons in traced
+                else ([], [], [])
+            ),
         )
         for reasons in dict.fromkeys(ranked[:MOST_RANKED] + traced)
     ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+from cawnb.data.sample import Sample
 from cawnb.models.bayes import BayesLearner, BayesModel
 from cawnb.models.boosted.learner import BoostedLearner
 from cawnb.models.boosted.model import BoostedModel
@@ -192,11 +193,18 @@ PREPARATIONS = {
 
 @dataclass(frozen=True)
 class Variant:
-    """A method as a config names it, with the settings that it changes."""
+    """A method as a config names it, with the settings that it changes.
+
+    `rows` is the whole dataset's weight, once that is known.
+    """
 
     name: str
     method: str
     settings: dict[str, Any]
+    rows: float = 0.0
+
+    def on(self, sample: Sample) -> "Variant":
+        return replace(self, rows=float(sample.weight.sum()))
 
     @property
     def kind(self) -> Method:
@@ -208,7 +216,7 @@ class Variant:
 
     @property
     def goal(self) -> Goal:
-        return Goal.parse(self.settings.get("scoring", "f1"))
+        return Goal.parse(self.settings.get("scoring", "f1")).sized(self.rows)
 
     @property
     def threshold_rule(self) -> float | str:

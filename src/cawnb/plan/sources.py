@@ -8,6 +8,7 @@ from typing import Any
 from cawnb.config.schema import Config, DatasetEntry
 from cawnb.data.options import Limits, ReadingOptions
 from cawnb.errors import InputError, suggestion
+from cawnb.models.decision.goals import Goal
 from cawnb.steps.seals import Checksums
 from cawnb.storage import is_url
 
@@ -74,7 +75,8 @@ def find_sources(config: Config) -> dict[str, Source]:
 
 
 def reading_options(entry: DatasetEntry) -> dict[str, Any]:
-    return entry.model_dump(include={field.name for field in fields(ReadingOptions)})
+    amount = {"amount": Goal.parse(entry.goal or "f1").column}
+    return entry.model_dump(include={field.name for field in fields(ReadingOptions)}) | amount
 
 
 def options_for(config: Config, name: str) -> ReadingOptions:

@@ -9,11 +9,13 @@ from cawnb.evaluate.results import DatasetResult, Estimate
 from cawnb.evaluate.selection import (
     Answer,
     answer_of,
+    best_variant,
     floor_miss,
     has_too_few_folds,
     is_at_chance,
     merit,
 )
+from cawnb.evaluate.subgroups import Subgroup, clear_gaps
 from cawnb.models.decision.goals import Goal
 from cawnb.models.methods import Variant
 from cawnb.report.paper_tables import percent
@@ -26,6 +28,7 @@ ANSWER_HEADER = (
 _BASELINES = {
     "nobody": "flagging nobody",
     "everybody": "flagging everybody",
+    "random": "picking rows at random",
     "constant": "giving every row the same probability",
 }
 
@@ -41,13 +44,25 @@ def answer_row(result: DatasetResult) -> list[Any]:
     return [*named, score.value, score.low, score.high, *found.baselines[0], model]
 
 
+def subgroups_of(result: DatasetResult) -> list[Subgroup]:
+    """Of the recommended method, on the rows that the answer goes by."""
+    name = best_variant(result).name
+    return result.holdout[name].subgroups if result.holdout else result.subgroups[name]
+
+
+def warnings_of(result: DatasetResult) -> list[str]:
+    return [*result.warnings, *clear_gaps(subgroups_of(result))]
+
+
 def count_text(count: float) -> str:
     return f"{count:,.1f}".removesuffix(".0")
 
 
 def score_text(goal: Goal, score: float) -> str:
     """A loss is given as it is, and anything else in percent."""
-    return f"{score:.3g}" if goal.direction < 0 and not math.isnan(score) else percent(score)
+    if goal.direction > 0 or math.isnan(score):
+        return percent(score)
+    return f"{score:.3g}" if abs(score) < 999 else f"{score:,.0f}"
 
 
 def _figure(goal: Goal, score: float) -> str:
@@ -55,7 +70,7 @@ def _figure(goal: Goal, score: float) -> str:
 
 
 def _with_interval(goal: Goal, score: Estimate) -> str:
-    unit = " false alarms" if goal.kind == "cost" else ""
+    unit = " false alarms" if goal.kind == "cost" and not goal.column else ""
     low, high = (score_text(goal, end) for end in (score.low, score.high))
     return f"{_figure(goal, score.value)}{unit} (95% interval {low} to {high})"
 
@@ -102,7 +117,7 @@ def _verdict(result: DatasetResult, found: Answer) -> str:
             f"; but with {result.folds}, there are too few folds to tell whether it beats chance"
         )
     warning = "; see the warning" if doubts else "; but see the warning"
-    return verdict + (warning if result.warnings else "") + "."
+    return verdict + (warning if warnings_of(result) else "") + "."
 
 
 def _is_clear_drop(goal: Goal, found: Answer) -> bool:
@@ -129,6 +144,8 @@ def _consequences(result: DatasetResult, found: Answer) -> Iterator[str]:
     )
     if tp + fp > 0:
         yield f"{percent(metrics['precision'].value)}% of its alarms are right."
+    if goal.kind == "top":
+        yield f"It flags {(tp + fp) / (tp + fp + fn + tn):.1%} of the rows."
     scores = (f"{_BASELINES[b.name]} scores {_figure(goal, b.score)}" for b in found.baselines)
     baseline = found.baselines[0].score
     is_ahead = goal.direction * (found.score.value - baseline) > 0

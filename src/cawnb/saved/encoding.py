@@ -19,6 +19,7 @@ def encode(final: FinalModel) -> Plain:
         "converged": bool(final.model.converged[0]),
         "centres": final.centres,
         "twins": final.twins,
+        "profile": final.profile,
     } | final.model.encode()
 
 
@@ -27,5 +28,10 @@ def decode(plain: Plain) -> FinalModel:
     calibration = plain["calibration"] and Calibration(**plain["calibration"])
     operating_point = float(plain["lambda"]), float(plain["threshold"])
     return FinalModel(
-        model, *operating_point, plain["centres"], calibration, plain.get("twins", ())
+        model,
+        *operating_point,
+        plain["centres"],
+        calibration,
+        plain.get("twins", ()),
+        plain.get("profile"),
     )

@@ -3,6 +3,7 @@ from cawnb.evaluate.ranks import rankings
 from cawnb.evaluate.results import DatasetResult
 from cawnb.report import dataset_figures
 from cawnb.report.csv_tables import RANKS_HEADER, ranks_rows, write_csv
+from cawnb.report.curve_figures import draw_curves, draw_effects
 from cawnb.report.fonts import families_for, light_font
 from cawnb.report.precision_recall import draw_precision_recall
 from cawnb.report.style import words_shown
@@ -21,6 +22,8 @@ def draw_datasets(scores: list[str], output: str) -> None:
                 dataset_figures.draw_metrics_by_lambda(result, figures / "metrics-by-lambda")
             if result.weights:
                 dataset_figures.draw_weights(result, figures / "weights")
+            draw_curves(result, figures)
+            draw_effects(result, figures / "effects")
             _, lacking = families_for(words_shown(result))
             if lacking:
                 remarks.append(

@@ -3,6 +3,7 @@ from typing import Any
 
 from cawnb.evaluate.claims import verdicts
 from cawnb.evaluate.results import DatasetResult
+from cawnb.report.methods_text import methods_paragraph
 from cawnb.report.page.render import render_page
 from cawnb.steps.seals import sealed_checksum
 from cawnb.storage import atomic, write_text
@@ -24,3 +25,5 @@ def write_page(
     page = render_page(name, results, verdicts(results), diagrams, provenance | checksums)
     with atomic(output) as folder:
         write_text(folder / "report.html", page)
+        paragraphs = (f"{result.name}\n\n{methods_paragraph(result)}\n" for result in results)
+        write_text(folder / "methods.txt", "\n".join(paragraphs))

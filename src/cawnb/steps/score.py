@@ -29,8 +29,9 @@ def score_dataset(
     output: str,
 ) -> None:
     """`fits` holds the batches of each of `variants`. `test` holds one file or none."""
-    data, methods = Dataset.load(dataset), [Variant(**variant) for variant in variants]
-    sample, splits = data.sample, Splits.load(folds)
+    data, splits = Dataset.load(dataset), Splits.load(folds)
+    sample = data.sample
+    methods = [Variant(**variant).on(sample) for variant in variants]
     scores = [
         score_method(
             method,
@@ -45,7 +46,8 @@ def score_dataset(
     for scored, batches in zip(scores, fits, strict=True):
         method = scored.variant
         if final := read_final(batches[-1]):
-            effects, model = Effects.restore(final["effects"]), final["model"]
+            model = final["model"]
+            effects = Effects.restore(model["profile"]["effects"])
             result.finals[method.name] = FinalFacts(model["lambda"], model["threshold"], effects)
             result.notes.extend(f"The final {method.name} {remark}." for remark in final["remarks"])
         if sample.time is not None:
@@ -58,7 +60,7 @@ def score_dataset(
             [*(f"In the test file: {n}" for n in later.description.notes), *overlap]
         )
         for scored, fit in zip(scores, read_fits(test_fits), strict=True):
-            holdout = on_test_file(scored.settings, fit, later.sample, result.goal)
+            holdout = on_test_file(scored.settings, fit, later, result)
             result.holdout[scored.variant.name] = holdout
     with atomic(output) as folder:
         result.save(folder)

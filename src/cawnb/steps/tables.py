@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from cawnb.evaluate.claims import Verdict, verdicts
 from cawnb.evaluate.results import Attainment, Comparison, DatasetResult, Period
 from cawnb.prepare.splits import Splits
 from cawnb.report import csv_tables as tidy
-from cawnb.report.answer import ANSWER_HEADER, answer, answer_row
+from cawnb.report.answer import ANSWER_HEADER, answer, answer_row, warnings_of
 from cawnb.report.paper_tables import datasets_table, headline_table
 from cawnb.report.predictions import prediction_batches, write_predictions
 from cawnb.steps.train import read_fits
@@ -46,6 +46,7 @@ def write_tables(
             write_predictions(tables / "holdout-predictions.parquet", batches)
         if periods := [(r.name, *period) for r in results for period in r.periods]:
             tidy.write_csv(tables / "periods.csv", ("dataset", *Period._fields), periods)
+        _write_by_method(tables, results)
         summaries = (row for r in results for row in tidy.summary_rows(r.name, r.summaries))
         tidy.write_csv(tables / "summary.csv", tidy.SUMMARY_HEADER, summaries)
         tidy.join_csv(tables / "metrics.csv", [Path(part) / "metrics.csv" for part in scores])
@@ -66,6 +67,23 @@ def write_tables(
             write_text(tables / f"table-{number}.tex", table.latex())
         write_predictions(tables / "predictions.parquet", _batches(results, datasets, folds, fits))
         write_text(folder / "closing.txt", _closing_words(results))
+
+
+def _write_by_method(tables: Path, results: list[DatasetResult]) -> None:
+    curves = [(r.name, method, found) for r in results for method, found in r.curves.items()]
+    tested = [(r.name, method, found) for r in results for method, found in r.holdout.items()]
+    parts: dict[str, list[tuple[str, str, Sequence[Any]]]] = {
+        "gains": [(name, method, found.gains) for name, method, found in curves],
+        "net-benefit": [(name, method, found.net_benefit) for name, method, found in curves],
+        "subgroups": [
+            (r.name, method, found) for r in results for method, found in r.subgroups.items()
+        ],
+        "holdout-subgroups": [(name, method, found.subgroups) for name, method, found in tested],
+    }
+    for name, methods in parts.items():
+        if rows := [(dataset, method, row) for dataset, method, found in methods for row in found]:
+            header = ("dataset", "method", *rows[0][2]._fields)
+            tidy.write_csv(tables / f"{name}.csv", header, ((*row[:2], *row[2]) for row in rows))
 
 
 def _batches(
@@ -109,7 +127,7 @@ def _closing_words(results: list[DatasetResult]) -> str:
     lines = []
     for result in answered:
         verdict, *details = answer(result)
-        lines += [f"{result.name}: {verdict}", *(f"  Warning: {w}" for w in result.warnings)]
+        lines += [f"{result.name}: {verdict}", *(f"  Warning: {w}" for w in warnings_of(result))]
         if len(results) <= MOST_ANSWERS_IN_FULL:
             lines += [f"  {sentence}" for sentence in details]
     if len(answered) > MOST_ANSWERS_IN_FULL and not any(result.attained for result in results):

@@ -8,7 +8,7 @@ import json
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,9 +16,7 @@ import numpy as np
 
 from cawnb.data.dataset import Dataset
 from cawnb.data.sample import Sample
-from cawnb.models.decision.inner import inner_predictions
-from cawnb.models.effects import effects_of
-from cawnb.models.final import fit_final
+from cawnb.models.finishing import fit_final
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance, FoldFit, aim_of, searched, train_fold
 from cawnb.prepare.seeds import derive_seed
@@ -41,9 +39,8 @@ def train_folds(
     batch: list[int],
     output: str,
 ) -> None:
-    method, last_news = Variant(**variant), time.monotonic()
     sample, splits, final = Dataset.load(dataset).sample, Splits.load(folds), None
-    share = Batch(*batch)
+    method, share, last_news = Variant(**variant).on(sample), Batch(*batch), time.monotonic()
     if share.is_last and method.kind.family:
         final = _final(method, sample, grid, headline, derive_seed(seed, name, "final"))
     with atomic(output) as partial, partial.open("wb") as file, Path(prepared).open() as lines:
@@ -67,18 +64,10 @@ def _final(
 ) -> Plain:
     aim = aim_of(method, grid, headline)
     chosen, choices = searched(method, sample, aim, seed)
-    final, remarks, inner = fit_final(chosen.learner, sample, aim, seed, calibrates=True)
+    final, remarks = fit_final(chosen.learner, sample, aim, seed, calibrates=True)
     if not final.model.converged[0]:
         remarks.append("did not converge")
-    if inner and not inner.fits:
-        inner = inner_predictions(chosen.learner, sample, [final.balance], seed)
-    effects = asdict(effects_of(final, sample, inner.fits if inner else []))
-    return {
-        "model": encode(final),
-        "effects": effects,
-        "remarks": choices + remarks,
-        "settings": chosen.settings,
-    }
+    return {"model": encode(final), "remarks": choices + remarks, "settings": chosen.settings}
 
 
 def predict_test(
@@ -92,7 +81,8 @@ def predict_test(
     output: str,
 ) -> None:
     """Fit on all the rows, and predict the `test` file."""
-    method, sample = Variant(**variant), Dataset.load(dataset).sample
+    sample = Dataset.load(dataset).sample
+    method = Variant(**variant).on(sample)
     prepared, columns = method.learner.preparation.fit(sample), Dataset.load(test).sample.columns
     fit = train_fold(
         method, sample, prepared, columns, grid, headline, derive_seed(seed, name, "final")

@@ -1,4 +1,4 @@
-"""The columns that describe a study's design: row weights, groups, folds and times."""
+"""The columns that describe a study's design: row weights, costs, groups, folds and times."""
 
 import re
 from dataclasses import replace
@@ -27,6 +27,18 @@ def read_weights(cells: Cells, separator: str | None, options: ReadingOptions) -
         problem = "a `weight` must be a number, and not negative. Correct it, or remove the row."
         raise cells.mistake(int(np.argmin(weight >= 0)), problem)
     return weight
+
+
+def read_amounts(
+    cells: Cells, label: np.ndarray, separator: str | None, options: ReadingOptions
+) -> np.ndarray:
+    """Only a positive row can be missed, so the others need none."""
+    numbers = read_numbers(cells, number_marks(options))
+    amount = np.where(label, settle_numbers(cells, numbers, options.decimal, separator), 0)
+    if not (amount >= 0).all():
+        problem = "a positive row needs its cost, as a number that is not negative. Fill it in."
+        raise cells.mistake(int(np.argmin(amount >= 0)), problem)
+    return amount
 
 
 def read_memberships(

@@ -11,7 +11,7 @@ from cawnb.data.sample import Sample
 from cawnb.models.boosted.boosting import Booster
 from cawnb.models.boosted.model import BoostedModel
 from cawnb.models.boosted.tables import Table, buckets_of
-from cawnb.models.decision.inner import InnerFit, InnerPredictions, usable_splits
+from cawnb.models.decision.inner import InnerFit, InnerPredictions, held_out, usable_splits
 from cawnb.models.smooth.learner import SmoothLearner, fitting_rows
 from cawnb.models.smooth.model import SmoothModel
 from cawnb.prepare.smoothing import Smoothing, Views
@@ -31,13 +31,13 @@ FITTING_ROWS = 50_000
 Split = tuple[np.ndarray, np.ndarray]
 
 
-def _mix(log_odds: np.ndarray, held_out: Sample) -> tuple[np.ndarray, float]:
+def _mix(log_odds: np.ndarray, tested: Sample) -> tuple[np.ndarray, float]:
     """Each member's weight, never negative, and the intercept."""
-    centres = log_odds @ held_out.weight / held_out.weight.sum()
-    features = np.vstack([log_odds - centres[:, None], np.ones(len(held_out))])
+    centres = log_odds @ tested.weight / tested.weight.sum()
+    features = np.vstack([log_odds - centres[:, None], np.ones(len(tested))])
     label, weight, start = (
-        held_out.label,
-        held_out.weight,
+        tested.label,
+        tested.weight,
         np.append(PRIOR_MIX, PRIOR_MIX @ centres),
     )
     design = Design(
@@ -127,8 +127,8 @@ class BoostedLearner:
             boosted = priors[-1] + sum(table.look_up(buckets) for table in grown)
             parts.append(np.vstack([smooths[-1].log_odds(test.columns), boosted]))
         log_odds = np.hstack(parts)
-        held_out = replace(sample, columns=()).take(np.concatenate([test for _, test in splits]))
-        mix, intercept = _mix(log_odds, held_out)
+        tested = held_out(sample, splits)
+        mix, intercept = _mix(log_odds, tested)
         smooths, priors, shares = [*smooths, whole], [*priors, _prior(sample)], [*shares, 1.0]
 
         def mixed(k: int, averaged: list[int]) -> BoostedModel:
@@ -139,7 +139,5 @@ class BoostedLearner:
             return replace(bare, smooth=smooths[k].mixed(mix[:-1], constant), tables=kept)
 
         fits = [InnerFit(mixed(k, [k]), shares[k]) for k in range(len(splits))]
-        inner = InnerPredictions(
-            (mix @ log_odds + intercept)[None], held_out.label, held_out.weight, fits
-        )
+        inner = InnerPredictions.of((mix @ log_odds + intercept)[None], tested, fits)
         return mixed(-1, [k for k, share in enumerate(shares) if share >= LARGE_SHARE]), inner

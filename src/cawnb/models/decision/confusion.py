@@ -13,6 +13,10 @@ class Confusion(NamedTuple):
     fn: np.ndarray
     tn: np.ndarray
 
+    @property
+    def rows(self) -> np.ndarray:
+        return self.tp + self.fp + self.fn + self.tn
+
 
 def confusion(predicted: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Confusion:
     """`predicted` is boolean, with the rows on its last axis."""
@@ -48,7 +52,7 @@ def mcc(c: Confusion) -> np.ndarray:
 
 
 def accuracy(c: Confusion) -> np.ndarray:
-    return ratio(c.tp + c.tn, c.tp + c.fp + c.fn + c.tn)
+    return ratio(c.tp + c.tn, c.rows)
 
 
 def f1(c: Confusion) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -35,6 +35,15 @@ class InnerPredictions:
     label: np.ndarray
     weight: np.ndarray
     fits: list[InnerFit] = field(default_factory=list)
+    amount: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, log_odds: np.ndarray, held_out: Sample, fits: list[InnerFit]) -> Self:
+        return cls(log_odds, held_out.label, held_out.weight, fits, held_out.amount)
+
+    def priced(self, goal: Goal) -> tuple[Goal, Self]:
+        priced, weight = goal.priced(self)
+        return priced, replace(self, weight=weight, amount=None)
 
     @cached_property
     def probability(self) -> np.ndarray:
@@ -89,14 +98,16 @@ def inner_predictions(
     learner: Learner, sample: Sample, grid: Sequence[float], seed: int
 ) -> InnerPredictions | None:
     """None where there are too few rows to split."""
-    parts, fits = [], []
-    for rows in usable_splits(sample, seed, FOLDS, ENOUGH_ROWS):
+    parts, fits, splits = [], [], usable_splits(sample, seed, FOLDS, ENOUGH_ROWS)
+    for rows in splits:
         train, test = map(sample.take, rows)
         model = learner.fit(train, learner.preparation.fit(train), grid, seed)
-        parts.append((model.log_odds(test.columns), test.label, test.weight))
+        parts.append(model.log_odds(test.columns))
         if len(grid) == 1 and hasattr(model, "terms"):
             fits.append(InnerFit(model, train.weight.sum() / sample.weight.sum()))
-    if not parts:
-        return None
-    log_odds, label, weight = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
-    return InnerPredictions(log_odds, label, weight, fits)
+    return InnerPredictions.of(np.hstack(parts), held_out(sample, splits), fits) if parts else None
+
+
+def held_out(sample: Sample, splits: list[tuple[np.ndarray, np.ndarray]]) -> Sample:
+    """The tested rows, in the order of the splits, without their attributes."""
+    return replace(sample, columns=()).take(np.concatenate([test for _, test in splits]))

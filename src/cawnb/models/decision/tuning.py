@@ -42,6 +42,7 @@ def choose(
     if inner is None:
         remarks = ["had too few rows to tune its threshold"] if isinstance(threshold, str) else []
         return Choice(thresholds, places[0], remarks)
+    goal, inner = inner.priced(goal)
 
     def judge() -> tuple[int, bool]:
         best = places[int(inner.merit(goal, thresholds)[places].argmax())]
@@ -144,7 +145,8 @@ def inner_merit(learner: Learner, sample: Sample, aim: Aim, seed: int) -> float:
         best = inner.at(choice.best)
         probability = best.calibrated(best.log_odds)
         return -float(aim.goal.score_probabilities(probability, inner.label, inner.weight)[0])
-    return float(inner.merit(aim.goal, choice.thresholds)[choice.best])
+    goal, inner = inner.priced(aim.goal)
+    return float(inner.merit(goal, choice.thresholds)[choice.best])
 
 
 def _has_closed_form(learner: Learner, goal: Goal) -> TypeGuard[ClosedFormLearner]:

@@ -2,22 +2,32 @@
 
 import base64
 import math
+import re
+import shlex
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cawnb.evaluate.claims import CLAIMS, PAPERS_SCOPE, Verdict
-from cawnb.evaluate.curves import Curves
 from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.results import DatasetResult, Summary
 from cawnb.evaluate.scoring import equivalent_threshold
-from cawnb.evaluate.selection import best_variant
+from cawnb.evaluate.selection import answer_of, best_variant
 from cawnb.models.methods import Variant
 from cawnb.plots.effects import effect_panels
 from cawnb.plots.panel import shortened
-from cawnb.report.answer import answer, count_text, score_text
+from cawnb.report.answer import (
+    answer,
+    count_text,
+    model_path,
+    score_text,
+    subgroups_of,
+    warnings_of,
+)
 from cawnb.report.colours import method_colours
+from cawnb.report.curve_panels import curve_panels
+from cawnb.report.methods_text import methods_paragraph
 from cawnb.report.page.frame import Frame
 from cawnb.report.paper_tables import percent
 from cawnb.storage import file_name
@@ -36,10 +46,29 @@ def _decimals(value: float, places: int) -> str:
     return "–" if math.isnan(value) else f"{value:.{places}f}".replace("-", "−")
 
 
-def _reach(curves: list[Curves]) -> int:
-    """In percent. A rare class would otherwise crowd its calibration curves into a corner."""
-    most = max((max(point) for each in curves for point in each.calibration), default=1)
-    return next(reach for reach in (4, 8, 20, 40, 60, 80, 100) if 100 * most <= reach + 1e-6)
+def _moved(threshold: float, shift: float) -> float:
+    odds = threshold / max(1 - threshold, 1e-12) * math.exp(shift)
+    return odds / (1 + odds)
+
+
+def _with_titles(note: str, titles: dict[str, str]) -> str:
+    """The tables' notes name methods by their ids."""
+    if not note.startswith(("In ", "The final ", "λ changes", "These cannot keep")):
+        return note
+    ids = "|".join(map(re.escape, sorted(titles, key=len, reverse=True)))
+    named = (
+        rf"(?:(?<=folds, )|(?<=^The final )|(?<=prediction of )|(?<=`: )|(?<=\w, ))({ids})(?=[ ,.])"
+    )
+    return re.sub(named, lambda found: titles[found[1]], note)
+
+
+def _model_file(result: DatasetResult) -> str | None:
+    saved = answer_of(result).saved
+    if saved is None:
+        return None
+    path = model_path(result, saved)
+    is_taken = any(name.casefold() == "best" for name in result.finals)
+    return path if is_taken else f"{path.rpartition('/')[0]}/best.json"
 
 
 def _setting(value: float | str | None) -> str:
@@ -92,6 +121,8 @@ def render_page(
         file_name=file_name,
         shortened=shortened,
         decimals=_decimals,
+        shell=shlex.quote,
+        with_titles=_with_titles,
     )
     environment.tests["twins"] = lambda title: " & " in title
     environment.globals.update(frame=Frame, effect_panels=effect_panels)
@@ -104,7 +135,15 @@ def render_page(
         colours=method_colours(variants),
         metrics={metric: METRICS[metric].title for metric in SHOWN_METRICS},
         checks={metric: METRICS[metric].title for metric in CALIBRATION_METRICS},
-        reach_of=_reach,
+        curve_panels=curve_panels,
+        moved=_moved,
+        model_file=_model_file,
+        answer_of=answer_of,
+        subgroups_of=subgroups_of,
+        warnings_of=warnings_of,
+        methods_paragraph=methods_paragraph,
+        # The paper's experiment fixes λ, and argues from its own datasets.
+        is_papers=set(PAPERS_SCOPE.values()) <= set(names) and not any(r.attained for r in results),
         claims=CLAIMS,
         scopes={claim: scope if scope in names else None for claim, scope in scopes.items()},
         judged=list(dict.fromkeys(verdict.method for verdict in verdicts)),

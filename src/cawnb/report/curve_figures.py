@@ -1,0 +1,43 @@
+"""The page's curves and effects, as files for a paper."""
+
+from pathlib import Path
+
+from cawnb.evaluate.results import DatasetResult
+from cawnb.evaluate.selection import answer_of
+from cawnb.plots.effects import effect_panels
+from cawnb.plots.figures import draw_grid, draw_panel, size_of
+from cawnb.plots.panel import shortened
+from cawnb.report.curve_panels import curve_panels
+from cawnb.report.style import figure_file, set_margins, words_shown
+
+
+def draw_curves(result: DatasetResult, folder: Path) -> None:
+    bases = {
+        "": list(result.curves.values()),
+        "holdout-": [h.curves for h in result.holdout.values()],
+    }
+    for prefix, curves in filter(lambda basis: basis[1], bases.items()):
+        for name, panel in curve_panels(result.variants, curves).items():
+            height = max(3.6, 0.2 * len(panel.lines))
+            with figure_file(
+                folder / f"{prefix}{name}", 6.6, height, words_shown(result)
+            ) as figure:
+                set_margins(figure, 0.65, 2.5, 0.35, 0.55)
+                draw_panel(axes := figure.subplots(), panel)
+                basis = "test file" if prefix else "cross-validated"
+                axes.set_title(f"{shortened(result.name, 20)}: {panel.title} ({basis})", size=9)
+                named = [line for line in panel.lines if line.points]
+                shown = [pair for pair in zip(axes.lines, named, strict=True) if pair[1].label]
+                handles, labels = [h for h, _ in shown], [shortened(n.label, 30) for _, n in shown]
+                figure.legend(handles, labels, loc="center left", bbox_to_anchor=(0.63, 0.5))
+
+
+def draw_effects(result: DatasetResult, stem: Path) -> None:
+    """Of the model in best.json."""
+    saved = answer_of(result).saved
+    if saved and result.finals[saved.name].effects.drawn:
+        panels = effect_panels(
+            result.finals[saved.name].effects, result.description.recipe.attributes
+        )
+        with figure_file(stem, *size_of(panels), words_shown(result)) as figure:
+            draw_grid(figure, panels)

@@ -1,0 +1,118 @@
+"""Every method's curves, as panels for the page and for the figures."""
+
+from math import floor, log10
+
+import numpy as np
+
+from cawnb.evaluate.curves import Curves
+from cawnb.models.methods import Variant
+from cawnb.plots.effects import PALE
+from cawnb.plots.panel import Label, Line, Panel, Point, Ruler
+from cawnb.report.colours import method_colours
+
+DASHED = (3, 3)
+
+
+def _ruler(title: str, most: float, least: float = 0, scale: int = 100) -> Ruler:
+    """Up to a round number, with four or five steps."""
+    most = max(most, 1e-4)
+    unit = 10.0 ** floor(log10(most / 5))
+    step = next(unit * k for k in (1, 2, 2.5, 5, 10) if most <= 5 * unit * k * (1 + 1e-9))
+    values = step * np.arange(np.ceil(most / step - 1e-9) + 1)
+    ticks = [(float(value), f"{scale * value:.6g}") for value in values]
+    return Ruler(title, least * values[-1], 1.02 * values[-1], ticks)
+
+
+def _lines(variants: list[Variant], curves: list[list[Point]]) -> list[Line]:
+    """A curve that a later one would hide is drawn wider."""
+    colours, lines = method_colours(variants), []
+    for k, (variant, points) in enumerate(zip(variants, curves, strict=True)):
+        later = [other for other in curves[k + 1 :] if _coincide(points, other)]
+        lines.append(Line(points, colours[variant.name], 1.3 + 1.7 * len(later), (), variant.title))
+    return lines
+
+
+def _coincide(first: list[Point], second: list[Point]) -> bool:
+    if not (first and second):
+        return False
+    (x, y), (other_x, other_y) = np.transpose(first), np.transpose(second)
+    gaps = np.abs(np.interp(x, other_x, other_y) - y)
+    return first == second or bool(gaps.mean() <= 0.004 * np.abs(y).max())
+
+
+def _decision_curve(variants: list[Variant], curves: list[Curves]) -> Panel:
+    prevalence = max(curves[0].prevalence, 1e-3)
+    useful = [b.threshold for c in curves for b in c.net_benefit if b.net_benefit > prevalence / 20]
+    x = _ruler("Risk from which to act (%)", min(max(useful, default=0) + 2 * prevalence, 1))
+    y = _ruler("Net benefit, in 100 rows", prevalence, least=-0.15)
+
+    def shown(points: list[Point]) -> list[Point]:
+        return [(t, max(value, y.low)) for t, value in points if t <= x.high]
+
+    treat_all = [(b.threshold, b.treat_all) for b in curves[0].net_benefit]
+    odds = (prevalence - y.low) / (1 - prevalence + 1e-9)
+    end = odds / (1 + odds)
+    lines = [
+        Line([(0, 0), (x.high, 0)], PALE, 1, label="Treating none"),
+        Line(
+            shown([*(p for p in treat_all if p[0] < end), (end, y.low)]),
+            PALE,
+            1,
+            DASHED,
+            "Treating all",
+        ),
+        *_lines(variants, [shown([b[:2] for b in c.net_benefit]) for c in curves]),
+    ]
+    labels = [
+        Label(0.99 * x.high, y.low / 2, "none", "end"),
+        Label(min(end, x.high), y.low / 2, "all  ", "end"),
+    ]
+    return Panel(
+        "Decision curve", x, y, lines, labels=labels[: 1 + (end < 0.8 * x.high)], height=190
+    )
+
+
+def curve_panels(variants: list[Variant], curves: list[Curves]) -> dict[str, Panel]:
+    """By the name of each one's file."""
+
+    def panel(title: str, x: Ruler, y: Ruler, chance: list[Point], points: list) -> Panel:
+        points = [[(a, b) for a, b in each] for each in points]
+        return Panel(
+            title, x, y, [Line(chance, PALE, 1, DASHED), *_lines(variants, points)], height=190
+        )
+
+    recall, prevalence = _ruler("Recall (%)", 1), curves[0].prevalence
+    risk = max((max(point) for each in curves for point in each.calibration), default=1)
+    lifts = [[(g.share, g.lift) for g in each.gains if g.share >= 0.01] for each in curves]
+    top = max((lift for each in lifts for _, lift in each), default=1)
+    return {
+        "precision-recall": panel(
+            "Precision against recall",
+            recall,
+            _ruler("Precision (%)", 1),
+            [(0, prevalence), (1, prevalence)],
+            [each.precision_recall for each in curves],
+        ),
+        "roc": panel(
+            "ROC curve",
+            _ruler("False alarms among negatives (%)", 1),
+            recall,
+            [(0, 0), (1, 1)],
+            [each.roc for each in curves],
+        ),
+        "calibration": panel(
+            "Calibration",
+            _ruler("Calibrated probability (%)", risk),
+            _ruler("Share that is positive (%)", risk),
+            [(0, 0), (risk, risk)],
+            [each.calibration for each in curves],
+        ),
+        "lift": panel(
+            "Lift",
+            _ruler("Riskiest rows flagged (%)", 1),
+            _ruler("Times better than chance", top, scale=1),
+            [(0, 1), (1, 1)],
+            lifts,
+        ),
+        "decision-curve": _decision_curve(variants, curves),
+    }

@@ -1,0 +1,153 @@
+"""Capacities, amounts, gains, net benefit and subgroups, against plain pandas."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from project import closing_words, loans, outputs, study, table_of
+from scipy.stats import binomtest
+
+from cawnb import BoostedCAWNBClassifier, LogisticClassifier
+from cawnb.data.sample import Sample
+from cawnb.errors import InputError
+from cawnb.evaluate.curves import CurveTally
+from cawnb.models.training import FoldFit
+
+
+def predictions_of(plan, name="predictions"):
+    rows = pd.read_parquet(outputs(plan, "write_tables")[0] / "tables" / f"{name}.parquet")
+    return rows.dropna(subset="calibrated_probability").assign(
+        called=lambda r: r.probability >= r.threshold
+    )
+
+
+@pytest.mark.parametrize("scoring", ["top=5%", "top=100"])
+def test_capacity_flags_that_share_in_every_method(tmp_path, scoring):
+    plan = study(tmp_path, loans(rows=2000), ["logistic", "cawnb-smooth"], scoring=scoring)
+    scores = table_of(plan, "operating-points").set_index("method").score
+    for method, rows in predictions_of(plan).groupby("method"):
+        assert rows.called.mean() == pytest.approx(0.05, abs=0.012)
+        assert scores[method] == pytest.approx(
+            rows[rows.called].label.sum() / max(rows.called.sum(), 100)
+        )
+    assert table_of(plan, "answer")[
+        ["scoring", "baseline", "baseline_score"]
+    ].to_numpy().tolist() == [[scoring, "random", 0.25]]
+
+
+def test_estimator_takes_a_capacity_and_a_column_of_costs():
+    X = loans(rows=2000).assign(loss=50.0)
+    y = X.pop("defaulted")
+    assert (
+        BoostedCAWNBClassifier(scoring="top=100").fit(X, y).predict(X) == "yes"
+    ).sum() == pytest.approx(100, abs=30)
+    by_column, by_number = (
+        LogisticClassifier(scoring=s).fit(X, y) for s in ("cost=loss", "cost=50")
+    )
+    assert by_column.threshold_ == by_number.threshold_ < 0.1
+
+
+def test_each_miss_costs_its_own_amount(tmp_path):
+    def table(seed):
+        rows = loans(seed, 600)
+        # The large losses are the hard ones to catch.
+        amount = np.where(rows["size"] < 0.5, 60.0, 0.5)
+        return rows.assign(**{"Loss (€)": np.where(rows.defaulted == "yes", amount, np.nan)})
+
+    table(1).to_csv(tmp_path / "later.csv", index=False)
+    keys = {"scoring": "cost=Loss (€)", "drop": "Loss (€)", "test": "later.csv"}
+    plan = study(tmp_path, table(0), ["logistic"], **keys)
+    answer = table_of(plan, "answer").iloc[0]
+    for seed, name, score in (
+        (0, "predictions", table_of(plan, "operating-points").score[0]),
+        (1, "holdout-predictions", answer.score),
+    ):
+        rows = predictions_of(plan, name)
+        amount = table(seed)["Loss (€)"].to_numpy()[rows.row]
+        assert score == pytest.approx(
+            np.where(rows.label, amount * ~rows.called, rows.called).mean()
+        )
+        assert rows.threshold.max() < 0.1
+    assert (answer.baseline, answer.baseline_score) == ("everybody", 0.75)
+
+
+@pytest.mark.parametrize(
+    ("scoring", "message"), [("cost=agee", "Did you mean 'age'"), ("cost=size", "needs its cost")]
+)
+def test_cost_column_that_cannot_serve_gets_a_message(tmp_path, scoring, message):
+    with pytest.raises(InputError, match=message):
+        study(tmp_path, loans(), ["nb"], scoring=scoring)
+
+
+def test_net_benefit_is_that_of_vickers_and_elkins_worked_example():
+    """Of 902 men, 87 had the disease. A risk of 10% gave 65 true and 225 false positives."""
+    label = np.repeat([True, False, True, False], [65, 225, 22, 590])
+    risk, tally = np.where(np.arange(902) < 290, 0.1, 0.099), CurveTally()
+    tally.add(
+        FoldFit(risk[None], np.array([0.5]), *[None] * 4, risk), 0, Sample((), label, np.ones(902))
+    )
+    (found,) = (point for point in tally.curves(1).net_benefit if point.threshold == 0.1)
+    assert (found.net_benefit, found.treat_all) == pytest.approx((0.0443, -0.0039), abs=5e-5)
+
+
+@pytest.fixture(scope="module")
+def divided(tmp_path_factory):
+    def table(seed):
+        rows = loans(seed, 1500).assign(ward=np.where(np.arange(1500) % 3, "old", "new"))
+        rows.loc[:9, "ward"] = "tiny"
+        # Here the attributes say nothing.
+        noise = rows.sample(frac=1, random_state=0).set_axis(rows.index)
+        return rows.mask(
+            (rows.ward == "new").to_numpy()[:, None] & rows.columns.isin(["size", "age"]), noise
+        )
+
+    folder = tmp_path_factory.mktemp("subgroups")
+    table(1).to_csv(folder / "later.csv", index=False)
+    keys = {"subgroups": ["ward", "site", "age"], "drop": "ward", "test": "later.csv"}
+    return study(folder, table(0), ["logistic"], cv={"folds": 3, "repeats": 2}, **keys), table
+
+
+def test_gains_and_net_benefit_match_the_predictions(divided):
+    plan, _ = divided
+    rows = predictions_of(plan).sort_values("probability", ascending=False)
+    for gain in table_of(plan, "gains").query("share in (0.05, 0.2, 1)").itertuples():
+        top = rows.label[: round(gain.share * len(rows))]
+        expected = top.mean(), top.sum() / rows.label.sum(), top.mean() / rows.label.mean()
+        assert (gain.precision, gain.recall, gain.lift) == pytest.approx(expected, rel=0.01)
+        assert (rows.probability >= gain.threshold).mean() == pytest.approx(gain.share, abs=0.01)
+    for point in table_of(plan, "net-benefit").itertuples():
+        worth = np.where(rows.label, 1, -point.threshold / (1 - point.threshold))
+        expected = (worth * (rows.calibrated_probability >= point.threshold)).mean(), worth.mean()
+        assert (point.net_benefit, point.treat_all) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("seed", "prefix"), [(0, ""), (1, "holdout-")])
+def test_subgroups_match_a_plain_pandas_calculation(divided, seed, prefix):
+    plan, table = divided
+    rows = predictions_of(plan, f"{prefix}predictions").join(
+        table(seed).fillna({"site": "(missing)"}), on="row"
+    )
+    found = table_of(plan, f"{prefix}subgroups").set_index(["column", "value"])
+    for column in ("ward", "site"):
+        for value, part in rows.groupby(column):
+            group, positives = found.loc[column, value], part[part.label == 1]
+            assert (group.rows, group.positives) == (part.row.nunique(), positives.row.nunique())
+            expected = (
+                part.called.mean(),
+                positives.called.mean(),
+                part[part.called].label.mean(),
+                part.calibrated_probability.mean(),
+            )
+            assert tuple(group[["flagged", "recall", "precision", "predicted"]]) == pytest.approx(
+                expected, nan_ok=True
+            )
+            wilson = binomtest(int(group.positives), int(group.rows)).proportion_ci(method="wilson")
+            assert (group.observed_low, group.observed_high) == pytest.approx(wilson, abs=1e-4)
+    assert found.query("too_small").index.tolist() == [("ward", "tiny")]
+    assert found.loc["age"].rows.sum() == 1500
+    assert found.loc["age"].index[0] == f"up to {table(0).age.quantile(0.25, 'lower'):g}"
+
+
+def test_clear_gap_is_flagged_beside_the_answer_and_chance_is_not(divided):
+    words = closing_words(divided[0])
+    assert "Warning: Where ward is new, it catches" in words
+    assert "Where site" not in words
