@@ -182,17 +182,20 @@ def test_the_docs_page_runs_as_written():
         ]
         for words in lines or [["-c", block]]:
             printed += subprocess.check_output([sys.executable, *words], text=True)
-    found = pd.read_csv("predictions.csv").set_index("loan id")
-    assert (found.prediction[2001], found.prediction[2002]) == ("no", "yes")
-    assert found.main_reason.notna().all()
+    found = pd.read_csv("review.csv")
+    assert (found["loan id"][0], found.prediction[0], len(found)) == (2002, "yes", 3)
+    assert " = " in found.reason_1[0]
+    assert Path("score.sql").read_text(encoding="utf-8").startswith("SELECT")
+    assert "shows no drift" in printed
     assert "match the manifest" in printed
 
     goals = pd.read_csv("results/latest/tables/operating-points.csv").set_index("method")
-    folds = pd.read_csv("results/latest/tables/metrics.csv").query("method == 'logistic'")
+    folds = pd.read_csv("results/latest/tables/metrics.csv")
+    folds = folds.query("method == 'logistic' and threshold == 'auto'")
     summary = pd.read_csv("results/latest/tables/summary.csv").query("headline").set_index("method")
     assert goals.floor_held["logistic"] == (folds.recall >= 0.8).sum()
-    assert np.allclose(goals.score, summary.precision[goals.index])
-    assert re.search(r"held on \d+ of 20 unseen folds", printed)
+    assert np.allclose(goals.score, summary.precision[goals.index], equal_nan=True)
+    assert re.search(r"held on \d+ of 5 unseen folds", printed)
     model = json.loads(Path("results/latest/models/loans/logistic.json").read_text("utf-8"))
     assert model["metrics"]["recall"]["value"] == pytest.approx(summary.recall["logistic"])
 

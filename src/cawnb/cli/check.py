@@ -32,7 +32,14 @@ def _columns_table(saved: SavedModel, some: Scored, shifts: list[Shift]) -> str:
     flagged = final.is_positive(some.log_odds).mean()
     for j, move in enumerate(moves):
         extra = 100 * (flagged - final.is_positive(some.log_odds - move).mean())
-        row = [quoted(some.columns[j].name, 40)[1:-1], "", "", "", f"{move:+.2f}", f"{extra:+.1f}"]
+        row = [
+            quoted(some.columns[j].name, 40)[1:-1],
+            "",
+            "",
+            "",
+            f"{move:+z.2f}",
+            f"{extra:+z.1f}",
+        ]
         if shifts:
             row[3] = f"{shifts[j].size:.2f}"
             row[1:3] = ("drift", shifts[j].change) if shifts[j].is_drift else ("", "")

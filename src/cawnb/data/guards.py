@@ -84,10 +84,10 @@ def _dominant(sample: Sample) -> tuple[str, float, float] | None:
     return (name, best, rest) if misranks_far_less else None
 
 
-def guards(sample: Sample, fold: np.ndarray | None, declared_numeric: Set[str]) -> Iterator[str]:
-    """`sample` must still be in the file's order."""
+def guards(sample: Sample, fold: np.ndarray | None, declared: Set[str]) -> Iterator[str]:
+    """`sample` must still be in the file's order. The user has vouched for the `declared` columns."""
     for column in sample.columns:
-        if column.name not in declared_numeric and _is_serial(column):
+        if column.name not in declared and _is_serial(column):
             yield (
                 f"{quoted(column.name)} looks like a serial number, which can give the target "
                 "away and means nothing for new rows. Put it in `drop`, or in `numeric` if it is "
@@ -97,10 +97,11 @@ def guards(sample: Sample, fold: np.ndarray | None, declared_numeric: Set[str]) 
     remedy = "If it is only known afterwards, put it in `drop`."
     if leaking:
         yield f"Possible leakage: {listing(leaking)} alone predicts the target perfectly. {remedy}"
-    elif found := _dominant(sample):
+    elif (found := _dominant(sample)) and found[0] not in declared:
         yield (
             f"Possible leakage: {quoted(found[0])} alone does far more than all the other "
-            f"attributes together (ROC AUC about {found[1]:.2f}, against {found[2]:.2f}). {remedy}"
+            f"attributes together (ROC AUC about {found[1]:.2f}, against {found[2]:.2f}). {remedy} "
+            "If it is sound, list it in `numeric` or `nominal`."
         )
     side = next((key for key in (fold, sample.group, sample.time) if key is not None), None)
     if copies := int(copied_rows(sample, side).sum()):

@@ -149,7 +149,7 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
             f"Every row has a date in {listing(dates)}. To learn how a model does on a later "
             "period, name that column in `time`."
         )
-    kept = {table.names[j] for j, key in assigned.items() if key == "numeric"}
+    kept = {table.names[j] for j, key in assigned.items() if key in ("numeric", "nominal")}
     warnings = list(guards(sample, memberships.get("fold"), kept))
     notes += [*table.warnings, *cautions(sample), *warnings]
     attributes = [outcome.attribute for outcome in typed.values() if outcome.attribute]

@@ -98,7 +98,7 @@ METHODS = {
     ),
     "cawnb-boosted": Method(
         "Boosted CAWNBλ (extension)",
-        "#c4006b",
+        "#00b4d8",
         BoostedLearner(),
         (),
         BoostedModel,

@@ -69,7 +69,16 @@ def _ticks(scale: Scale, attribute: Attribute) -> list[tuple[float, str]]:
         near = next((x for x in rounded if abs(place(np.array(x * 1.0)) - wanted) < 0.057), None)
         if near is not None:
             ticks.insert(-1, near)
-    return list(zip(place(np.array(ticks)).tolist(), _texts(ticks, attribute), strict=True))
+    found = list(zip(place(np.array(ticks)).tolist(), _texts(ticks, attribute), strict=True))
+    # The axis is about 30 characters long, and a label must not touch its neighbours.
+    kept = found[:1]
+    for tick in found[1:-1]:
+        if all(
+            30 * abs(tick[0] - at) > (len(tick[1]) + len(text)) / 2 + 2
+            for at, text in (kept[-1], found[-1])
+        ):
+            kept.append(tick)
+    return [*kept, found[-1]]
 
 
 def _reach(effects: list[Effect]) -> float:

@@ -12,6 +12,7 @@ from cawnb.data.columns.cells import number_text
 from cawnb.data.columns.retype import Retyper, column_names, locate
 from cawnb.data.formats.table import Table, find_column
 from cawnb.data.options import ReadingOptions
+from cawnb.data.recipe import BLANK
 from cawnb.data.sample import Columns
 from cawnb.errors import InputError
 from cawnb.saved.drift import Drift
@@ -165,8 +166,9 @@ class Predictor:
         is_absent = cache(lambda j: scored.columns[j].is_absent)
 
         def words(j: int, row: int) -> str:
-            is_blank = is_absent(j)[row] or not typed(j)[row].strip()
-            return self._names[j] + (" is missing" if is_blank else f" = {typed(j)[row].strip()}")
+            if is_absent(j)[row]:
+                return f"{self._names[j]} is missing"
+            return f"{self._names[j]} = {typed(j)[row].strip() or BLANK}"
 
         output: Output = {}
         rows, count = np.arange(push.shape[1]), min(self._wanted.reasons, len(reasons))

@@ -43,7 +43,7 @@ def _points(fraction: float) -> str:
 
 
 def _decimals(value: float, places: int) -> str:
-    return "–" if math.isnan(value) else f"{value:.{places}f}".replace("-", "−")
+    return "–" if math.isnan(value) else f"{value:z.{places}f}".replace("-", "−")
 
 
 def _moved(threshold: float, shift: float) -> float:
