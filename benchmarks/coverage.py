@@ -17,9 +17,9 @@ from cawnb.models.decision.confusion import confusion, f1
 from cawnb.models.decision.tuning import GRID
 from cawnb.models.methods import Variant
 from cawnb.models.training import FoldFit, train_fold
-from cawnb.prepare.splits import KFold
+from cawnb.prepare.splits import KFold, effort
 
-SAMPLES, FOLDS, FRESH_POSITIVES, NEGATIVES_EACH = 200, 10, 10_000, 5
+SAMPLES, FRESH_POSITIVES, NEGATIVES_EACH = 200, 10_000, 5
 METHODS = ("nb", "logistic", "cawnb-cll", "cawnb-smooth")
 VARIANTS = [Variant(name, name, {}).aimed_at("f1", is_lambda_free=True) for name in METHODS]
 TOLD = Description([], [], [], [], [], Recipe([], [], None), [], False)
@@ -42,7 +42,7 @@ def _fit(variant: Variant, train: Sample, test: Sample) -> FoldFit:
 
 def _trial(sample: Sample, fresh: Sample) -> list[float]:
     """The answer, its interval, the uncorrected score and the truth."""
-    splits = KFold.stratified(sample, FOLDS, [0])
+    splits = KFold.stratified(sample, effort(sample, "auto", 1)[0], [0])
     scores = [
         score_method(
             variant,

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from paper import load, mixed_table
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, recall_score
@@ -201,3 +202,16 @@ def test_counts_that_make_the_longer_class_the_rarer_are_said():
     with pytest.warns(UserWarning, match="Set pos_label"):
         model = CAWNBClassifier().fit([[0], [1], [2]], ["a", "a", "b"], [1, 1, 9])
     assert model.pos_label_ == "a"
+
+
+@pytest.mark.parametrize("categories", [400, 2000])
+def test_logistic_regression_on_many_rare_categories_reaches_scikit_learns_optimum(categories):
+    X, y = mixed_table(0, 3000)
+    X = X[["age"]].assign(
+        job=pd.Categorical(np.random.default_rng(0).integers(0, categories, 3000))
+    )
+    coded = pd.get_dummies(X.assign(age=(X.age - X.age.mean()) / X.age.std(ddof=0))).to_numpy(float)
+    theirs = LogisticRegression(C=5, tol=1e-10, solver="newton-cg").fit(sparse.csr_array(coded), y)
+    ours = LogisticClassifier(l2=0.1).fit(X, y)
+    assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(coded), abs=1e-5)
+    assert LogisticClassifier().fit(X, y).converged_

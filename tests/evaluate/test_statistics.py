@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from project import loans, outputs, read_table, run_steps, tables_of, write_config
+from project import loans, outputs, read_table, run_steps, study, table_of, tables_of, write_config
 from scipy import stats
 from sklearn.metrics import precision_score
 
@@ -109,3 +109,12 @@ def test_on_noise_nothing_is_learned_and_no_claim_holds(tmp_path):
     assert (claims.query("claim == 'recall-higher'").low > 0).all()
     assert "holds" not in set(claims.verdict)
     assert "Nothing was learned" in (outputs(plan, "write_page")[0] / "report.html").read_text()
+
+
+def test_with_many_positives_five_folds_give_about_the_binomial_interval(tmp_path):
+    summary = table_of(study(tmp_path, loans(rows=4000), ["logistic"]), "summary").query("headline")
+    recall = summary.recall.item()
+    binomial = 2 * 1.96 * np.sqrt(recall * (1 - recall) / 1000)
+    assert 0.9 < (summary.recall_high - summary.recall_low).item() / binomial < 1.7
+    assert (summary.roc_auc_low < summary.roc_auc).item()
+    assert (summary.calibration_slope_low < 1).item()

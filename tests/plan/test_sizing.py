@@ -1,5 +1,6 @@
 import pytest
 from paper import ROOT
+from project import loans, run_steps, study, table_of, tables_of
 
 from cawnb.config.loading import load_config
 from cawnb.errors import InputError
@@ -60,3 +61,20 @@ def test_job_is_running_until_its_scheduler_says_it_has_gone(
     monkeypatch.setenv("PATH", str(tmp_path))
     assert queue_status.job_status(submitted) == status
     assert (tmp_path / f"{tool}.asked").read_text().split()[-1] in ("12", "12.head")
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"), [(28, (7, 5)), (120, (10, 5)), (400, (10, 3)), (1200, (5, 1))]
+)
+def test_auto_follows_the_positives_and_the_published_config_repeats_it(tmp_path, rows, expected):
+    plan = study(tmp_path, loans(rows=rows), ["nb"], cv={"folds": "auto", "repeats": "auto"})
+    folds = table_of(plan, "metrics")
+    assert (folds.fold.nunique(), folds.repeat.nunique()) == expected
+    if rows == 1200:
+        run_steps(tmp_path / "project.yaml", until="publish_version")
+        published = (tmp_path / "results/latest").resolve() / "config.yaml"
+        assert load_config([published]).cv.folds == 5
+        again = tables_of(published, output=str(tmp_path / "again")) / "summary.csv"
+        assert (
+            again.read_bytes() == published.with_name("tables").joinpath("summary.csv").read_bytes()
+        )

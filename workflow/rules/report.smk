@@ -117,6 +117,7 @@ rule publish_version:
     input:
         parts=publish.input("parts"),
         sources=publish.input("sources"),
+        folds=publish.input("folds"),
         # Not ancient here: Snakemake overlooks missing files behind an ancient input that reruns.
         checked=plan.checked,
     output:

@@ -12,8 +12,8 @@ import psutil
 from tqdm import tqdm
 
 from cawnb.cli.entry import config_for
-from cawnb.config.schema import DEFAULT_METHODS
-from cawnb.errors import InputError
+from cawnb.config.schema import DEFAULT_METHODS, Config
+from cawnb.errors import InputError, listing
 from cawnb.plan import launch
 from cawnb.plan.jobs import Plan
 from cawnb.plan.shipped import shipped
@@ -23,6 +23,16 @@ from cawnb.storage import digest, write_text
 
 # With boosting, so that the cost of a readable model shows.
 METHODS = [*DEFAULT_METHODS, "cawnb-boosted", "boosting-balanced"]
+_BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, about {remaining} left{postfix}"
+
+
+def _intention(config: Config, file: Path) -> str:
+    (entry,), cv = config.datasets.values(), config.cv
+    folds = "as many folds as its positives need" if cv.folds == "auto" else f"{cv.folds} folds"
+    repeats = "" if cv.repeats in ("auto", 1) else f", {cv.repeats} times"
+    aim = f", each aiming at {entry.goal}" if entry.goal else ""
+    methods = listing(method.name for method in config.methods)
+    return f"Cross-validating {file.name} on {folds}{repeats}, with {methods}{aim}."
 
 
 @contextmanager
@@ -55,7 +65,8 @@ def run(
     output: Path,
     cores: int,
 ) -> None:
-    config = config_for(file, target, positive, settings, output=str(output), methods=METHODS)
+    usual = {"methods": METHODS, "cv": {"folds": "auto", "repeats": "auto"}}
+    config = config_for(file, target, positive, settings, output=str(output), **usual)
     launch.check_output(config)
     plan = Plan(config, find_sources(config))
     written = config.as_written()
@@ -65,9 +76,12 @@ def run(
     command += [f"--configfile={request}", f"--cores={max(cores, 1)}", "--nocolor"]
     command += [f"--workflow-profile={shipped('workflow/profiles/default')}"]
     printed = []
+    print(_intention(config, file), file=sys.stderr)
     with (
         _child(command, config.output) as process,
-        tqdm(desc=file.name, unit="step", leave=False, mininterval=1) as bar,
+        tqdm(
+            desc=file.name, unit="step", leave=False, mininterval=1, smoothing=0, bar_format=_BAR
+        ) as bar,
     ):
         for line in process.stdout or ():
             printed.append(line)

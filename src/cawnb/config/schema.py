@@ -103,10 +103,11 @@ class Section(BaseModel):
 
 
 class CrossValidation(Section):
-    folds: int = Field(default=10, ge=2)
-    """Stratified folds in each repeat."""
-    repeats: int = Field(default=10, ge=1)
-    """How many times the rows are shuffled and split."""
+    folds: Annotated[int, Field(ge=2)] | Literal["auto"] = 10
+    """Stratified folds in each repeat. `auto`, the default of `cawnb run`,
+    [follows the number of positives](statistics.md#how-many-folds)."""
+    repeats: Annotated[int, Field(ge=1)] | Literal["auto"] = 10
+    """How many times the rows are shuffled and split. Likewise."""
     folds_per_job: Annotated[int, Field(ge=1)] | Literal["auto"] = "auto"
     """Folds trained by one job. `auto` follows the file's size. It never changes a result."""
 

@@ -85,7 +85,7 @@ def _dominant(sample: Sample) -> tuple[str, float, float] | None:
 
 
 def guards(sample: Sample, fold: np.ndarray | None, declared: Set[str]) -> Iterator[str]:
-    """`sample` must still be in the file's order. The user has vouched for the `declared` columns."""
+    """`sample` must still be in the file's order. The user vouches for the `declared` columns."""
     for column in sample.columns:
         if column.name not in declared and _is_serial(column):
             yield (

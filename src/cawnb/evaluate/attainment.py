@@ -4,7 +4,7 @@ from cawnb.data.sample import Sample
 from cawnb.evaluate.intervals import Jackknife, other_folds
 from cawnb.evaluate.metrics import PLACE
 from cawnb.evaluate.results import Attainment, Summary
-from cawnb.evaluate.scoring import MethodScores
+from cawnb.evaluate.scoring import MethodScores, headline_place
 from cawnb.evaluate.summaries import goal_estimate
 from cawnb.models.decision.confusion import Confusion
 from cawnb.models.decision.goals import Goal
@@ -13,11 +13,12 @@ from cawnb.models.decision.goals import Goal
 def goal_jackknife(scores: MethodScores, goal: Goal) -> Jackknife:
     if goal.metric:
         return scores.headline[PLACE[goal.metric]]
-    counts = scores.headline_counts
-    pooled, rest = Confusion(*counts.sum(axis=-1)), Confusion(*other_folds(counts))
-    missed = scores.headline_missed
-    whole, deleted = goal.score(pooled, missed.sum(axis=-1)), goal.score(rest, other_folds(missed))
-    return Jackknife(whole, deleted, scores.is_serial)
+    sums = scores.fine.sums[:, headline_place(scores.settings)]
+    whole, deleted = (
+        goal.score(Confusion(*part[:4]), part[-1])
+        for part in (sums.sum(axis=-1), other_folds(sums))
+    )
+    return Jackknife(whole, deleted, scores.is_serial, scores.parts)
 
 
 def attainment(scores: MethodScores, headline: Summary, goal: Goal, sample: Sample) -> Attainment:

@@ -76,6 +76,7 @@ def evaluate(
         finals={},
         notes=notes + [note for method in scores for note in method.notes],
         warnings=list(data.description.warnings),
+        rests_on_parts=scores[0].parts > 1,
         baselines=baselines(goal, tested, tested.weight @ tested.label / tested.weight.sum()),
         subgroups={
             s.variant.name: by_subgroup(data, s.rows.called, s.rows.calibrated) for s in scores

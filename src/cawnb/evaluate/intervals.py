@@ -1,6 +1,6 @@
 """Intervals and tests for cross-validated figures. docs/statistics.md explains the choices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from cawnb.evaluate.metrics import (
 from cawnb.models.decision.confusion import ratio
 
 MOST_AUTOCORRELATION = 0.8
+# What Nadeau and Bengio's correction comes to for 10 × 10 folds.
+OVERLAP = 10 * (1 / 100 + 1 / 9)
 
 
 def other_folds(values: np.ndarray) -> np.ndarray:
@@ -27,12 +29,14 @@ class Jackknife:
     """A figure in each repeat (the last axis), and again with each fold deleted (one axis more).
 
     Folds in which a metric is undefined are never dropped, since the others' counts are pooled.
-    `is_serial` says that the folds are periods, in their order.
+    `is_serial` says that the folds are periods, in their order. Where each fold has several
+    `parts`, it is those that are deleted.
     """
 
     whole: np.ndarray
     deleted: np.ndarray
     is_serial: bool = False
+    parts: int = 1
 
     @classmethod
     def of(cls, tallies: Tallies, is_serial: bool) -> "Jackknife":
@@ -45,12 +49,14 @@ class Jackknife:
         return cls(pooled_metrics(tallies), metrics_of(rest), is_serial)
 
     def __getitem__(self, index: int | tuple) -> "Jackknife":
-        return Jackknife(self.whole[index], self.deleted[index], self.is_serial)
+        return replace(self, whole=self.whole[index], deleted=self.deleted[index])
 
     def joined(self, other: "Jackknife") -> "Jackknife":
         """With one more figure at the end of the first axis."""
         whole = np.concatenate([self.whole, other.whole[None]])
-        return Jackknife(whole, np.concatenate([self.deleted, other.deleted[None]]), self.is_serial)
+        return replace(
+            self, whole=whole, deleted=np.concatenate([self.deleted, other.deleted[None]])
+        )
 
     @property
     def value(self) -> np.ndarray:
@@ -62,7 +68,12 @@ class Jackknife:
         return folds * self.whole[..., None] - (folds - 1) * self.deleted
 
     def estimate(self) -> "Uncertain":
-        return (over_periods if self.is_serial else nadeau_bengio)(self.value, self.pseudo_values)
+        return self.uncertain(self.value, self.pseudo_values)
+
+    def uncertain(self, value: np.ndarray, pseudo_values: np.ndarray) -> "Uncertain":
+        if self.parts > 1:
+            return over_parts(value, pseudo_values, self.parts)
+        return (over_periods if self.is_serial else nadeau_bengio)(value, pseudo_values)
 
 
 class Uncertain(NamedTuple):
@@ -93,6 +104,14 @@ def nadeau_bengio(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:
     return Uncertain(value, (1 / (repeats * folds) + 1 / (folds - 1)) * spread, folds - 1)
 
 
+def over_parts(value: np.ndarray, pseudo_values: np.ndarray, parts: int) -> Uncertain:
+    """Parts show how much the rows matter, and whole folds how much the models differ too."""
+    series = pseudo_values[..., 0, :]
+    folds = defined_mean(series.reshape(*series.shape[:-1], -1, parts))
+    variances = (defined_variance(each) / each.shape[-1] for each in (series, folds))
+    return Uncertain(value, OVERLAP * np.fmax(*variances), series.shape[-1] - 1)
+
+
 def over_periods(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:
     """The periods are the sample. Its variance grows as far as neighbouring periods are alike."""
     series = pseudo_values[..., 0, :]
@@ -107,8 +126,7 @@ def over_periods(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:
 
 
 def difference(first: Jackknife, second: Jackknife) -> Uncertain:
-    variance = over_periods if first.is_serial else nadeau_bengio
-    return variance(first.value - second.value, first.pseudo_values - second.pseudo_values)
+    return first.uncertain(first.value - second.value, first.pseudo_values - second.pseudo_values)
 
 
 def mean_of(parts: list[Uncertain]) -> Uncertain:

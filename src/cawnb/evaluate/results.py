@@ -170,6 +170,7 @@ class DatasetResult:
     finals: dict[str, FinalFacts]
     notes: list[str]
     warnings: list[str]
+    rests_on_parts: bool
     baselines: list[Baseline]
     subgroups: dict[str, list[Subgroup]]
     optimism: float = 0.0

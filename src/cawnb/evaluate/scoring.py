@@ -10,13 +10,21 @@ import numpy as np
 from cawnb.data.sample import Sample
 from cawnb.evaluate.curves import Curves, CurveTally
 from cawnb.evaluate.intervals import Jackknife
-from cawnb.evaluate.metrics import Tallies, defined_mean, fitted_metrics, metrics_of, tally_fold
+from cawnb.evaluate.metrics import (
+    Tallies,
+    defined_mean,
+    fitted_metrics,
+    metrics_of,
+    pooled_metrics,
+    tally_fold,
+)
 from cawnb.evaluate.recalibration import Fitted, Parts
 from cawnb.evaluate.results import Setting
 from cawnb.models.decision.confusion import ratio
 from cawnb.models.decision.ranking import log_loss
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance, FoldFit, reported_balances
+from cawnb.prepare.folds import assign_folds
 from cawnb.prepare.splits import ForwardChaining, Splits
 
 
@@ -38,13 +46,17 @@ class RowScores:
 class MethodScores:
     """The tallies' axes are (quantity, setting, repeat, fold). `chosen` counts each fold's λ.
 
-    `fitted` holds each repeat's regressions on the calibrated probability.
+    `fitted` holds each repeat's regressions on the calibrated probability. The intervals rest on
+    `fine` and `fine_fitted`: the same again or, where a fold has several `parts`, for those.
     """
 
     variant: Variant
     settings: list[Setting]
     tallies: Tallies
     fitted: list[dict[int, Fitted]]
+    fine: Tallies
+    fine_fitted: list[dict[int, Fitted]]
+    parts: int
     is_serial: bool
     rows: RowScores
     weights: np.ndarray
@@ -55,19 +67,24 @@ class MethodScores:
     @cached_property
     def jackknife(self) -> Jackknife:
         """Axes (metric, setting, …)."""
-        jackknife = Jackknife.of(self.tallies, self.is_serial)
-        self._fill(jackknife.whole, "whole")
-        self._fill(jackknife.deleted, "deleted")
+        jackknife = Jackknife.of(self.fine, self.is_serial)
+        if self.parts > 1:
+            # A part's ranking metrics run high, so only their spread is used.
+            whole = pooled_metrics(self.tallies)
+            deleted = jackknife.deleted + (whole - jackknife.whole)[..., None]
+            jackknife = Jackknife(whole, deleted, parts=self.parts)
+        self._fill(jackknife.whole, self.fine_fitted, "whole")
+        self._fill(jackknife.deleted, self.fine_fitted, "deleted")
         return jackknife
 
     def of_each_fold(self) -> np.ndarray:
         values = metrics_of(self.tallies)
-        self._fill(values, "alone")
+        self._fill(values, self.fitted, "alone")
         return values
 
-    def _fill(self, values: np.ndarray, scope: str) -> None:
-        for place in self.fitted[0]:
-            repeats = [getattr(repeat[place], scope) for repeat in self.fitted]
+    def _fill(self, values: np.ndarray, fitted: list[dict[int, Fitted]], scope: str) -> None:
+        for place in fitted[0]:
+            repeats = [getattr(repeat[place], scope) for repeat in fitted]
             values[place, calibrated_settings(self.settings)] = repeats
 
     @property
@@ -78,10 +95,6 @@ class MethodScores:
     def headline_counts(self) -> np.ndarray:
         """Axes (cell, repeat, fold)."""
         return self.tallies.sums[:4, headline_place(self.settings)]
-
-    @property
-    def headline_missed(self) -> np.ndarray:
-        return self.tallies.sums[-1, headline_place(self.settings)]
 
 
 def headline_place(settings: list[Setting]) -> int:
@@ -155,6 +168,12 @@ def _outranked(probability: np.ndarray) -> np.ndarray:
     return (count.cumsum() - count / 2)[level] / len(probability)
 
 
+def _stacked(tallies: list[Tallies], repeats: int) -> Tallies:
+    sums = np.stack([each.sums for each in tallies], axis=-1)
+    ranking = np.stack([each.ranking for each in tallies], axis=-1)
+    return Tallies(*(part.reshape(*part.shape[:2], repeats, -1) for part in (sums, ranking)))
+
+
 def score_method(
     variant: Variant,
     settings: list[Setting],
@@ -173,7 +192,7 @@ def score_method(
     chosen: Counter[float] = Counter()
     row_sums, times_tested = np.zeros((4, len(sample))), np.zeros(len(sample))
     repeat: list[tuple[np.ndarray, ...]] = []
-    fitted = []
+    fitted, fine_fitted, fine, parts = [], [], [], splits.parts_of_a_fold(sample)
     for fit, (_, rows) in zip(fits, splits, strict=True):
         test = labels.take(rows)
         tallies.append(tally_settings(settings, fit, test))
@@ -188,10 +207,18 @@ def score_method(
         loss = log_loss(np.where(test.label, fit.calibrated, 1 - fit.calibrated))
         row_sums[:, rows] += called[shown], _outranked(fit.probability[shown]), loss, fit.calibrated
         times_tested[rows] += 1
-        repeat.append((fit.calibrated, test.label, test.weight, np.full(len(rows), len(repeat))))
+        part = np.zeros(len(rows), np.intp)
+        if parts > 1:
+            part += assign_folds(test, parts, seed=0)
+            fine += [tally_settings(settings, fit, test, part == k) for k in range(parts)]
+        repeat.append((fit.calibrated, test.label, test.weight, part + parts * len(repeat)))
         if len(repeat) == splits.shape[1]:
-            probability, label, weight, fold = map(np.concatenate, zip(*repeat, strict=True))
-            fitted.append(fitted_metrics(Parts(probability, label, weight, fold, len(repeat))))
+            probability, label, weight, part = map(np.concatenate, zip(*repeat, strict=True))
+            by_fold = Parts(probability, label, weight, part // parts, len(repeat))
+            fitted.append(fitted_metrics(by_fold))
+            if parts > 1:
+                by_part = by_fold._replace(part=part, parts=parts * len(repeat))
+                fine_fitted.append(fitted_metrics(by_part))
             repeat = []
     folds = len(tallies)
     notes = [
@@ -200,17 +227,16 @@ def score_method(
     ]
     if len(balances) > 1 and 2 * unmoved >= folds:
         notes.append(f"λ changes no prediction of {variant.name} in {unmoved} of {folds} folds.")
-    shape = (-1, len(settings), *splits.shape)
-    stacked = Tallies(
-        np.stack([fold.sums for fold in tallies], axis=-1).reshape(shape),
-        np.stack([fold.ranking for fold in tallies], axis=-1).reshape(shape),
-    )
+    stacked = _stacked(tallies, splits.shape[0])
     share_called, rank, mean_loss, calibrated = ratio(row_sums, times_tested)
     return MethodScores(
         variant,
         settings,
         stacked,
         fitted,
+        _stacked(fine, splits.shape[0]) if fine else stacked,
+        fine_fitted or fitted,
+        parts,
         isinstance(splits, ForwardChaining),
         RowScores(share_called, rank, np.exp(-mean_loss), calibrated),
         defined_mean(np.array(weights), 0),

@@ -12,6 +12,7 @@ from cawnb.prepare.scale import NominalScale, Scaler, Scaling
 from cawnb.solvers.losses import cll, sigmoid
 from cawnb.solvers.newton import newton
 from cawnb.solvers.objective import Design, Objective, Rows
+from cawnb.solvers.sparse_newton import sparse_newton
 
 # Too small to move an ordinary fit, but it gives separable data one finite answer.
 SMALLEST_L2 = 1e-8
@@ -108,7 +109,10 @@ class LogisticLearner:
         history = None
         if self.solver == "newton":
             start = np.zeros((len(grid), prepared.width + 1))
-            solution = newton(objective, grid, start, (-np.inf, np.inf), EXACT)
+            if objective.design.is_sparse:
+                solution = sparse_newton(objective, grid, start, EXACT)
+            else:
+                solution = newton(objective, grid, start, (-np.inf, np.inf), EXACT)
             theta, value, converged = solution.weights, solution.value, solution.converged
         else:
             features = _with_bias(prepared.features(sample.columns)).T.copy()

@@ -2,13 +2,21 @@
 
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
+from math import prod
 from pathlib import Path
 from typing import Any
 
 from cawnb.config.classifiers import classifier_version
 from cawnb.config.schema import Config, DatasetEntry, Tutorial
 from cawnb.models.methods import Variant
-from cawnb.plan.sizing import ASSUMED_DOWNLOAD_BYTES, Request, batches, drawing_batches
+from cawnb.plan.sizing import (
+    ASSUMED_DOWNLOAD_BYTES,
+    AUTO_MARGIN,
+    Request,
+    batches,
+    drawing_batches,
+    planned,
+)
 from cawnb.plan.sources import Source, reading_options
 from cawnb.plan.stage import Stage, flattened, package_versions, version_of
 from cawnb.steps.catalogue import STEPS
@@ -104,7 +112,7 @@ class Plan:
             "scoring": entry.goal,
         }
         scores = stages["score_dataset"].add(
-            name, scored, scoring, request=Request(once.size, config.cv.repeats)
+            name, scored, scoring, request=Request(once.size, planned(config.cv)[1])
         )
         if entry.tutorial:
             self._add_tutorial(name, dataset, entry.tutorial, once)
@@ -194,9 +202,10 @@ class Plan:
             cv = cv.model_copy(update={"repeats": 1})
         outputs = []
         for start, stop in batches(cv, _size(source)):
-            request = Request(_size(source), stop - start)
-            batch = {"batch": [start, stop, cv.folds * cv.repeats]}
-            span = f"folds {start}-{stop - 1}"
+            is_auto = "auto" in (cv.folds, cv.repeats)
+            request = Request(_size(source), (stop - start) * (AUTO_MARGIN if is_auto else 1))
+            batch = {"batch": [start, stop, prod(planned(cv))]}
+            span = f"batch {start}" if is_auto else f"folds {start}-{stop - 1}"
             prepared = self.stages["prepare_folds"].add(
                 f"{name}, {kind.lower()}, {span}", data, preparing | batch, request=request
             )
@@ -223,7 +232,7 @@ class Plan:
             "tests": [dataset.test for dataset in every],
             "test_fits": [dataset.test_fits for dataset in every],
         }
-        request = Request(max(sizes), self.config.cv.repeats * -(-sum(sizes) // max(*sizes, 1)))
+        request = Request(max(sizes), planned(self.config.cv)[1] * -(-sum(sizes) // max(*sizes, 1)))
         tables = self.stages["write_tables"].add(name, scores | predictions, {}, request=request)
         for batch in drawing_batches(list(files)):
             drawn = {"scores": [files[dataset].scores for dataset in batch]}
@@ -231,9 +240,7 @@ class Plan:
         figures = self.stages["draw_summary"].add(name, scores, {})
         packages = package_versions() | self._peers
         sources = {label: path for dataset in every for label, path in dataset.sources.items()}
-        cv = self.config.cv
         provenance = {
-            "Cross-validation": f"{cv.repeats} × {cv.folds} folds, where no column gives them",
             "Seed": self.config.seed,
             "Packages": ", ".join(f"{package} {version}" for package, version in packages.items()),
         }
@@ -258,7 +265,7 @@ class Plan:
         identity = digest(_settings(self.config), package_hash(), packages, self._outside_code)
         return self.stages["publish_version"].add(
             name,
-            {"parts": parts, "sources": sources},
+            {"parts": parts, "sources": sources, "folds": {k: v.folds for k, v in files.items()}},
             {"identity": identity, "packages": packages},
             {"config": self.config.as_written(), "intermediates": list(self.outputs())},
         )

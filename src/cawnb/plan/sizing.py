@@ -4,7 +4,7 @@ Sizes are bytes of text. The rates are several times those measured in docs/clus
 """
 
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, prod
 
 from cawnb.config.schema import CrossValidation
 
@@ -12,6 +12,8 @@ BYTES_PER_JOB = 20_000_000
 ASSUMED_DOWNLOAD_BYTES = 400_000
 # Below this, reading, splitting and scoring take less time than waiting in a queue.
 SMALL_BYTES = 3_000_000
+# Under `auto`, a file with few positives gets many more folds than were planned.
+AUTO_MARGIN = 5
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,14 @@ class Request:
         return (10 + ceil(self.passes * (0.02 + 0.3 * self.size / 1e6))) * 2 ** (attempt - 1)
 
 
+def planned(cv: CrossValidation) -> tuple[int, int]:
+    """The folds and repeats. Only the data settles `auto`, and the batches are scaled to that."""
+    return 3 if cv.folds == "auto" else cv.folds, 1 if cv.repeats == "auto" else cv.repeats
+
+
 def batches(cv: CrossValidation, size: int) -> list[tuple[int, int]]:
     """Ranges of folds, numbered through all the repeats."""
-    total = cv.folds * cv.repeats
+    total = prod(planned(cv))
     folds = cv.folds_per_job
     if folds == "auto":
         folds = ceil(total / ceil(total / max(BYTES_PER_JOB // max(size, 1), 1)))

@@ -18,6 +18,10 @@ from cawnb.storage import atomic
 
 # Inner models that had seen less than this would say little about the one fitted on all.
 INNER_FIRST_SHARE = 1 / 3
+# From this many positives, the intervals rest on parts of the folds, so few folds will do.
+MANY_POSITIVES, PARTS = 300, 30
+# The fewest positives, the folds and the repeats.
+EFFORTS = ((3000, 3, 1), (MANY_POSITIVES, 5, 1), (100, 10, 3), (0, 10, 5))
 
 
 class Batch(NamedTuple):
@@ -46,6 +50,9 @@ class Splits(ABC):
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         return (self.rows(repeat, fold) for repeat, fold in np.ndindex(self.shape))
 
+    def parts_of_a_fold(self, sample: Sample) -> int:
+        return 1
+
     def places(self, batch: Batch) -> list[tuple[int, int]]:
         """Each repeat and fold of a batch, scaled to a number that only the data may reveal."""
         repeats, folds = self.shape
@@ -67,14 +74,20 @@ class KFold(Splits):
     """Each fold is tested against all the rest. `assignments` has axes (repeat, row)."""
 
     assignments: np.ndarray
+    is_random: bool = False
 
     @classmethod
     def stratified(cls, sample: Sample, folds: int, seeds: list[int]) -> "KFold":
-        return cls(np.array([assign_folds(sample, folds, seed) for seed in seeds]))
+        return cls(np.array([assign_folds(sample, folds, seed) for seed in seeds]), True)
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.assignments), int(self.assignments[0].max()) + 1
+
+    def parts_of_a_fold(self, sample: Sample) -> int:
+        repeats, folds = self.shape
+        is_few = self.is_random and repeats == 1 and 3 <= folds < 10
+        return PARTS // folds if is_few and most_folds(sample) >= MANY_POSITIVES else 1
 
     def rows(self, repeat: int, fold: int) -> tuple[np.ndarray, np.ndarray]:
         held_out = self.assignments[repeat] == fold
@@ -120,6 +133,18 @@ class ForwardChaining(Splits):
     def rows(self, repeat: int, fold: int) -> tuple[np.ndarray, np.ndarray]:
         tested = (self.period == fold + 1) & self.testable
         return np.flatnonzero(self.period <= fold), np.flatnonzero(tested)
+
+
+def effort(sample: Sample, folds: int | str, repeats: int | str) -> tuple[int, int]:
+    """What `auto` stands for. The fewer the rarer class's rows or groups, the more it does."""
+    rare = most_folds(sample)
+    usual_folds, usual_repeats = next(design for least, *design in EFFORTS if rare >= least)
+    # Under `time` the periods are the sample, so a few would give a wide interval.
+    usual_folds = max(min(usual_folds if sample.time is None else 10, rare), 2)
+    return (
+        usual_folds if isinstance(folds, str) else folds,
+        usual_repeats if isinstance(repeats, str) else repeats,
+    )
 
 
 def outer_splits(data: Dataset, name: str, seed: int, folds: int, repeats: int) -> Splits:

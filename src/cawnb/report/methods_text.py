@@ -47,6 +47,8 @@ def _sentences(result: DatasetResult) -> Iterator[str]:
             yield f"Where a method allows it, risk could only {way} with {listing(names, 99)}."
     if result.periods:
         yield "The 95% intervals use a jackknife over periods, allowing for autocorrelation."
+    elif result.rests_on_parts:
+        yield "The 95% intervals use a jackknife over about 30 parts of the folds."
     else:
         yield "The 95% intervals use a jackknife over folds with Nadeau and Bengio's correction."
     if len(result.variants) > 1:

@@ -138,7 +138,7 @@ def newton(
     """Each λ takes its own steps, so its result does not depend on the rest of the grid."""
     count, width = start.shape
     # With far more weights than rows, a Hessian costs more than many gradients.
-    if objective.design.is_sparse or width > min(WIDEST, max(WIDE, objective.design.rows)):
+    if width > min(WIDEST, max(WIDE, objective.design.rows)):
         return lbfgs(objective, balances, start, bounds)
     if count > 1 and (width > WIDE or count * width**2 > HESSIAN_CELLS_AT_ONCE):
         parts = [

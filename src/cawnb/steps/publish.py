@@ -5,6 +5,7 @@ import platform
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ import yaml
 
 from cawnb.errors import InputError
 from cawnb.steps.dependencies import PACKAGE, package_hash
-from cawnb.steps.seals import Checksums, is_damaged, sealed_checksum
+from cawnb.steps.seals import Checksums, is_damaged, sealed_checksum, sealed_notes
 from cawnb.storage import (
     atomic,
     digest,
@@ -31,6 +32,7 @@ FORMAT_VERSION = 1
 def publish_version(
     parts: list[str],
     sources: dict[str, str],
+    folds: dict[str, str],
     config: dict[str, Any],
     identity: str,
     packages: dict[str, str],
@@ -55,8 +57,10 @@ def publish_version(
         with atomic(results / name) as staging:
             for part in parts:
                 ignored = shutil.ignore_patterns("closing.txt", ".snakemake_timestamp")
-                shutil.copytree(part, staging, dirs_exist_ok=True, ignore=ignored)
-            write_text(staging / "config.yaml", _portable(config, results / name))
+                shutil.copytree(
+                    part, staging, dirs_exist_ok=True, ignore=ignored, copy_function=_share
+                )
+            write_text(staging / "config.yaml", _portable(config, folds, results / name))
             write_json(staging / "manifest.json", _manifest(staging, facts))
         if not is_whole(results / name, checksums):
             raise InputError(f"{results / name} does not read back as written. Check the disk.")
@@ -65,6 +69,14 @@ def publish_version(
         link.symlink_to(name, target_is_directory=True)
     manifest = file_checksum(results / name / "manifest.json")
     write_json(output, {"version": name, "manifest": manifest, "closing": closing})
+
+
+def _share(source: str, target: str) -> None:
+    """Predictions are large, and no one edits them in place, so one copy on disk serves."""
+    if source.endswith(".parquet"):
+        with suppress(OSError):
+            return os.link(source, target)
+    shutil.copy2(source, target)
 
 
 def is_whole(version: Path, checksums: Checksums, facts: dict[str, Any] | None = None) -> bool:
@@ -89,14 +101,24 @@ def gather_part(folders: list[str], part: str, output: str) -> None:
     print(f"\nThe {part} are in {place}\n", file=sys.__stdout__, flush=True)
 
 
-def _portable(config: dict[str, Any], version: Path) -> str:
+def _portable(config: dict[str, Any], folds: dict[str, str], version: Path) -> str:
     """The config with paths relative to the version, so that it runs again from there."""
     del config["output"], config["cv"]["folds_per_job"]
     for entry in config["datasets"].values():
         for key in entry.keys() & {"path", "test"}:
             if not is_url(entry[key]):
                 entry[key] = os.path.relpath(entry[key], version)
-    return yaml.safe_dump(config, allow_unicode=True, sort_keys=False, default_flow_style=None)
+    chosen, remarks = {name: sealed_notes(path) for name, path in folds.items()}, ""
+    for key, values in zip(("folds", "repeats"), zip(*chosen.values(), strict=True), strict=True):
+        if len(set(values)) == 1:
+            config["cv"][key] = values[0]
+        else:
+            pairs = ", ".join(
+                f"{value} for {name!a}" for name, value in zip(chosen, values, strict=True)
+            )
+            remarks += f"# `{key}: auto` chose {pairs}.\n"
+    style: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "default_flow_style": None}
+    return remarks + yaml.safe_dump(config, **style)
 
 
 def _facts(

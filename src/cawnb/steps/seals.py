@@ -34,8 +34,10 @@ class Checksums:
 
     def of(self, path: Path, afresh: bool = False, settling_seconds: float = 0) -> str:
         """A file younger than `settling_seconds` could change again within the clock's tick."""
-        status, key = path.stat(), str(path.absolute())
-        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        status = path.stat()
+        # By inode, since a version shares its predictions with the work folder.
+        key = f"{status.st_dev}:{status.st_ino}"
+        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         known = self._known.get(key)
         if known and known["stamp"] == stamp and not afresh:
             return known["sha256"]
@@ -61,12 +63,13 @@ def _seal_path(output: Path) -> Path:
     return output.parents[1] / "seals" / output.parent.name / f"{output.name}.json"
 
 
-def write_seal(output: str, notes: list[str]) -> None:
+def write_seal(output: str, notes: list[Any]) -> None:
+    """`notes` are what the step returned."""
     checksums = {name: file_checksum(path) for name, path in _files(Path(output)).items()}
     _write_checked(_seal_path(Path(output)), {"files": checksums, "notes": notes})
 
 
-def sealed_notes(output: str) -> list[str]:
+def sealed_notes(output: str) -> list[Any]:
     return _read_checked(_seal_path(Path(output))).get("notes", [])
 
 

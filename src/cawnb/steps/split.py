@@ -1,8 +1,12 @@
 from typing import Any
 
 from cawnb.data.dataset import Dataset
-from cawnb.prepare.splits import outer_splits
+from cawnb.prepare.splits import effort, outer_splits
 
 
-def split_folds(dataset: str, name: str, seed: int, cv: dict[str, Any], output: str) -> None:
-    outer_splits(Dataset.load(dataset), name, seed, **cv).save(output)
+def split_folds(dataset: str, name: str, seed: int, cv: dict[str, Any], output: str) -> list[int]:
+    """Returns the folds and the repeats, for the published config."""
+    data = Dataset.load(dataset)
+    chosen = effort(data.sample, **cv)
+    outer_splits(data, name, seed, *chosen).save(output)
+    return list(chosen)

@@ -16,8 +16,10 @@ from cawnb.prepare.splits import inner_splits
 from cawnb.solvers.losses import sigmoid
 
 FOLDS = 5
+# A calibration has only two numbers to learn.
+CALIBRATING_FOLDS = 3
 # With this many rows of each class scored, more inner folds would add time but no precision.
-ENOUGH_ROWS = 5000
+ENOUGH_ROWS = 400
 
 
 class InnerFit(NamedTuple):
@@ -95,10 +97,10 @@ def usable_splits(
 
 
 def inner_predictions(
-    learner: Learner, sample: Sample, grid: Sequence[float], seed: int
+    learner: Learner, sample: Sample, grid: Sequence[float], seed: int, folds: int = FOLDS
 ) -> InnerPredictions | None:
     """None where there are too few rows to split."""
-    parts, fits, splits = [], [], usable_splits(sample, seed, FOLDS, ENOUGH_ROWS)
+    parts, fits, splits = [], [], usable_splits(sample, seed, folds, ENOUGH_ROWS)
     for rows in splits:
         train, test = map(sample.take, rows)
         model = learner.fit(train, learner.preparation.fit(train), grid, seed)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cawnb.data.sample import Sample
 from cawnb.models.decision.goals import IF_NEEDED, Goal
-from cawnb.models.decision.inner import InnerPredictions, inner_predictions
+from cawnb.models.decision.inner import CALIBRATING_FOLDS, InnerPredictions, inner_predictions
 from cawnb.models.learner import ClosedFormLearner, Learner, MixingLearner
 
 GRID = tuple(step / 10 for step in range(11))
@@ -102,7 +102,11 @@ def fit_tuned(
     if is_free and aim.threshold == 0.5 and _has_closed_form(learner, aim.goal):
         model = learner.fit(sample, prepared, grid, seed, aim.goal)
         balances = model.balances.tolist()
-        inner = inner_predictions(learner, sample, balances[-1:], seed) if calibrates else None
+        inner = (
+            inner_predictions(learner, sample, balances[-1:], seed, CALIBRATING_FOLDS)
+            if calibrates
+            else None
+        )
         choice = Choice(np.full(len(balances), 0.5), len(balances) - 1, [])
         return Tuned(model, balances, choice, inner)
     balances = list(grid or aim.candidates)
@@ -110,7 +114,7 @@ def fit_tuned(
     inner = inner_predictions(learner, sample, balances, seed) if is_tuned else None
     choice = choose(inner, balances, aim.candidates, aim.goal, aim.threshold)
     if calibrates and not is_tuned:
-        inner = inner_predictions(learner, sample, [balances[choice.best]], seed)
+        inner = inner_predictions(learner, sample, [balances[choice.best]], seed, CALIBRATING_FOLDS)
     elif inner:
         inner = inner.at(choice.best)
     if not grid:
