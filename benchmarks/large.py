@@ -10,7 +10,11 @@ from benchmarks.projects import empty_seconds, project, snakemake, step_seconds
 
 def measure(folder: Path) -> Iterator[Row]:
     path = synthetic_csv(folder, 1_000_000)
-    place = project(folder / "large", {"large": {"path": str(path), "target": "y"}})
+    place = project(
+        folder / "large",
+        {"large": {"path": str(path), "target": "y"}},
+        cv={"folds": "auto", "repeats": "auto"},
+    )
     cost = snakemake(place)
     yield Row(
         "The largest job", f"{cost.mebibytes:,.0f} MiB", "at most 2 GiB", cost.mebibytes <= 2048

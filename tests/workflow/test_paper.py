@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 
 import numpy as np
 import pandas as pd
@@ -153,9 +152,10 @@ def test_committed_reference_agrees_with_a_fresh_run(run):
 def test_readme_shows_the_reference_table():
     table = (REFERENCE / "tables" / "table-4.2.md").read_text(encoding="utf-8").splitlines()
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    shown = re.findall(rf"^\| (?:{'|'.join(NAMES)}|Mean).*$", readme, re.MULTILINE)
-    assert len(shown) >= 15
-    assert set(shown) <= set(table)
+    means = [line.split("|")[2:] for line in table if line.startswith("| Mean")]
+    assert len(means) == 8
+    for method, _, *figures in means:
+        assert "|".join([method, *figures]).replace(" ", "") in readme.replace(" ", "")
 
 
 def test_manifest_holds_the_checksum_of_every_file(run):

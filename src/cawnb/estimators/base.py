@@ -20,6 +20,7 @@ from cawnb.data.sample import Columns, Sample
 from cawnb.errors import DataWarning, InputError, listing
 from cawnb.estimators.doubts import numbers_as_text, without_evidence
 from cawnb.estimators.frames import as_pandas, positions, recipe_of, retype_columns, type_columns
+from cawnb.estimators.rows import checked_amounts, checked_groups, checked_weights, rarer_class
 from cawnb.models.decision.goals import Goal, threshold_rule
 from cawnb.models.decision.tuning import GRID, Aim
 from cawnb.models.final import FinalModel
@@ -91,7 +92,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         sample, recipe = self._sample(X, y, sample_weight, groups)
         goal = goal.sized(sample.weight.sum())
         if goal.column:
-            sample = replace(sample, amount=_amounts(goal.column, sample))
+            sample = replace(sample, amount=checked_amounts(goal.column, sample))
         seed = int(check_random_state(self.random_state).randint(2**31))
         grid = GRID if self.balance == "auto" else (float(self.balance),)
         rule = threshold_rule(self.scoring, self.balance == "auto")
@@ -269,8 +270,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             raise InputError("Input y contains NaN or infinity. Leave those rows out.")
         check_classification_targets(y)
         check_consistent_length(frame, y)
-        weight = _weights(sample_weight, len(y))
-        group = _groups(groups, len(y))
+        weight = checked_weights(sample_weight, len(y))
+        group = checked_groups(groups, len(y))
         if not weight.all():
             group = None if group is None else group[weight > 0]
             frame, y, weight = frame.iloc[weight > 0], y[weight > 0], weight[weight > 0]
@@ -296,7 +297,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         if len(classes) > 2:
             raise InputError(f"Only binary classification is supported. Merge these: {shown}.")
         if self.pos_label is None:
-            position = _rarer(y == classes[1], weight)
+            position = rarer_class(y == classes[1], weight)
             self._warn_if_even(classes.tolist()[position], y)
         elif self.pos_label in classes.tolist():
             position = classes.tolist().index(self.pos_label)
@@ -360,47 +361,3 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
         return tags
-
-
-def _rarer(is_second: np.ndarray, weight: np.ndarray) -> int:
-    """Whole weights are counts of rows. Others, such as balanced ones, say nothing about rarity."""
-    rows, totals = np.bincount(is_second), np.bincount(is_second, weight)
-    if (weight % 1).any() or totals[0] == totals[1]:
-        return int(rows[1] <= rows[0])
-    rarer = int(totals.argmin())
-    if rows[rarer] > rows[1 - rarer]:
-        message = (
-            "By sample_weight, the class with more rows is the rarer, and so the positive one."
-        )
-        warnings.warn(f"{message} Set pos_label to choose.", DataWarning, stacklevel=6)
-    return rarer
-
-
-def _amounts(name: str, sample: Sample) -> np.ndarray:
-    (j,) = positions("scoring", [name], [column.name for column in sample.columns])
-    amount = np.where(sample.label, sample.columns[j].values, 0)
-    if sample.columns[j].categories is not None or not (amount >= 0).all():
-        raise InputError(f"scoring: every positive row needs a cost of 0 or more in {name!r}.")
-    return amount
-
-
-def _groups(groups: Any, rows: int) -> np.ndarray | None:
-    if groups is None:
-        return None
-    codes = pd.factorize(np.asarray(groups).ravel())[0]
-    if codes.shape != (rows,) or codes.min() < 0:
-        raise InputError(f"groups must give each of the {rows} rows a value that is not missing.")
-    return codes
-
-
-def _weights(sample_weight: Any, rows: int) -> np.ndarray:
-    if sample_weight is None:
-        return np.ones(rows)
-    weight = np.asarray(sample_weight, float)
-    if weight.shape != (rows,):
-        raise InputError(f"sample_weight has shape {weight.shape}; expected ({rows},).")
-    if not np.isfinite(weight).all() or (weight < 0).any():
-        raise InputError("sample_weight must be finite and not negative.")
-    if not weight.any():
-        raise InputError("Every sample weight is zero. At least one must be above zero.")
-    return weight

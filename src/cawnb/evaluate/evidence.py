@@ -57,10 +57,11 @@ def gather_evidence(scores: list[MethodScores], thresholds: list[float]) -> list
             if isinstance(s.balance, float) and s.balance > 0 and s.threshold == 0.5
         ]
         path = method.jackknife[:, on_path]
-        gain = _gains(path.whole, curve.whole), _gains(path.deleted, curve.deleted)
+        whole, deleted = _gains(path.whole, curve.whole), _gains(path.deleted, curve.deleted)
+        gain = Jackknife(whole, deleted, method.is_serial, method.parts)
         estimates = {
             "lambda-steers": difference(path[_RECALL, 0], path[_RECALL, -1]),
-            "beats-threshold": Jackknife(*gain, method.is_serial).estimate(),
+            "beats-threshold": gain.over_folds(gain.value, gain.pseudo_values),
         }
         for claim in ("recall-higher", "f1-higher", "accuracy-close"):
             metric = PLACE[claim.partition("-")[0]]

@@ -68,12 +68,13 @@ class Jackknife:
         return folds * self.whole[..., None] - (folds - 1) * self.deleted
 
     def estimate(self) -> "Uncertain":
-        return self.uncertain(self.value, self.pseudo_values)
-
-    def uncertain(self, value: np.ndarray, pseudo_values: np.ndarray) -> "Uncertain":
         if self.parts > 1:
-            return over_parts(value, pseudo_values, self.parts)
-        return (over_periods if self.is_serial else nadeau_bengio)(value, pseudo_values)
+            return over_parts(self.value, self.pseudo_values, self.parts)
+        return self.over_folds(self.value, self.pseudo_values)
+
+    def over_folds(self, value: np.ndarray, pseudo_values: np.ndarray) -> "Uncertain":
+        variance = over_periods if self.is_serial else nadeau_bengio
+        return variance(value, _by_fold(pseudo_values, self.parts))
 
 
 class Uncertain(NamedTuple):
@@ -104,10 +105,14 @@ def nadeau_bengio(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:
     return Uncertain(value, (1 / (repeats * folds) + 1 / (folds - 1)) * spread, folds - 1)
 
 
+def _by_fold(pseudo_values: np.ndarray, parts: int) -> np.ndarray:
+    return defined_mean(pseudo_values.reshape(*pseudo_values.shape[:-1], -1, parts))
+
+
 def over_parts(value: np.ndarray, pseudo_values: np.ndarray, parts: int) -> Uncertain:
     """Parts show how much the rows matter, and whole folds how much the models differ too."""
     series = pseudo_values[..., 0, :]
-    folds = defined_mean(series.reshape(*series.shape[:-1], -1, parts))
+    folds = _by_fold(series, parts)
     variances = (defined_variance(each) / each.shape[-1] for each in (series, folds))
     return Uncertain(value, OVERLAP * np.fmax(*variances), series.shape[-1] - 1)
 
@@ -126,7 +131,8 @@ def over_periods(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:
 
 
 def difference(first: Jackknife, second: Jackknife) -> Uncertain:
-    return first.uncertain(first.value - second.value, first.pseudo_values - second.pseudo_values)
+    """Always over whole folds: much of a difference is the luck of training, which parts miss."""
+    return first.over_folds(first.value - second.value, first.pseudo_values - second.pseudo_values)
 
 
 def mean_of(parts: list[Uncertain]) -> Uncertain:

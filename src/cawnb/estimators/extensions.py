@@ -1,0 +1,221 @@
+"""Our own models as scikit-learn estimators."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cawnb.estimators.base import BinaryEstimator
+from cawnb.models.boosted.learner import BoostedLearner
+from cawnb.models.boosted.model import BoostedModel
+from cawnb.models.smooth.learner import SmoothLearner
+from cawnb.models.smooth.model import SmoothModel
+
+
+class SmoothCAWNBClassifier(BinaryEstimator):
+    """Our extension of CAWNBλ: smoothed evidence, slopes and interactions, weighted by λ-CLL.
+
+    Parameters
+    ----------
+    balance : float or "auto", default="auto"
+        λ, from 0 to 1. For an F-score or the G-mean, "auto" works it out from the model's own
+        probabilities. For another `scoring`, it searches as `CAWNBClassifier` does.
+    interactions : int, default=None
+        The most joint tables and products to add. None is 20, growing to 60 on long data.
+        With 0, each attribute acts alone.
+    l2 : float, default=2.0
+        Adds l2·‖w‖² to the summed loss.
+    increasing : list of str or int, default=None
+        Numeric columns in which the positive class's probability may only rise, in every row.
+    decreasing : list of str or int, default=None
+        Likewise, in which it may only fall.
+    nominal : "all" or list of str or int, default=None
+        Numeric columns to treat as categories. Text, category and boolean columns always are.
+    missing_as_category : bool, default=False
+        Treat a missing value as a value of its own.
+    pos_label : int, str or bool, default=None
+        The class that λ favours. None is the rarer one.
+    scoring : str, default=None
+        The goal: "f1", "g_measure", "g_mean", an F-beta such as "f2", "cost=20" (a miss costs 20
+        false alarms), or a floor such as "recall>=0.9" or "precision>=0.8". `balance="auto"`
+        pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
+        With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
+        "average_precision", "roc_auc" and "log_loss" choose λ, and move the threshold for F1.
+        "cost=amount" takes each miss's cost from that column. "top=2%" or "top=100" moves the
+        threshold so as to flag that part of as many rows as `fit` had.
+    calibrate : bool, default=False
+        Prepare `predict_calibrated_proba`, from out-of-fold predictions.
+    random_state : int, RandomState or None, default=0
+        Seeds the inner folds, and the sampling of very long data.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels, sorted.
+    pos_label_ : int, str or bool
+        The positive label.
+    balance_ : float
+        The λ that was used.
+    threshold_ : float
+        The probability from which `predict` gives the positive label.
+    converged_ : bool
+        Whether the solver converged. If not, `fit` also warns.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        The mean size of each attribute's share in training, scaled to sum to 1.
+    n_features_in_ : int
+        The number of columns that `fit` had.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were all text.
+    objective_ : float
+        The penalised loss on the training data.
+
+    References
+    ----------
+    docs/models.md gives the recipe, and docs/benchmarks.md the evidence.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from cawnb import SmoothCAWNBClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> model = SmoothCAWNBClassifier().fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.9
+    True
+    >>> model.explain(X[:5]).shape
+    (5, 31)
+    """
+
+    _family = SmoothModel
+
+    def __init__(
+        self,
+        balance: float | str = "auto",
+        *,
+        interactions: int | None = None,
+        l2: float = 2.0,
+        increasing: Sequence[str | int] | None = None,
+        decreasing: Sequence[str | int] | None = None,
+        nominal: str | Sequence[str | int] | None = None,
+        missing_as_category: bool = False,
+        pos_label: Any = None,
+        scoring: str | None = None,
+        calibrate: bool = False,
+        random_state: Any = 0,
+    ):
+        self.balance = balance
+        self.interactions = interactions
+        self.l2 = l2
+        self.increasing = increasing
+        self.decreasing = decreasing
+        self.nominal = nominal
+        self.missing_as_category = missing_as_category
+        self.pos_label = pos_label
+        self.scoring = scoring
+        self.calibrate = calibrate
+        self.random_state = random_state
+
+    def _learner(self) -> SmoothLearner:
+        self._require_choice("missing_as_category", (False, True))
+        self._require_number("l2", 0)
+        if self.interactions is not None:
+            self._require_number("interactions", 0, whole=True, also=" or None")
+        return SmoothLearner(self.interactions, self.l2, self.missing_as_category)
+
+    def _expose(self, model: SmoothModel) -> None:
+        self.objective_ = float(model.loss[0])
+
+
+class BoostedCAWNBClassifier(BinaryEstimator):
+    """The recommended model: smooth evidence mixed with boosted tables of up to three attributes.
+
+    It chooses its penalty, its rounds and its mix from the training rows.
+
+    Parameters
+    ----------
+    balance : float or "auto", default="auto"
+        λ, from 0 to 1. For an F-score or the G-mean, "auto" works it out from the model's own
+        probabilities. For another `scoring`, it searches as `CAWNBClassifier` does.
+    increasing : list of str or int, default=None
+        Numeric columns in which the positive class's probability may only rise, in every row.
+    decreasing : list of str or int, default=None
+        Likewise, in which it may only fall.
+    nominal : "all" or list of str or int, default=None
+        Numeric columns to treat as categories. Text, category and boolean columns always are.
+    missing_as_category : bool, default=True
+        Treat a missing value as a value of its own. The tables learn from gaps either way.
+    pos_label : int, str or bool, default=None
+        The class that λ favours. None is the rarer one.
+    scoring : str, default=None
+        The goal: "f1", "g_measure", "g_mean", an F-beta such as "f2", "cost=20" (a miss costs 20
+        false alarms), or a floor such as "recall>=0.9" or "precision>=0.8". `balance="auto"`
+        pursues it by λ, and for a cost or a floor by the threshold too if it must, with a warning.
+        With a fixed λ the threshold moves. None chooses λ by F1, and keeps the threshold at 0.5.
+        "average_precision", "roc_auc" and "log_loss" choose λ, and move the threshold for F1.
+        "cost=amount" takes each miss's cost from that column. "top=2%" or "top=100" moves the
+        threshold so as to flag that part of as many rows as `fit` had.
+    calibrate : bool, default=True
+        Prepare `predict_calibrated_proba`, from the inner folds that it has anyway.
+    random_state : int, RandomState or None, default=0
+        Seeds the inner folds, and the rows and columns of each round.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels, sorted.
+    pos_label_ : int, str or bool
+        The positive label.
+    balance_ : float
+        The λ that was used.
+    threshold_ : float
+        The probability from which `predict` gives the positive label.
+    converged_ : bool
+        Whether the solver converged. If not, `fit` also warns.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        The mean size of each attribute's share in training, scaled to sum to 1.
+    n_features_in_ : int
+        The number of columns that `fit` had.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were all text.
+
+    References
+    ----------
+    docs/models.md gives the recipe, and docs/benchmarks.md the evidence.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from cawnb import BoostedCAWNBClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> model = BoostedCAWNBClassifier().fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.9
+    True
+    >>> model.explain(X[:5]).shape
+    (5, 31)
+    """
+
+    _family = BoostedModel
+
+    def __init__(
+        self,
+        balance: float | str = "auto",
+        *,
+        increasing: Sequence[str | int] | None = None,
+        decreasing: Sequence[str | int] | None = None,
+        nominal: str | Sequence[str | int] | None = None,
+        missing_as_category: bool = True,
+        pos_label: Any = None,
+        scoring: str | None = None,
+        calibrate: bool = True,
+        random_state: Any = 0,
+    ):
+        self.balance = balance
+        self.increasing = increasing
+        self.decreasing = decreasing
+        self.nominal = nominal
+        self.missing_as_category = missing_as_category
+        self.pos_label = pos_label
+        self.scoring = scoring
+        self.calibrate = calibrate
+        self.random_state = random_state
+
+    def _learner(self) -> BoostedLearner:
+        self._require_choice("missing_as_category", (False, True))
+        return BoostedLearner(self.missing_as_category)

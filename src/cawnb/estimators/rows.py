@@ -1,0 +1,55 @@
+"""What `fit` is told about each row, besides its attributes."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cawnb.data.sample import Sample
+from cawnb.errors import DataWarning, InputError
+from cawnb.estimators.frames import positions
+
+
+def rarer_class(is_second: np.ndarray, weight: np.ndarray) -> int:
+    """Whole weights are counts of rows. Others, such as balanced ones, say nothing about rarity."""
+    rows, totals = np.bincount(is_second), np.bincount(is_second, weight)
+    if (weight % 1).any() or totals[0] == totals[1]:
+        return int(rows[1] <= rows[0])
+    rarer = int(totals.argmin())
+    if rows[rarer] > rows[1 - rarer]:
+        message = (
+            "By sample_weight, the class with more rows is the rarer, and so the positive one."
+        )
+        warnings.warn(f"{message} Set pos_label to choose.", DataWarning, stacklevel=6)
+    return rarer
+
+
+def checked_amounts(name: str, sample: Sample) -> np.ndarray:
+    (j,) = positions("scoring", [name], [column.name for column in sample.columns])
+    amount = np.where(sample.label, sample.columns[j].values, 0)
+    if sample.columns[j].categories is not None or not (amount >= 0).all():
+        raise InputError(f"scoring: every positive row needs a cost of 0 or more in {name!r}.")
+    return amount
+
+
+def checked_groups(groups: Any, rows: int) -> np.ndarray | None:
+    if groups is None:
+        return None
+    codes = pd.factorize(np.asarray(groups).ravel())[0]
+    if codes.shape != (rows,) or codes.min() < 0:
+        raise InputError(f"groups must give each of the {rows} rows a value that is not missing.")
+    return codes
+
+
+def checked_weights(sample_weight: Any, rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(rows)
+    weight = np.asarray(sample_weight, float)
+    if weight.shape != (rows,):
+        raise InputError(f"sample_weight has shape {weight.shape}; expected ({rows},).")
+    if not np.isfinite(weight).all() or (weight < 0).any():
+        raise InputError("sample_weight must be finite and not negative.")
+    if not weight.any():
+        raise InputError("Every sample weight is zero. At least one must be above zero.")
+    return weight
