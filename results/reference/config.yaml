@@ -50,6 +50,7 @@ datasets:
     target: site
     positive: [ME1, ME2, ME3]
     drop: [name]
+    numeric: [alm]
     missing_as_category: false
     lambda: 0.5
     match_case: false
