@@ -47,7 +47,7 @@ def test_released_pickles_open_in_a_process_that_has_imported_nothing():
 def test_new_pickle_names_no_inner_class_and_a_newer_one_is_refused():
     model = joblib.load(RELEASED / "pickles-1/smooth.joblib")
     assert set(re.findall(rb"cawnb[\w.]*", pickle.dumps(model, 0))) == {
-        b"cawnb.estimators.classifiers"
+        b"cawnb.estimators.extensions"
     }
     with pytest.raises(ValueError, match="Upgrade cawnb"):
         clone(model).__setstate__(model.__getstate__() | {"_pickle_version": 99})

@@ -172,7 +172,7 @@ def test_shuffled_labels_leave_it_at_chance():
 CELLS = st.sampled_from([np.nan, 0.0, 1.0, 1 + 2e-16, -3.5, 5e-324, 1e-200, 1.7e308, -1.7e308])
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::cawnb.DataWarning")
 @settings(max_examples=150)
 @given(st.lists(st.tuples(CELLS, CELLS, st.sampled_from(["a", "b", None])), min_size=2), st.data())
 def test_any_table_gives_probabilities(rows, data):

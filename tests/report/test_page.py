@@ -203,7 +203,8 @@ def test_page_follows_the_readers_questions_and_own_data_has_the_claims_last(vis
 
 def test_terms_are_explained_where_they_first_appear_and_verdicts_show_their_rule(visit):
     page, _ = visit("paper")
-    text = page.locator("main").text_content()
+    # The heading is the run's name.
+    text = page.locator("main").text_content().strip().removeprefix("paper")
     for term, meaning in (
         ("λ", "naive Bayes with learned weights"),
         ("CLL", "log-likelihood"),

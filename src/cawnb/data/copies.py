@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cawnb.data.sample import Column, Sample
+from cawnb.data.sample import MISSING, Column, Sample
 
 
 def _row_keys(sample: Sample) -> np.ndarray:
@@ -48,15 +48,21 @@ def copied_rows(sample: Sample, side: np.ndarray | None) -> np.ndarray:
     return (np.bincount(pattern, side != side[first][pattern]) > 0)[pattern]
 
 
+def _renumbered(codes: np.ndarray) -> np.ndarray:
+    """Without holes, which would tell of categories and groups that only other rows have."""
+    known = codes != MISSING
+    return np.where(known, np.searchsorted(np.unique(codes[known]), codes), MISSING)
+
+
 def with_copies_merged(sample: Sample) -> Sample:
     """Copies become one weighted row, so that no inner fold is tested on a row that it has seen.
 
     The rows come in an order that depends on their values alone.
     """
-    design = [
-        key for key in (sample.label, sample.group, sample.time, sample.amount) if key is not None
-    ]
-    keys = _row_keys(replace(sample, columns=(*sample.columns, *(Column("", k) for k in design))))
+    values = [c.values if c.categories is None else _renumbered(c.values) for c in sample.columns]
+    group = None if sample.group is None else _renumbered(sample.group)
+    values += [key for key in (sample.label, group, sample.time, sample.amount) if key is not None]
+    keys = _row_keys(replace(sample, columns=tuple(Column("", key) for key in values)))
     _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
     merged = replace(sample.take(first), weight=np.bincount(pattern, sample.weight))
     if len(merged) == len(sample) or _chance_of_a_twin(merged) < 0.001:

@@ -4,6 +4,7 @@ import logging
 import re
 import sys
 import time
+from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
@@ -60,8 +61,14 @@ class Snakemake:
 
     @property
     def queued_jobs(self) -> list[str | None]:
-        """In a queued job, the `job` wildcard of each thing that it is to make."""
-        return [spec.wildcards_dict.get("job") for spec in self._workflow.dag_settings.target_jobs]
+        """In a queued job, the `job` wildcard of each thing that it is to make.
+
+        From the command line, since the Snakefile is parsed before the targets reach the settings.
+        """
+        parser = ArgumentParser(add_help=False, allow_abbrev=False)
+        parser.add_argument("--target-jobs", nargs="+", default=[])
+        targets = parser.parse_known_args()[0].target_jobs
+        return [target.partition(":job=")[2] or None for target in targets]
 
     def take_config(self) -> tuple[list[Path], dict[str, Any]]:
         """The config files, and the values of --config. Queued jobs then get neither.
