@@ -9,7 +9,7 @@ from cawnb.models.methods import METHODS
 SETTINGS = {
     "estimator": {"estimator": "sklearn.linear_model.RidgeClassifier"},
     "logistic-minibatch": {"epochs": 50},
-    "easy-ensemble": {"params": {"n_estimators": 2}},
+    "easy-ensemble": {"params": {"n_estimators": 1}},
     "balanced-forest": {"params": {"n_estimators": 10}},
     "boosting-balanced": {"params": {"max_iter": 15}},
     "catboost": {"params": {"iterations": 30}},

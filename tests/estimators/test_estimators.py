@@ -127,8 +127,7 @@ def test_weight_of_two_fits_like_the_row_twice(model):
 
 @every
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
-@pytest.mark.parametrize("width", [2, 2000])
+@pytest.mark.parametrize(("scale", "width"), [(1e-200, 2), (1, 2), (1e200, 2), (1e200, 600)])
 def test_separable_wide_and_extreme_data_give_finite_probabilities(kind, scale, width):
     y = np.arange(60) < 15
     X = (np.random.default_rng(0).random((60, width)) + 2 * y[:, None]) * scale

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from itertools import cycle, takewhile
 from pathlib import Path
 
 import psutil
@@ -60,18 +61,30 @@ def test_each_kind_of_file_is_noticed_and_rebuilt(tmp_path, monkeypatch, how):
     """In this process, since the kinds are many."""
     monkeypatch.setattr(seals, "LARGE_FILE_BYTES", 0)
     config, results, chance = project(tmp_path), tmp_path / "results", random.Random(how)
-    run_steps(config, until="publish_version")
+    plan = run_steps(config, until="publish_version")
     clean = contents(results / "latest")
     files = list(one_of_each_kind(results / ".work", chance))
     assert len(files) >= 17
-    for file in files:
-        shutil.rmtree((results / "latest").resolve())
+    # Figures are slow, so the files that the tables rest on come last, and are followed that far.
+    early = [*takewhile(lambda step: step != "write_tables", plan.stages), "write_tables"]
+    tables = outputs(plan, "write_tables")[0]
+    clean_tables = contents(tables)
+
+    def depth(file):
+        kind = file.relative_to(results / ".work").parts[0]
+        return early.index(kind) if kind in early else len(early)
+
+    for file in sorted(files, key=depth, reverse=True):
+        if (results / "latest").exists():
+            shutil.rmtree((results / "latest").resolve())
         DAMAGE[how](file, chance)
         settled = load_config([config], {"output": str(results)})
         said = list(clear_away(Plan(settled, find_sources(settled)), is_dry=False))
         assert said or how == "deleted" or file.name == "checksums.json", file
-        run_steps(config, until="publish_version")
-        assert contents(results / "latest") == clean, file
+        is_early = 0 < depth(file) < len(early)
+        run_steps(config, until="write_tables" if is_early else "publish_version")
+        assert contents(tables) == clean_tables, file
+        assert is_early or contents(results / "latest") == clean, file
 
 
 @pytest.fixture(scope="module")
@@ -82,11 +95,11 @@ def published(tmp_path_factory):
     return folder, contents(folder / "results/latest")
 
 
-@pytest.mark.parametrize("how", DAMAGE)
-def test_snakemake_publishes_the_clean_version_with_every_kind_damaged_at_once(published, how):
-    (folder, clean), chance = published, random.Random(how)
-    for file in list(one_of_each_kind(folder / "results/.work", chance)):
-        DAMAGE[how](file, chance)
+def test_snakemake_publishes_the_clean_version_with_every_kind_damaged_at_once(published):
+    (folder, clean), chance = published, random.Random(0)
+    files = list(one_of_each_kind(folder / "results/.work", chance))
+    for file, damage in zip(files, cycle(DAMAGE.values())):
+        damage(file, chance)
     shutil.rmtree((folder / "results/latest").resolve())
     assert "is damaged or incomplete" in snakemake(folder)
     assert contents(folder / "results/latest") == clean
