@@ -18,15 +18,20 @@ _SHORT_ID = re.compile(
 )
 
 
+def _overlap(values: np.ndarray, label: np.ndarray) -> bool:
+    """Whether the ranges of the two classes meet."""
+    one, other = (values[side & ~np.isnan(values)] for side in (label, ~label))
+    return bool(len(one) and len(other) and one.min() <= other.max() and other.min() <= one.max())
+
+
 def _gives_the_answer(column: Column, label: np.ndarray) -> bool:
     if column.categories is None:
         absent = np.isnan(column.values)
         if absent.any() and ((absent == label).all() or (absent != label).all()):
             return True
-        sides = [column.values[side & ~absent] for side in (label, ~label)]
-        if absent.mean() > 0.5 or not all(map(len, sides)):
+        if absent.mean() > 0.5 or _overlap(column.values[:1000], label[:1000]):
             return False
-        return bool(sides[0].min() > sides[1].max() or sides[0].max() < sides[1].min())
+        return 0 < label[~absent].mean() < 1 and not _overlap(column.values, label)
     slots = 2 * (column.values.astype(np.intp) - MISSING) + label
     counts = np.bincount(slots, minlength=2 * len(column.categories) + 2).reshape(-1, 2)
     return len(column.categories) <= len(label) / 3 and not counts.all(axis=1).any()

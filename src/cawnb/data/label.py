@@ -1,5 +1,6 @@
 """From a file to a labelled dataset."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from cawnb.data.formats.opening import open_table
 from cawnb.data.formats.table import Table, find_column
 from cawnb.data.guards import guards
 from cawnb.data.options import ReadingOptions
-from cawnb.data.ordering import sorted_by_values
+from cawnb.data.ordering import in_order, order_by_values
 from cawnb.data.recipe import RULES, Recipe
 from cawnb.data.sample import Sample
 from cawnb.errors import InputError, counted, listing, quoted
@@ -150,8 +151,12 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
             "period, name that column in `time`."
         )
     kept = {table.names[j] for j, key in assigned.items() if key in ("numeric", "nominal")}
-    warnings = list(guards(sample, memberships.get("fold"), kept))
-    notes += [*table.warnings, *cautions(sample), *warnings]
+    fold = memberships.get("fold")
+    # Side by side, as each takes a tenth of a long file's time.
+    with ThreadPoolExecutor(1) as pool:
+        order = pool.submit(order_by_values, sample, fold, subgroups)
+        warnings = list(guards(sample, fold, kept))
+        notes += [*table.warnings, *cautions(sample), *warnings]
     attributes = [outcome.attribute for outcome in typed.values() if outcome.attribute]
     target = table.names[special["target"]]
     description = Description(
@@ -175,12 +180,13 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
         amount_name if options.amount else None,
         bands,
     )
-    return Dataset(sample, rows.source_row, description, memberships.get("fold"), tuple(subgroups))
+    dataset = Dataset(sample, rows.source_row, description, fold, tuple(subgroups))
+    return in_order(dataset, order.result())
 
 
 def read_dataset(path: Path, options: ReadingOptions, shown_as: str | None = None) -> Dataset:
     with open_table(path, options, shown_as) as table:
-        return sorted_by_values(_label(table, options))
+        return _label(table, options)
 
 
 def read_test(
@@ -212,4 +218,5 @@ def read_test(
     notes += [*table.warnings, *retyper.warnings()]
     description = replace(trained, reading=table.notes, notes=notes)
     sample = Sample(columns, label, weight, amount=amount)
-    return sorted_by_values(Dataset(sample, rows.source_row, description, None, subgroups))
+    dataset = Dataset(sample, rows.source_row, description, None, subgroups)
+    return in_order(dataset, order_by_values(sample, None, subgroups))

@@ -1,5 +1,6 @@
 """Put rows in an order that depends on their values alone, not on the file."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from cawnb.data.dataset import Dataset
+from cawnb.data.sample import Column, Sample
 
 
 def lexical_order(keys: list[np.ndarray]) -> np.ndarray:
@@ -34,12 +36,17 @@ def lexical_order(keys: list[np.ndarray]) -> np.ndarray:
     return order
 
 
-def sorted_by_values(dataset: Dataset) -> Dataset:
-    sample = dataset.sample
-    keys = sample.weight, sample.time, sample.group, dataset.fold, sample.amount
+def order_by_values(
+    sample: Sample, fold: np.ndarray | None, subgroups: Sequence[Column]
+) -> np.ndarray:
+    keys = sample.weight, sample.time, sample.group, fold, sample.amount
     design = [key for key in keys if key is not None]
-    design += [column.values for column in dataset.subgroups]
-    order = lexical_order([sample.label, *(c.values for c in reversed(sample.columns)), *design])
+    design += [column.values for column in subgroups]
+    return lexical_order([sample.label, *(c.values for c in reversed(sample.columns)), *design])
+
+
+def in_order(dataset: Dataset, order: np.ndarray) -> Dataset:
+    sample = dataset.sample
     fold = None if dataset.fold is None else dataset.fold[order]
     with ThreadPoolExecutor(pa.cpu_count() if len(order) > 50_000 else 1) as pool:
         columns = tuple(pool.map(lambda column: column.take(order), sample.columns))

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pyarrow as pa
 from pyarrow import compute as pc
 
 from cawnb.data.columns.cells import Cells
@@ -25,14 +26,15 @@ def _number_texts(cells: Cells, values: np.ndarray) -> list[str]:
 
 
 def _has_leading_zeros(cells: Cells, values: np.ndarray) -> bool:
-    texts = pc.ascii_ltrim(cells.array, " '")
-    starts = pc.fill_null(pc.starts_with(texts, "0"), False).to_numpy()
-    return bool((values[starts] >= 1).any())
+    # A space, an apostrophe and 0 all sort before 1, and comparing is quicker than trimming.
+    suspects = pc.and_(pc.less(cells.array, "1"), pa.array(values >= 1))
+    texts = pc.ascii_ltrim(cells.array.filter(suspects), " '")
+    return bool(pc.any(pc.starts_with(texts, "0")).as_py())
 
 
 def _same_number(cells: Cells, values: np.ndarray) -> str | None:
     """Whole numbers that differ by leading zeros, or in more digits than a float holds."""
-    is_long = np.fmax.reduce(np.abs(values), initial=0) >= 2**53
+    is_long = (values >= 2.0**53).any() or (values <= -(2.0**53)).any()
     if not (is_long or (cells.is_text and _has_leading_zeros(cells, values))):
         return None
     seen: dict[float, str] = {}

@@ -52,13 +52,20 @@ def _cast(array: pa.ChunkedArray) -> np.ndarray | None:
         return None
 
 
-def _plain_numbers(cells: Cells, marks: Set[str]) -> Numbers | None:
+def _without_gaps(array: pa.ChunkedArray, marks: Set[str]) -> pa.ChunkedArray:
+    array = pc.ascii_trim_whitespace(array)
+    return pc.if_else(pc.is_in(array, _spellings(frozenset(marks))), None, array)
+
+
+def _has_words(array: pa.ChunkedArray, marks: Set[str]) -> bool:
+    return _cast(pc.replace_substring(_without_gaps(array, marks), ",", ".")) is None
+
+
+def _plain_numbers(array: pa.ChunkedArray, marks: Set[str]) -> Numbers | None:
     """The quick way, for columns of ordinary digits."""
-    array, mark = cells.array, "."
-    values = _cast(array)
+    values, mark = _cast(array), "."
     if values is None:
-        array = pc.ascii_trim_whitespace(array)
-        array = pc.if_else(pc.is_in(array, _spellings(frozenset(marks))), None, array)
+        array = _without_gaps(array, marks)
         values = _cast(array)
     if values is None and not pc.any(pc.match_substring(array, ".")).as_py():
         values, mark = _cast(pc.replace_substring(array, ",", ".")), ","
@@ -124,7 +131,9 @@ def _spelt_numbers(cells: Cells, marks: Set[str]) -> Numbers:
 def read_numbers(cells: Cells, marks: Set[str]) -> Numbers:
     """`marks` are the keys that mean "missing"; any that are numbers, such as -999, count too."""
     if cells.is_text:
-        numbers = _plain_numbers(cells, marks) or _spelt_numbers(cells, marks)
+        has_words = _has_words(cells.array[:100], marks)
+        plain = None if has_words else _plain_numbers(cells.array, marks)
+        numbers = plain or _spelt_numbers(cells, marks)
     else:
         values = cells.array.cast(pa.float64(), safe=False).to_numpy()
         numbers = Numbers({".": values, ",": values})

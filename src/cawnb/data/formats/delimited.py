@@ -82,11 +82,13 @@ class _Reader:
             block_size=min(max(1 << 21, 200 * self.line_length), 1 << 26),
             use_threads=at_once,
         )
+        is_quoted = self.text.has_quotes or self.dialect.quote != '"' or self.layout.first_line == 1
         parsing = csv.ParseOptions(
-            delimiter=self.dialect.separator, quote_char=self.dialect.quote, newlines_in_values=True
+            delimiter=self.dialect.separator,
+            quote_char=self.dialect.quote,
+            newlines_in_values=is_quoted,
         )
         converting = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
-        is_quoted = self.text.has_quotes or self.dialect.quote != '"' or self.layout.first_line == 1
         others = sorted(set(range(self.width)) - set(self.layout.kept))
         if self.layout.kept[-1] >= self.width:
             raise _IrregularError
