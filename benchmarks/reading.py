@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.files import synthetic_csv
 from benchmarks.measuring import Cost, Row, at_most, cost_of, timed
 
+REPEATS = 5
 _IMPORTS = """
 from pathlib import Path
 import pandas
@@ -19,7 +20,7 @@ from cawnb.data.options import ReadingOptions
 
 
 def _ours(path: Path) -> Cost:
-    return timed(_IMPORTS, f"read_dataset(Path({str(path)!r}), ReadingOptions('y'))", 2)
+    return timed(_IMPORTS, f"read_dataset(Path({str(path)!r}), ReadingOptions('y'))", REPEATS)
 
 
 def _oversized(folder: Path) -> Iterator[tuple[str, Path]]:
@@ -52,7 +53,7 @@ def _cap_memory() -> None:
 def measure(folder: Path) -> Iterator[Row]:
     large = synthetic_csv(folder, 1_000_000)
     ours, small = _ours(large), _ours(synthetic_csv(folder, 100_000))
-    theirs = timed("import pandas", f"pandas.read_csv({str(large)!r})", 2)
+    theirs = timed("import pandas", f"pandas.read_csv({str(large)!r})", REPEATS)
     task = "Read and type 1,000,000 × 20"
     yield at_most(f"{task}, against `pandas.read_csv`: time", ours.seconds, theirs.seconds, "s", 3)
     yield at_most("The same: peak memory", ours.mebibytes, theirs.mebibytes, "MiB", 3)
