@@ -19,6 +19,7 @@ from cawnb.data.label import read_dataset
 from cawnb.data.options import ReadingOptions
 from cawnb.data.sample import Sample
 from cawnb.estimators.frames import type_columns
+from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.decision.goals import Goal
 from cawnb.models.decision.inner import InnerPredictions
 from cawnb.models.decision.tuning import GRID, Aim, choose, fit_tuned
@@ -79,7 +80,7 @@ def _fold(learner: Any, has_lambda: bool, train: Sample, test: Sample) -> tuple[
         probability = sigmoid(_log_odds(learner, train, test))
         seconds = time.process_time() - started
         return probability, _threshold(learner, train), seconds
-    tuned = fit_tuned(learner, train, learner.preparation.fit(train), Aim(GRID, Goal(), 0.5), 0)
+    tuned = fit_tuned(learner, TrainingSet(train, 0), Aim(GRID, Goal(), 0.5))
     return sigmoid(tuned.model.log_odds(test.columns)[0]), 0.5, time.process_time() - started
 
 

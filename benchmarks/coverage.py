@@ -14,9 +14,11 @@ from cawnb.evaluate.dataset import evaluate
 from cawnb.evaluate.scoring import score_method, settings_of
 from cawnb.evaluate.selection import answer_of
 from cawnb.models.decision.confusion import confusion, f1
+from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.decision.tuning import GRID
+from cawnb.models.folding import train_each
 from cawnb.models.methods import Variant
-from cawnb.models.training import FoldFit, train_fold
+from cawnb.models.training import train_fold
 from cawnb.prepare.splits import KFold, effort
 
 SAMPLES, FRESH_POSITIVES, NEGATIVES_EACH = 200, 10_000, 5
@@ -35,11 +37,6 @@ def _draw(positives: int, seed: int) -> Sample:
     return Sample(columns, label, np.ones(len(label)))
 
 
-def _fit(variant: Variant, train: Sample, test: Sample) -> FoldFit:
-    prepared = variant.learner.preparation.fit(train)
-    return train_fold(variant, train, prepared, test.columns, [*GRID], "auto", 0, calibrates=False)
-
-
 def _trial(sample: Sample, fresh: Sample) -> list[float]:
     """The answer, its interval, the uncorrected score and the truth."""
     splits = KFold.stratified(sample, effort(sample, "auto", 1)[0], [0])
@@ -47,7 +44,7 @@ def _trial(sample: Sample, fresh: Sample) -> list[float]:
         score_method(
             variant,
             settings_of(variant, [*GRID], "auto", []),
-            (_fit(variant, *map(sample.take, rows)) for rows in splits),
+            train_each(variant, sample, splits, np.ndindex(splits.shape), [*GRID], "auto", (0, "")),
             sample,
             splits,
         )
@@ -55,7 +52,7 @@ def _trial(sample: Sample, fresh: Sample) -> list[float]:
     ]
     result = evaluate("", Dataset(sample, np.arange(len(sample)), TOLD), splits, scores, [], "f1")
     answer = answer_of(result)
-    final = _fit(answer.best, sample, fresh)
+    final = train_fold(answer.best, TrainingSet(sample, 0), fresh.columns, [*GRID], "auto")
     called = final.probability[-1] >= final.threshold[-1]
     truth = float(f1(confusion(called[None], fresh.label, fresh.weight))[0])
     plain = result.achieved[answer.best.name].score

@@ -11,8 +11,8 @@ from cawnb.data.sample import Column, Sample
 from cawnb.evaluate.intervals import Jackknife, Uncertain, difference
 from cawnb.evaluate.metrics import PLACE
 from cawnb.evaluate.scoring import score_method, settings_of
+from cawnb.models.folding import train_each
 from cawnb.models.methods import Variant
-from cawnb.models.training import train_fold
 from cawnb.prepare.splits import KFold, Splits
 
 SAMPLES, REPEATS, FOLDS = 300, 5, 10
@@ -24,12 +24,7 @@ CASES = [
 
 
 def _cross_validate(variant: Variant, sample: Sample, splits: Splits) -> Jackknife:
-    fits = (
-        train_fold(
-            variant, train, variant.learner.preparation.fit(train), test.columns, [], None, 0, False
-        )
-        for train, test in (map(sample.take, rows) for rows in splits)
-    )
+    fits = train_each(variant, sample, splits, np.ndindex(splits.shape), [], None, (0, ""))
     return score_method(variant, settings_of(variant, [], None, []), fits, sample, splits).headline
 
 

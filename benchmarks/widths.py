@@ -11,22 +11,16 @@ from benchmarks.measuring import Row
 from cawnb.data.sample import Sample
 from cawnb.evaluate.scoring import headline_place, score_method, settings_of
 from cawnb.evaluate.summaries import cross_validated
+from cawnb.models.folding import train_each
 from cawnb.models.methods import Variant
-from cawnb.models.training import train_fold
 from cawnb.prepare.splits import KFold, effort
 
 VARIANT, GRID = Variant("cawnb-smooth", "cawnb-smooth", {}), [0.5, 1.0]
 
 
 def _width(sample: Sample, folds: int, repeats: int) -> float:
-    splits, prepare = (
-        KFold.stratified(sample, folds, [*range(repeats)]),
-        VARIANT.learner.preparation,
-    )
-    fits = (
-        train_fold(VARIANT, train, prepare.fit(train), test.columns, GRID, "auto", 0, False)
-        for train, test in (map(sample.take, rows) for rows in splits)
-    )
+    splits = KFold.stratified(sample, folds, [*range(repeats)])
+    fits = train_each(VARIANT, sample, splits, np.ndindex(splits.shape), GRID, "auto", (0, ""))
     settings = settings_of(VARIANT, GRID, "auto", [])
     summaries = cross_validated(score_method(VARIANT, settings, fits, sample, splits), sample)
     f1 = summaries[headline_place(settings)].metrics["f1"]

@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.metrics import f1_score, roc_auc_score
 
 from cawnb import load_model, save_model
+from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.decision.goals import Goal
 from cawnb.models.decision.inner import InnerPredictions
 from cawnb.models.decision.tuning import choose
@@ -29,9 +30,7 @@ every = pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: variant
 
 def fit(variant, train, test):
     require(variant.method)
-    return train_fold(
-        variant, train, variant.learner.preparation.fit(train), test.columns, [0.3, 1.0], "auto", 0
-    )
+    return train_fold(variant, TrainingSet(train, 0), test.columns, [0.3, 1.0], "auto")
 
 
 def halves(rows, first=200):

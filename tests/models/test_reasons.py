@@ -14,6 +14,7 @@ from cawnb import BoostedCAWNBClassifier, SmoothCAWNBClassifier, load_model, sav
 from cawnb.cli.main import main
 from cawnb.data.directions import with_directions
 from cawnb.errors import InputError
+from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.decision.goals import Goal
 from cawnb.models.decision.tuning import Aim
 from cawnb.models.finishing import fit_final
@@ -153,7 +154,7 @@ def test_band_is_as_wide_as_the_curve_varies_from_sample_to_sample():
         random = np.random.default_rng(seed)
         X = pd.DataFrame({"x": np.arange(800) % 10, "other": random.normal(size=800)})
         sample = as_sample(X, random.random(800) < expit(0.4 * X.x - 3))
-        final, _ = fit_final(SmoothLearner(), sample, Aim([1.0], Goal(), 0.5), 0, True)
+        final, _ = fit_final(SmoothLearner(), TrainingSet(sample, 0), Aim([1.0], Goal(), 0.5), True)
         effect = final.profile["effects"]["ranked"][0]
         curves.append(effect["shares"])
         margins.append(effect["margins"])

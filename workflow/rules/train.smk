@@ -50,10 +50,11 @@ rule train_folds:
 
 
 rule predict_test:
-    """Fit one method on all the rows, and predict the `test` file."""
+    """Predict the `test` file by one method, fitted on all the rows."""
     input:
         dataset=holdout.input("dataset"),
         test=holdout.input("test"),
+        final=holdout.input("final"),
         checked=ancient(plan.checked),
     output:
         holdout.output,

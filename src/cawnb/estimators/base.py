@@ -21,6 +21,7 @@ from cawnb.errors import DataWarning, InputError, listing
 from cawnb.estimators.doubts import numbers_as_text, without_evidence
 from cawnb.estimators.frames import as_pandas, positions, recipe_of, retype_columns, type_columns
 from cawnb.estimators.rows import checked_amounts, checked_groups, checked_weights, rarer_class
+from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.decision.goals import Goal, threshold_rule
 from cawnb.models.decision.tuning import GRID, Aim
 from cawnb.models.final import FinalModel
@@ -96,7 +97,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         seed = int(check_random_state(self.random_state).randint(2**31))
         grid = GRID if self.balance == "auto" else (float(self.balance),)
         rule = threshold_rule(self.scoring, self.balance == "auto")
-        final, remarks = fit_final(learner, sample, Aim(grid, goal, rule), seed, self.calibrate)
+        rows, aim = TrainingSet(sample, seed), Aim(grid, goal, rule)
+        final, remarks = fit_final(learner, rows, aim, self.calibrate)
         self._adopt(final, recipe)
         for remark in remarks:
             warnings.warn(f"{self!r} {remark}; threshold_ is {final.threshold:.3g}.", stacklevel=3)

@@ -32,17 +32,35 @@ class Ranking:
         ]
 
 
+def _range_quantile(count: int) -> float:
+    """The 95th percentile of the range of so many standard normal values."""
+    from scipy.special import ndtr
+
+    least, spacing = np.linspace(-9, 9, 721, retstep=True)
+    density = count * spacing * np.exp(-(least**2) / 2) / np.sqrt(2 * np.pi)
+    low, high = 0.0, 16.0
+    while high - low > 1e-13:
+        middle = (low + high) / 2
+        is_above = density @ (ndtr(least + middle) - ndtr(least)) ** (count - 1) > 0.95
+        low, high = (low, middle) if is_above else (middle, high)
+    return low
+
+
 def rank_methods(table: np.ndarray) -> Ranking:
-    """`table` has a row for each dataset and a column for each method; higher is better."""
-    from scipy import stats
+    """`table` has a row for each dataset and a column for each method; higher is better.
+
+    `scipy.stats` has all this, but importing it takes longer than drawing the diagrams.
+    """
+    from scipy.special import chdtrc
 
     datasets, methods = table.shape
     table = np.round(table, 10)
-    is_flat = not np.ptp(table, axis=1).any()
-    p_value = 1.0 if is_flat else stats.friedmanchisquare(*table.T).pvalue
-    q = stats.studentized_range.ppf(0.95, methods, np.inf) / np.sqrt(2)
+    wins = np.sign(table[:, :, None] - table[:, None, :]).sum(axis=2)
+    statistic = (methods - 1) * (wins.sum(axis=0) ** 2).sum() / max((wins**2).sum(), 1)
+    q = _range_quantile(methods) / np.sqrt(2)
     difference = q * np.sqrt(methods * (methods + 1) / (6 * datasets))
-    return Ranking(stats.rankdata(-table, axis=1).mean(axis=0), float(p_value), float(difference))
+    ranks = ((methods + 1 - wins) / 2).mean(axis=0)
+    return Ranking(ranks, float(chdtrc(methods - 1, statistic)), float(difference))
 
 
 def rankings(results: list[DatasetResult]) -> dict[str, Ranking]:

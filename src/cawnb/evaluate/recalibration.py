@@ -42,7 +42,8 @@ def _newton_terms(
 
 
 def _step(gradient: np.ndarray, hessian: np.ndarray) -> np.ndarray:
-    return (np.linalg.pinv(hessian) @ gradient[..., None])[..., 0]
+    ridge = 1e-14 * np.abs(hessian).max(axis=(1, 2), keepdims=True) + 1e-100
+    return np.linalg.solve(hessian + ridge * np.eye(hessian.shape[1]), gradient[..., None])[..., 0]
 
 
 def _fit(rows: Parts, x: np.ndarray, offset: np.ndarray, start: np.ndarray) -> np.ndarray:

@@ -14,8 +14,8 @@ from cawnb.models.tables import ProbabilityTables, estimate_tables, slot_layout
 from cawnb.prepare.discretise import Discretiser, Discretising, coded
 from cawnb.solvers.lbfgs import lbfgs
 from cawnb.solvers.losses import LOSSES
-from cawnb.solvers.newton import newton
-from cawnb.solvers.objective import Bounds, Design, Objective, Rows, TableRows
+from cawnb.solvers.objective import Bounds, Design, Objective, Rows, Solution, TableRows
+from cawnb.solvers.together import newton_together
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,7 @@ class BayesLearner:
     bounds: Bounds = (0.0, 1.0)
     l2: float = 0.0
     missing_as_category: bool = False
+    fits_together: ClassVar[bool] = True
 
     @property
     def preparation(self) -> Discretising:
@@ -117,20 +118,43 @@ class BayesLearner:
     def fit(
         self, sample: Sample, prepared: Discretiser, balances: Sequence[float], seed: int = 0
     ) -> BayesModel:
-        grid = np.asarray(balances, float)
-        tables, objective = self.pose(sample, prepared)
-        weights = np.ones((len(grid), 2, len(sample.columns)))
-        start = np.ones((len(grid), objective.design.width))
-        if self.weights == "none" or not start.size:
-            value, _ = objective.value_and_gradient(start, grid)
-            return BayesModel(prepared, tables, weights, value, np.ones(len(grid), bool))
-        solve = newton if self.solver == "newton" else lbfgs
-        if solve is newton and self.weights == "class" and not self.l2:
-            start = self._head_start(tables, grid)
-        solution = solve(objective, grid, start.clip(*self.bounds), self.bounds)
-        used = tables.informative
-        weights[:, :, used] = solution.weights.reshape(len(grid), len(used), -1).swapaxes(1, 2)
-        return BayesModel(prepared, tables, weights, solution.value, solution.converged)
+        return self.fit_each([(sample, prepared)], balances)[0]
+
+    def fit_each(
+        self, sets: Sequence[tuple[Sample, Discretiser]], balances: Sequence[float]
+    ) -> list[BayesModel]:
+        grid, models = np.asarray(balances, float), []
+        posed = [self.pose(sample, prepared) for sample, prepared in sets]
+        solved = iter(self._solve([pair for pair in posed if self._is_weighted(pair[0])], grid))
+        for (sample, prepared), (tables, objective) in zip(sets, posed, strict=True):
+            weights, used = np.ones((len(grid), 2, len(sample.columns))), tables.informative
+            if self._is_weighted(tables):
+                found = next(solved)
+                weights[:, :, used] = found.weights.reshape(len(grid), len(used), -1).swapaxes(1, 2)
+                value, converged = found.value, found.converged
+            else:
+                ones = np.ones((len(grid), objective.design.width))
+                value, _ = objective.value_and_gradient(ones, grid)
+                converged = np.ones(len(grid), bool)
+            models.append(BayesModel(prepared, tables, weights, value, converged))
+        return models
+
+    def _is_weighted(self, tables: ProbabilityTables) -> bool:
+        return self.weights != "none" and bool(tables.informative)
+
+    def _solve(
+        self, posed: list[tuple[ProbabilityTables, Objective]], grid: np.ndarray
+    ) -> list[Solution]:
+        has_head_start = self.solver == "newton" and self.weights == "class" and not self.l2
+        objectives, starts = [objective for _, objective in posed], []
+        for tables, objective in posed:
+            ones = np.ones((len(grid), objective.design.width))
+            start = self._head_start(tables, grid) if has_head_start else ones
+            starts.append(start.clip(*self.bounds))
+        if self.solver == "newton":
+            return newton_together(objectives, grid, starts, self.bounds)
+        pairs = zip(objectives, starts, strict=True)
+        return [lbfgs(objective, grid, start, self.bounds) for objective, start in pairs]
 
     def _head_start(self, tables: ProbabilityTables, grid: np.ndarray) -> np.ndarray:
         """A start nearer the answer than W = 1, which depends on the tables and λ alone."""

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 from cawnb.data.sample import Columns, Sample
 from cawnb.models.rivals import RivalLearner, RivalModel, weights_of
-from cawnb.prepare.framing import Framer
-from cawnb.prepare.scale import Scaler
+from cawnb.prepare.framing import Framer, Framing
+from cawnb.prepare.scale import Scaler, Scaling
 from cawnb.prepare.splits import inner_splits
 
 FeaturesOf = Callable[[Columns], Any]
@@ -54,6 +54,13 @@ class HistogramLearner(BoosterLearner):
 
     most_categories: int | None = 255
     constraints: ClassVar[str | None] = "monotonic_cst"
+
+    @property
+    def preparation(self) -> Scaling | Framing:
+        """It would cut numbers in the same way, but with weights that is two thirds of a fit."""
+        if self.features == "frame" and not {"max_bins", "class_weight"} & self.params.keys():
+            return Framing(self.most_categories, most_values=255)
+        return super().preparation
 
     def features_of(self, prepared: Scaler | Framer, columns: Columns) -> Any:
         features = super().features_of(prepared, columns)

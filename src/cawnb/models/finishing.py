@@ -7,7 +7,8 @@ import numpy as np
 
 from cawnb.data.sample import Sample
 from cawnb.models.decision.calibration import calibrate
-from cawnb.models.decision.inner import InnerFit, inner_predictions
+from cawnb.models.decision.fitting import TrainingSet
+from cawnb.models.decision.inner import InnerFit
 from cawnb.models.decision.tuning import Aim, fit_tuned
 from cawnb.models.distribution import Distribution
 from cawnb.models.effects import effects_of
@@ -32,16 +33,15 @@ def _profile(
 
 
 def fit_final(
-    learner: Learner, sample: Sample, aim: Aim, seed: int, calibrates: bool
+    learner: Learner, rows: TrainingSet, aim: Aim, calibrates: bool
 ) -> tuple[FinalModel, list[str]]:
     """Also returns remarks. The folds that calibrate it give its effects their bands too."""
-    prepared = learner.preparation.fit(sample)
-    tuned = fit_tuned(learner, sample, prepared, aim, seed, calibrates=calibrates)
+    sample, tuned = rows.sample, fit_tuned(learner, rows, aim, calibrates=calibrates)
     balance, threshold = float(tuned.balances[0]), float(tuned.choice.thresholds[0])
     calibration, fits = None, []
     if calibrates and (inner := tuned.inner):
         calibration = calibrate(inner.log_odds[0], inner.label, inner.weight)
-        fits = inner.fits or (inner_predictions(learner, sample, [balance], seed) or inner).fits
+        fits = inner.fits or (rows.inner(learner, [balance]) or inner).fits
     some = thinned(sample)
     weight = some.weight / some.weight.sum()
     centres = [float(term @ weight) for term in term_values(tuned.model, some.columns)]

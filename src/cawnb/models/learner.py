@@ -1,7 +1,7 @@
 """What every method offers to the workflow and to the estimators."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Protocol, Self, runtime_checkable
+from typing import Any, ClassVar, Protocol, Self, TypeGuard, runtime_checkable
 
 import numpy as np
 
@@ -82,3 +82,16 @@ class ClosedFormLearner(Learner, Protocol):
         goal: Goal | None = None,
     ) -> Any:
         """The model's `balances` end in the one for the goal."""
+
+
+class BatchLearner(Learner, Protocol):
+    """If it `fits_together`, it draws nothing at random and is quicker with many sets at once."""
+
+    fits_together: bool
+
+    def fit_each(self, sets: Sequence[tuple[Sample, Any]], balances: Sequence[float]) -> list[Any]:
+        """Each model is exactly the one that `fit` gives."""
+
+
+def fits_together(learner: Learner) -> TypeGuard[BatchLearner]:
+    return getattr(learner, "fits_together", False)

@@ -10,9 +10,8 @@ import numpy as np
 from cawnb.data.sample import Columns, Sample
 from cawnb.prepare.scale import NominalScale, Scaler, Scaling
 from cawnb.solvers.losses import cll, sigmoid
-from cawnb.solvers.newton import newton
 from cawnb.solvers.objective import Design, Objective, Rows
-from cawnb.solvers.sparse_newton import sparse_newton
+from cawnb.solvers.together import newton_together
 
 # Too small to move an ordinary fit, but it gives separable data one finite answer.
 SMALLEST_L2 = 1e-8
@@ -101,26 +100,35 @@ class LogisticLearner:
     def fit(
         self, sample: Sample, prepared: Scaler, balances: Sequence[float], seed: int = 0
     ) -> LogisticModel:
-        grid = np.asarray(balances, float)
-        if self.evens_classes:
-            sample = sample.with_even_classes(sample.weight.sum())
-        objective = self.pose(sample, prepared)
-        total = sample.weight[sample.label].sum() + grid * sample.weight[~sample.label].sum()
-        history = None
         if self.solver == "newton":
-            start = np.zeros((len(grid), prepared.width + 1))
-            if objective.design.is_sparse:
-                solution = sparse_newton(objective, grid, start, EXACT)
-            else:
-                solution = newton(objective, grid, start, (-np.inf, np.inf), EXACT)
-            theta, value, converged = solution.weights, solution.value, solution.converged
-        else:
-            features = _with_bias(prepared.features(sample.columns)).T.copy()
-            descents = [self._descend(features, sample, balance, seed) for balance in grid]
-            theta, history = (np.array(part) for part in zip(*descents, strict=True))
-            value, gradient = objective.value_and_gradient(theta, grid)
-            converged = np.abs(gradient).max(axis=1) <= SETTLED_SLOPE * total
+            return self.fit_each([(sample, prepared)], balances)[0]
+        sample, grid = self._evened(sample), np.asarray(balances, float)
+        features = _with_bias(prepared.features(sample.columns)).T.copy()
+        descents = [self._descend(features, sample, balance, seed) for balance in grid]
+        theta, history = (np.array(part) for part in zip(*descents, strict=True))
+        value, gradient = self.pose(sample, prepared).value_and_gradient(theta, grid)
+        total = _total_weight(sample, grid)
+        converged = np.abs(gradient).max(axis=1) <= SETTLED_SLOPE * total
         return LogisticModel(prepared, theta, value / total, converged, history)
+
+    @property
+    def fits_together(self) -> bool:
+        return self.solver == "newton"
+
+    def fit_each(
+        self, sets: Sequence[tuple[Sample, Scaler]], balances: Sequence[float]
+    ) -> list[LogisticModel]:
+        grid, sets = np.asarray(balances, float), [(self._evened(s), scaler) for s, scaler in sets]
+        objectives = [self.pose(sample, scaler) for sample, scaler in sets]
+        starts = [np.zeros((len(grid), scaler.width + 1)) for _, scaler in sets]
+        solutions = newton_together(objectives, grid, starts, (-np.inf, np.inf), EXACT)
+        return [
+            LogisticModel(scaler, s.weights, s.value / _total_weight(sample, grid), s.converged)
+            for (sample, scaler), s in zip(sets, solutions, strict=True)
+        ]
+
+    def _evened(self, sample: Sample) -> Sample:
+        return sample.with_even_classes(sample.weight.sum()) if self.evens_classes else sample
 
     def pose(self, sample: Sample, prepared: Scaler) -> Objective:
         """The summed cross-entropy, plus l2·‖θ‖² on all but the bias."""
@@ -168,6 +176,10 @@ class LogisticLearner:
                 theta = (theta - self.learning_rate * gradient) / (1 + self.learning_rate * shrink)
             history[epoch] = np.logaddexp(0, -sign * (features @ theta)) @ s / s.sum()
         return theta, history
+
+
+def _total_weight(sample: Sample, grid: np.ndarray) -> np.ndarray:
+    return sample.weight[sample.label].sum() + grid * sample.weight[~sample.label].sum()
 
 
 def _with_bias(features: np.ndarray) -> np.ndarray:

@@ -1,12 +1,12 @@
 """Train one method on one fold, across the λ grid, and predict the rows held out."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from cawnb.data.sample import Columns, Sample
+from cawnb.data.sample import Columns
 from cawnb.models.bayes import BayesModel
+from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.decision.tuning import Aim, fit_tuned, inner_merit
 from cawnb.models.methods import Variant
 from cawnb.solvers.losses import sigmoid
@@ -36,6 +36,11 @@ def reported_balances(variant: Variant, grid: list[float], headline: Balance) ->
     return [*sorted({*grid, 1.0, headline})]
 
 
+def fitted_balances(variant: Variant, grid: list[float], headline: Balance) -> list[float]:
+    reported = reported_balances(variant, grid, headline)
+    return [balance for balance in reported if not isinstance(balance, str | None)] or [1.0]
+
+
 def aim_of(variant: Variant, grid: list[float], headline: Balance) -> Aim:
     candidates = [1.0]
     if variant.kind.has_lambda:
@@ -43,33 +48,28 @@ def aim_of(variant: Variant, grid: list[float], headline: Balance) -> Aim:
     return Aim(candidates, variant.goal, variant.threshold_rule)
 
 
-def searched(variant: Variant, sample: Sample, aim: Aim, seed: int) -> tuple[Variant, list[str]]:
+def searched(variant: Variant, train: TrainingSet, aim: Aim) -> tuple[Variant, list[str]]:
     """The best combination of its `search` on these rows, with a remark. Ties go to the first."""
     if "search" not in variant.settings:
         return variant, []
     words, best = max(
-        variant.alternatives(), key=lambda pair: inner_merit(pair[1].learner, sample, aim, seed)
+        variant.alternatives(), key=lambda pair: inner_merit(pair[1].learner, train, aim)
     )
     return best, [f"chose {words}"]
 
 
 def train_fold(
     variant: Variant,
-    train: Sample,
-    prepared: Any,
+    train: TrainingSet,
     test: Columns,
     grid: list[float],
     headline: Balance,
-    seed: int,
-    calibrates: bool = True,
 ) -> FoldFit:
     reported = reported_balances(variant, grid, headline)
-    fitted = [balance for balance in reported if not isinstance(balance, str | None)] or [1.0]
+    fitted = fitted_balances(variant, grid, headline)
     aim = aim_of(variant, grid, headline)
-    chosen, remarks = searched(variant, train, aim, seed)
-    if chosen.learner.preparation != variant.learner.preparation:
-        prepared = chosen.learner.preparation.fit(train)
-    tuned = fit_tuned(chosen.learner, train, prepared, aim, seed, fitted, calibrates)
+    chosen, remarks = searched(variant, train, aim)
+    tuned = fit_tuned(chosen.learner, train, aim, fitted, calibrates=True)
     model, choice = tuned.model, tuned.choice
     rows = [choice.best if isinstance(b, str | None) else fitted.index(b) for b in reported]
     weights: np.ndarray = np.empty(0)

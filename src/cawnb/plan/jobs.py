@@ -102,7 +102,7 @@ class Plan:
         scored: dict[str, Any] = data | {"fits": fits, "test": [], "test_fits": []}
         if source.test:
             fetched = sources[f"{name} (test)"] = self._add_fetch(name, source.test, None)
-            scored |= self._add_test(name, source.test, fetched, dataset, variants, once)
+            scored |= self._add_test(name, source.test, fetched, dataset, variants, fits, once)
         scoring = {
             "name": name,
             "variants": [asdict(variant) for variant in variants],
@@ -127,6 +127,7 @@ class Plan:
         fetched: str,
         dataset: str,
         variants: list[Variant],
+        fits: list[list[str]],
         request: Request,
     ) -> dict[str, list[str]]:
         test = self._add_label(
@@ -135,12 +136,16 @@ class Plan:
         predicted = [
             self.stages["predict_test"].add(
                 f"{name}, {variant.name}",
-                {"dataset": dataset, "test": test},
+                {
+                    "dataset": dataset,
+                    "test": test,
+                    "final": own[-1:] if variant.kind.family else [],
+                },
                 self._training(name, variant),
                 request=request,
                 also=self._outside_code.get(variant.name),
             )
-            for variant in variants
+            for variant, own in zip(variants, fits, strict=True)
         ]
         return {"test": [test], "test_fits": predicted}
 

@@ -25,7 +25,7 @@ def tally(
     return distinct, counts.reshape(-1, 2)[:-1].T
 
 
-def _between(distinct: np.ndarray, after: np.ndarray) -> np.ndarray:
+def between(distinct: np.ndarray, after: np.ndarray) -> np.ndarray:
     low, high = distinct[after], distinct[after + 1]
     middle = low / 2 + high / 2
     return np.where(middle < high, middle, low)
@@ -75,13 +75,13 @@ def mdl_cuts(distinct: np.ndarray, counts: np.ndarray) -> np.ndarray:
         if _pays_for_itself(left[:, best].tolist(), right[:, best].tolist()):
             chosen.append(start + best)
             pending += [(start, start + best + 1), (start + best + 1, stop)]
-    return _between(distinct, ends[sorted(chosen)]) if chosen else distinct[:0]
+    return between(distinct, ends[sorted(chosen)]) if chosen else distinct[:0]
 
 
 def quantile_cuts(distinct: np.ndarray, mass: np.ndarray, bins: int) -> np.ndarray:
     """Equal-frequency bins, where a very common value gets one bin and crowds out no others."""
     if len(distinct) <= bins:
-        return _between(distinct, np.arange(len(distinct) - 1))
+        return between(distinct, np.arange(len(distinct) - 1))
     heavy = np.zeros(len(distinct), bool)
     while True:
         share = mass[~heavy].sum() / max(bins - heavy.sum(), 1)
@@ -91,7 +91,7 @@ def quantile_cuts(distinct: np.ndarray, mass: np.ndarray, bins: int) -> np.ndarr
         heavy = grown
     light = np.where(heavy, 0, mass)
     slot = np.floor((np.cumsum(light) - light / 2) / share + 1e-9)
-    return _between(distinct, np.flatnonzero((slot[1:] != slot[:-1]) | heavy[1:] | heavy[:-1]))
+    return between(distinct, np.flatnonzero((slot[1:] != slot[:-1]) | heavy[1:] | heavy[:-1]))
 
 
 def uniform_cuts(distinct: np.ndarray, bins: int) -> np.ndarray:

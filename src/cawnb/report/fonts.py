@@ -11,7 +11,7 @@ from matplotlib import font_manager
 
 DEFAULT = "DejaVu Sans"
 LIGHT = "Trimmed"
-COMMON = "".join(map(chr, range(32, 127))) + "λ×–−…≥"
+COMMON = "".join(map(chr, range(32, 127))) + "λθ·×–−…≥"
 
 
 @contextmanager

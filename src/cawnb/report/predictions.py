@@ -1,6 +1,7 @@
 """Stream out-of-fold predictions into one Parquet file."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,8 @@ SCHEMA = pa.schema(
 )
 
 
-def _text(words: list[str], each: int) -> pa.DictionaryArray:
+@lru_cache(12)
+def _text(words: tuple[str, ...], each: int) -> pa.DictionaryArray:
     positions = np.repeat(np.arange(len(words), dtype=np.int16), each)
     empty = np.repeat([not word for word in words], each)
     return pa.DictionaryArray.from_arrays(positions, pa.array(words), mask=empty)
@@ -52,9 +54,9 @@ def prediction_batches(
         order = np.argsort(dataset.row[rows])
         size = fit.probability.size
         columns = [
-            _text([name], size),
-            _text([method], size),
-            _text([cell(balance) for balance in balances], len(rows)),
+            _text((name,), size),
+            _text((method,), size),
+            _text(tuple(map(cell, balances)), len(rows)),
             *(np.full(size, place, np.int32) for place in places),
             np.tile(dataset.row[rows[order]], len(balances)),
             np.tile(dataset.sample.label[rows[order]].astype(np.int8), len(balances)),

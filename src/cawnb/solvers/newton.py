@@ -1,6 +1,7 @@
 """Damped Newton steps within bounds, for a whole grid of λ in one batch."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +19,7 @@ HESSIAN_CELLS_AT_ONCE = 2_000_000
 TOLERANCE = 2e-8
 FRESH_TOLERANCE = 1e-6
 GUESS_TOLERANCE = 1e-3
+FIRST_DAMPING = 0.12
 # Above this many multiplications for a Hessian, an earlier one serves for small steps.
 COSTLY_HESSIAN = 1_000_000
 ROWS_FOR_A_FIRST_GUESS = 1200
@@ -31,12 +33,30 @@ _STRETCHES = np.array([1.0, 1.0, 1.0, 2.0])
 
 
 @dataclass
-class _BatchSearch(Search):
+class BatchSearch(Search):
     hessian: np.ndarray
     # Where the loss decays exponentially, steps gain more than predicted and are lengthened.
     stretch: np.ndarray
     # The last step's predicted decrease, or 0 if it fell short.
     last_decrease: np.ndarray
+
+    @classmethod
+    def begun(
+        cls,
+        balances: np.ndarray,
+        start: np.ndarray,
+        value: np.ndarray,
+        gradient: np.ndarray,
+        hessian: np.ndarray,
+        damping: float = FIRST_DAMPING,
+    ) -> Self:
+        each = np.ones(len(start))
+        state = balances, start, value, gradient, damping * each, hessian, each, np.inf * each
+        return cls(np.arange(len(start)), *state)
+
+    def is_near(self, decrease: np.ndarray) -> np.ndarray:
+        """MSE's negative curvature counts only once the steps are small and well predicted."""
+        return (decrease > 0) & (decrease < np.minimum(0.01 * self.value, self.last_decrease))
 
 
 @dataclass(frozen=True)
@@ -53,13 +73,13 @@ class SubsampledHessian:
 
 
 @dataclass(frozen=True)
-class _BatchStepper:
+class BatchStepper:
     objective: Objective
     bounds: Bounds
     tolerance: float
     subsampled: SubsampledHessian | None
 
-    def propose(self, search: _BatchSearch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def propose(self, search: BatchSearch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         (low, high), gradient = self.bounds, search.gradient
         down, up = low - search.weights, high - search.weights
         free = np.where(gradient > 0, down, up) != 0
@@ -81,12 +101,12 @@ class _BatchStepper:
 
     def try_step(
         self,
-        search: _BatchSearch,
+        search: BatchSearch,
         trial: np.ndarray,
         predicted_decrease: np.ndarray,
         iteration: int,
     ) -> np.ndarray:
-        value, gradient, hessian = self._evaluate(search, trial, predicted_decrease, iteration)
+        value, gradient, hessian = self.evaluate(search, trial, predicted_decrease, iteration)
         gain = search.value - value
         gain_ratio = gain / np.maximum(predicted_decrease, 1e-200) * (predicted_decrease > 0)
         outcome = _GAIN_RATIOS.searchsorted(gain_ratio)
@@ -98,23 +118,26 @@ class _BatchStepper:
             gradient[worse], hessian[worse] = search.gradient[worse], search.hessian[worse]
             uphill = worse & (predicted_decrease <= 0)
             if uphill.any():
-                hessian[uphill] = self.objective.evaluate(trial[uphill], search.balance[uphill])[2]
+                hessian[uphill] = self.safe_hessians(search, uphill)
         search.weights, search.value = trial, value
         search.gradient, search.hessian = gradient, hessian
         return _DAMPING_FACTORS.take(outcome)
 
-    def _evaluate(
-        self, search: _BatchSearch, trial: np.ndarray, decrease: np.ndarray, iteration: int
+    def safe_hessians(self, search: BatchSearch, chosen: np.ndarray) -> np.ndarray:
+        """Without negative curvature."""
+        return self.objective.evaluate(search.weights[chosen], search.balance[chosen])[2]
+
+    def evaluate(
+        self, search: BatchSearch, trial: np.ndarray, decrease: np.ndarray, iteration: int
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """MSE's negative curvature counts only once the steps are small and well predicted."""
         objective, balance, last = self.objective, search.balance, search.last_decrease
-        is_near = (decrease > 0) & (decrease < np.minimum(0.01 * search.value, last))
+        is_near = search.is_near(decrease)
         if self.subsampled and iteration < MOST_SUBSAMPLED_HESSIANS:
             value, gradient = objective.value_and_gradient(trial, balance)
             hessian, stale = search.hessian.copy(), ~is_near | (decrease > last / 10)
             if stale.any():
                 hessian[stale] = self.subsampled.at(trial[stale], balance[stale], is_near[stale])
-        elif _is_costly(objective):
+        elif is_costly(objective):
             stale = ~(is_near & (decrease < np.minimum(3e-3 * search.value, last / 4)))
             value, gradient, renewed = objective.evaluate(trial, balance, stale, is_near)
             hessian = search.hessian.copy()
@@ -124,7 +147,7 @@ class _BatchStepper:
         return value, gradient, hessian
 
 
-def _is_costly(objective: Objective) -> bool:
+def is_costly(objective: Objective) -> bool:
     return objective.design.rows * objective.design.width**2 > COSTLY_HESSIAN
 
 
@@ -148,10 +171,10 @@ def newton(
         return Solution(*map(np.concatenate, fields))
     if width > WIDE and np.isfinite(bounds).all():
         return wide_newton(objective, balances, start, bounds, TOLERANCE)
-    tolerance = tolerance or (TOLERANCE if _is_costly(objective) else FRESH_TOLERANCE)
-    damping, subsampled = 0.12, None
+    tolerance = tolerance or (TOLERANCE if is_costly(objective) else FRESH_TOLERANCE)
+    damping, subsampled = FIRST_DAMPING, None
     thinning = min(objective.design.rows // max(ROWS_FOR_A_FIRST_GUESS, 40 * width), 12)
-    if thinning >= 4 and _is_costly(objective):
+    if thinning >= 4 and is_costly(objective):
         coarse = objective.thinned(thinning)
         start, damping = newton(coarse, balances, start, bounds, GUESS_TOLERANCE).weights, 0.02
         if coarse.design.rows >= ROWS_FOR_A_HESSIAN:
@@ -161,15 +184,5 @@ def newton(
         hessian = subsampled.at(start, balances)
     else:
         value, gradient, hessian = objective.evaluate(start, balances)
-    search = _BatchSearch(
-        position=np.arange(count),
-        balance=balances,
-        weights=start,
-        value=value,
-        gradient=gradient,
-        damping=np.full(count, damping),
-        hessian=hessian,
-        stretch=np.ones(count),
-        last_decrease=np.full(count, np.inf),
-    )
-    return descend(_BatchStepper(objective, bounds, tolerance, subsampled), search)
+    search = BatchSearch.begun(balances, start, value, gradient, hessian, damping)
+    return descend(BatchStepper(objective, bounds, tolerance, subsampled), search)

@@ -20,7 +20,7 @@ Bounds = tuple[Any, Any]
 
 
 @cache
-def _pair_slots(width: int) -> np.ndarray:
+def pair_slots(width: int) -> np.ndarray:
     """Where each entry of a symmetric matrix lies in the list of its lower triangle."""
     larger = np.maximum.outer(np.arange(width), np.arange(width))
     return larger * (larger + 1) // 2 + np.minimum.outer(np.arange(width), np.arange(width))
@@ -71,7 +71,7 @@ class Rows:
     def hessians(self, curvature: np.ndarray, by_pairs: bool) -> np.ndarray:
         """With the products of all pairs of features kept, one product serves every λ."""
         if by_pairs and len(curvature) > 2:
-            return (curvature @ self._pair_products.T).take(_pair_slots(len(self.features)), axis=1)
+            return (curvature @ self._pair_products.T).take(pair_slots(len(self.features)), axis=1)
         return np.array([self._hessian(row) for row in curvature])
 
     def _hessian(self, curvature: np.ndarray) -> np.ndarray:

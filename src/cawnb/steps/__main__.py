@@ -1,5 +1,6 @@
 """Run one step from its JSON call. This is where a job's error becomes a message."""
 
+import gc
 import json
 import os
 import sys
@@ -81,6 +82,8 @@ def main(request: str) -> int:
 
 
 if __name__ == "__main__":
+    # Looking for cycles every 700 objects takes a tenth of a job that imports or draws much.
+    gc.set_threshold(100_000)
     try:
         status = main(sys.argv[1])
     except OSError as error:

@@ -35,7 +35,7 @@ def draw_datasets(scores: list[str], output: str) -> None:
 
 def draw_summary(scores: list[str], output: str) -> None:
     results = [DatasetResult.load(folder) for folder in scores]
-    with atomic(output) as folder:
+    with atomic(output) as folder, light_font():
         draw_mean_metrics(results, folder / "figures" / "figure-4.2")
         ranked, variants = rankings(results), results[0].variants
         for metric, ranking in ranked.items():

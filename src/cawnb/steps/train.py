@@ -1,22 +1,22 @@
-"""Fit a batch of folds. Each fold is written as it finishes, and none depends on another.
+"""Fit a batch of folds. No fold's result depends on which others are in its batch.
 
 A method's last batch also fits its final model, which saves a job for each dataset and method.
-That model is the first line of the batch's file.
+A batch's file is a run of pickles: that model, the fits behind it, and then each fold.
 """
 
 import json
+import pickle
 import sys
 import time
+import zlib
 from collections.abc import Iterator
-from dataclasses import fields
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
-
 from cawnb.data.dataset import Dataset
-from cawnb.data.sample import Sample
+from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.finishing import fit_final
+from cawnb.models.folding import train_each
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance, FoldFit, aim_of, searched, train_fold
 from cawnb.prepare.seeds import derive_seed
@@ -41,17 +41,17 @@ def train_folds(
 ) -> None:
     sample, splits, final = Dataset.load(dataset).sample, Splits.load(folds), None
     method, share, last_news = Variant(**variant).on(sample), Batch(*batch), time.monotonic()
+    whole = TrainingSet(sample, derive_seed(seed, name, "final"))
     if share.is_last and method.kind.family:
-        final = _final(method, sample, grid, headline, derive_seed(seed, name, "final"))
+        final = _final(method, whole, grid, headline)
+    places, preparation = splits.places(share), method.learner.preparation
     with atomic(output) as partial, partial.open("wb") as file, Path(prepared).open() as lines:
-        file.write(json.dumps(final).encode() + b"\n")
-        for (repeat, fold), line in zip(splits.places(share), lines, strict=True):
-            train, test = map(sample.take, splits.rows(repeat, fold))
-            restored = method.learner.preparation.restore(json.loads(line))
-            # Without the method's name, so that all get the same inner folds.
-            fold_seed = derive_seed(seed, name, repeat, fold)
-            fit = train_fold(method, train, restored, test.columns, grid, headline, fold_seed)
-            _write_fit(file, fit)
+        _write_opening(file, final, whole.made)
+        whole.made.clear()
+        restored = (preparation.restore(json.loads(line)) for line in lines)
+        fits = train_each(method, sample, splits, places, grid, headline, (seed, name), restored)
+        for (repeat, fold), fit in zip(places, fits, strict=True):
+            pickle.dump(fit, file)
             news = f"{name}, {method.name}: finished repeat {repeat}, fold {fold}."
             print(news)
             if time.monotonic() - last_news > SECONDS_BETWEEN_NEWS:
@@ -59,12 +59,10 @@ def train_folds(
                 last_news = time.monotonic()
 
 
-def _final(
-    method: Variant, sample: Sample, grid: list[float], headline: Balance, seed: int
-) -> Plain:
+def _final(method: Variant, whole: TrainingSet, grid: list[float], headline: Balance) -> Plain:
     aim = aim_of(method, grid, headline)
-    chosen, choices = searched(method, sample, aim, seed)
-    final, remarks = fit_final(chosen.learner, sample, aim, seed, calibrates=True)
+    chosen, choices = searched(method, whole, aim)
+    final, remarks = fit_final(chosen.learner, whole, aim, calibrates=True)
     if not final.model.converged[0]:
         remarks.append("did not converge")
     return {"model": encode(final), "remarks": choices + remarks, "settings": chosen.settings}
@@ -73,6 +71,7 @@ def _final(
 def predict_test(
     dataset: str,
     test: str,
+    final: list[str],
     name: str,
     variant: dict[str, Any],
     grid: list[float],
@@ -80,31 +79,33 @@ def predict_test(
     seed: int,
     output: str,
 ) -> None:
-    """Fit on all the rows, and predict the `test` file."""
-    sample = Dataset.load(dataset).sample
-    method = Variant(**variant).on(sample)
-    prepared, columns = method.learner.preparation.fit(sample), Dataset.load(test).sample.columns
-    fit = train_fold(
-        method, sample, prepared, columns, grid, headline, derive_seed(seed, name, "final")
-    )
-    with atomic(output) as partial, partial.open("wb") as file:
-        file.write(b"null\n")
-        _write_fit(file, fit)
+    """Predict the `test` file. `final` holds the batch with the final model, if there is one."""
+    whole = TrainingSet(Dataset.load(dataset).sample, derive_seed(seed, name, "final"))
+    for batch in final:
+        with Path(batch).open("rb") as file:
+            pickle.load(file)
+            whole.made = pickle.loads(zlib.decompress(pickle.load(file)))
+    method, columns = Variant(**variant).on(whole.sample), Dataset.load(test).sample.columns
+    with atomic(output) as partial, partial.open("wb") as written:
+        _write_opening(written, None, {})
+        pickle.dump(train_fold(method, whole, columns, grid, headline), written)
 
 
-def _write_fit(file: IO[bytes], fit: FoldFit) -> None:
-    for field in fields(fit):
-        np.save(file, getattr(fit, field.name))
+def _write_opening(file: IO[bytes], final: Plain | None, made: dict[Any, Any]) -> None:
+    """Each is packed, so that a reader of the folds can pass it by."""
+    pickle.dump(json.dumps(final), file)
+    pickle.dump(zlib.compress(pickle.dumps(made), level=1), file)
 
 
 def read_final(batch: str) -> Plain | None:
     with Path(batch).open("rb") as file:
-        return json.loads(file.readline())
+        return json.loads(pickle.load(file))
 
 
 def read_fits(batches: list[str]) -> Iterator[FoldFit]:
     for batch in batches:
         with Path(batch).open("rb") as file:
-            file.readline()
+            pickle.load(file)
+            pickle.load(file)
             while file.peek(1):
-                yield FoldFit(*(np.load(file) for _ in fields(FoldFit)))
+                yield pickle.load(file)

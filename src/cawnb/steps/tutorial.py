@@ -34,10 +34,11 @@ def pick_tutorial_columns(dataset: str, columns: list[str | int], output: str) -
 
 def draw_tutorial(dataset: str, name: str, times: int, seed: int, output: str) -> None:
     from cawnb.report import tutorial_figures as figures
+    from cawnb.report.fonts import light_font
 
     data = Dataset.load(dataset)
     shown = ", ".join(map(str, powers(times))) if times < 4 else f"up to {max(powers(times))}"
-    with atomic(output) as folder:
+    with atomic(output) as folder, light_font():
         place = folder / "figures" / file_name(name) / "tutorial"
         figures.draw_sigmoid(place / "sigmoid")
         figures.draw_data(data, name, place / "data")

@@ -7,9 +7,9 @@ from numbers import Real
 import numpy as np
 
 from cawnb.errors import InputError
-from cawnb.solvers.losses import cll, sigmoid
-from cawnb.solvers.newton import newton
-from cawnb.solvers.objective import Design, Objective, Rows
+from cawnb.solvers.losses import sigmoid
+
+MOST_STEPS = 100
 
 
 def _logit(share: float) -> float:
@@ -35,6 +35,28 @@ class Calibration:
         return sigmoid(self.slope * log_odds + self.intercept + shift)
 
 
+def _regress(
+    features: np.ndarray, target: np.ndarray, weight: np.ndarray, intercept: float
+) -> list[float]:
+    """Newton steps, halved while they overshoot. The general solver takes five times as long."""
+    theta, step, least = np.array([0, intercept]), np.zeros(2), np.inf
+    for _ in range(MOST_STEPS):
+        log_odds = (theta + step) @ features
+        loss = weight @ (np.logaddexp(0, log_odds) - target * log_odds)
+        if loss > least:
+            step /= 2
+            continue
+        theta, least, p = theta + step, loss, sigmoid(log_odds)
+        gradient = features @ (weight * (target - p))
+        (a, b), (_, d) = ((features * (weight * p * (1 - p))) @ features.T).tolist()
+        # The slope is undetermined where all the log-odds are alike.
+        a += 1e-12 * d
+        step = np.array([[d, -b], [-b, a]]) @ gradient / (a * d - b * b)
+        if step @ gradient < 1e-11 * loss:
+            return (theta + step).tolist()
+    return theta.tolist()
+
+
 def calibrate(log_odds: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Calibration:
     """`log_odds` must come from models that never saw these rows."""
     negatives, positives = np.bincount(label, weight).tolist()
@@ -42,13 +64,8 @@ def calibrate(log_odds: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Ca
     # Platt's softened targets keep the slope finite where the classes are separable.
     target = np.where(label, (positives + 1) / (positives + 2), 1 / (negatives + 2))
     centre, spread = float(log_odds.mean()), float(log_odds.std()) + 1e-9
-    features = np.tile([(log_odds - centre) / spread, np.ones(len(label))], 2)
-    side = np.repeat([True, False], len(label))
-    count = np.append(weight * target, weight * (1 - target))
-    design = Design(lambda r: Rows.signed(features[:, r], 0.0, side[r], count[r]), len(side), 2)
-    start = np.array([[0, _logit(prevalence)]])
-    solved = newton(Objective(cll, design), np.ones(1), start, (-np.inf, np.inf), 1e-12)
-    slope, intercept = solved.weights[0].tolist()
+    features = np.array([(log_odds - centre) / spread, np.ones(len(label))])
+    slope, intercept = _regress(features, target, weight, _logit(prevalence))
     if slope <= 0:
         # The model is no better than chance, and reversing it would only fit the noise.
         return Calibration(0.0, _logit(prevalence), prevalence)

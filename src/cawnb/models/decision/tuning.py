@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import log2
 from typing import Any, TypeGuard
 
 import numpy as np
 
-from cawnb.data.sample import Sample
+from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.decision.goals import IF_NEEDED, Goal
-from cawnb.models.decision.inner import CALIBRATING_FOLDS, InnerPredictions, inner_predictions
+from cawnb.models.decision.inner import CALIBRATING_FOLDS, InnerPredictions
 from cawnb.models.learner import ClosedFormLearner, Learner, MixingLearner
 
 GRID = tuple(step / 10 for step in range(11))
@@ -85,10 +86,8 @@ class Tuned:
 
 def fit_tuned(
     learner: Learner,
-    sample: Sample,
-    prepared: Any,
+    rows: TrainingSet,
     aim: Aim,
-    seed: int,
     grid: Sequence[float] = (),
     calibrates: bool = False,
 ) -> Tuned:
@@ -97,29 +96,32 @@ def fit_tuned(
     With a `grid`, which holds the candidates, every λ of it is fitted; without, only the chosen.
     """
     if isinstance(learner, MixingLearner):
-        return _shifted(*learner.fit_with_inner(sample, prepared, seed), aim, grid)
+        return _shifted(*rows.fit_with_inner(learner), aim, grid)
     is_free = len(aim.candidates) > 1
     if is_free and aim.threshold == 0.5 and _has_closed_form(learner, aim.goal):
-        model = learner.fit(sample, prepared, grid, seed, aim.goal)
+        model = rows.fit_for(learner, grid, aim.goal)
         balances = model.balances.tolist()
-        inner = (
-            inner_predictions(learner, sample, balances[-1:], seed, CALIBRATING_FOLDS)
-            if calibrates
-            else None
-        )
+        inner = _inner_near(learner, rows, balances[-1]) if calibrates else None
         choice = Choice(np.full(len(balances), 0.5), len(balances) - 1, [])
         return Tuned(model, balances, choice, inner)
     balances = list(grid or aim.candidates)
     is_tuned = is_free or isinstance(aim.threshold, str)
-    inner = inner_predictions(learner, sample, balances, seed) if is_tuned else None
+    inner = rows.inner(learner, balances) if is_tuned else None
     choice = choose(inner, balances, aim.candidates, aim.goal, aim.threshold)
     if calibrates and not is_tuned:
-        inner = inner_predictions(learner, sample, [balances[choice.best]], seed, CALIBRATING_FOLDS)
+        inner = rows.inner(learner, [balances[choice.best]], CALIBRATING_FOLDS)
     elif inner:
         inner = inner.at(choice.best)
     if not grid:
         balances, choice = [balances[choice.best]], choice.alone()
-    return Tuned(learner.fit(sample, prepared, balances, seed), balances, choice, inner)
+    return Tuned(rows.fit(learner, balances), balances, choice, inner)
+
+
+def _inner_near(learner: Learner, rows: TrainingSet, balance: float) -> InnerPredictions | None:
+    """Fitted at the nearest power of two, which other folds share, and shifted from there."""
+    near = 2.0 ** round(log2(balance))
+    inner = rows.inner(learner, [near], CALIBRATING_FOLDS)
+    return inner and replace(inner, log_odds=inner.log_odds + np.log(near / balance))
 
 
 def _shifted(model: Any, inner: InnerPredictions | None, aim: Aim, grid: Sequence[float]) -> Tuned:
@@ -139,9 +141,9 @@ def _shifted(model: Any, inner: InnerPredictions | None, aim: Aim, grid: Sequenc
     return Tuned(model.at(balances), balances, choice, inner)
 
 
-def inner_merit(learner: Learner, sample: Sample, aim: Aim, seed: int) -> float:
+def inner_merit(learner: Learner, rows: TrainingSet, aim: Aim) -> float:
     """How well these settings serve the goal at their best operating point; larger is better."""
-    inner = inner_predictions(learner, sample, aim.candidates, seed)
+    inner = rows.inner(learner, aim.candidates)
     if inner is None:
         return 0.0
     choice = choose(inner, aim.candidates, aim.candidates, aim.goal, aim.threshold)

@@ -1,0 +1,56 @@
+"""Train one method on several outer folds, with as much work shared among them as can be."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from typing import Any
+
+from cawnb.data.sample import Sample
+from cawnb.models.decision.fitting import TrainingSet, fit_together
+from cawnb.models.decision.sharing import BLOCKS, OuterFold, SharedSplit
+from cawnb.models.methods import Variant
+from cawnb.models.training import Balance, FoldFit, fitted_balances, train_fold
+from cawnb.prepare.seeds import derive_seed
+from cawnb.prepare.splits import KFold, Splits
+
+# Folds are fitted together while their copies of the data have fewer cells than this.
+CELLS_AT_ONCE = 2_000_000
+
+
+def _shared_split(
+    sample: Sample, splits: Splits, repeat: int, seed: tuple[int, str]
+) -> SharedSplit | None:
+    if isinstance(splits, KFold) and splits.is_random and splits.shape[1] >= BLOCKS:
+        return SharedSplit(sample, splits.assignments[repeat], derive_seed(*seed, repeat, "inner"))
+    return None
+
+
+def train_each(
+    variant: Variant,
+    sample: Sample,
+    splits: Splits,
+    places: Iterable[tuple[int, ...]],
+    grid: list[float],
+    headline: Balance,
+    seed: tuple[int, str],
+    prepared: Iterator[Any] | None = None,
+) -> Iterator[FoldFit]:
+    """At each repeat and fold. No seed holds the method's name, so all get the same inner folds."""
+    learner, size = variant.learner, max(CELLS_AT_ONCE // (len(sample) * len(sample.columns)), 1)
+    for repeat, own in groupby(places, key=lambda place: place[0]):
+        folds, split = (fold for _, fold in own), _shared_split(sample, splits, repeat, seed)
+        while due := list(islice(folds, size)):
+            sets, tests = [], []
+            for fold in due:
+                train, test = map(sample.take, splits.rows(repeat, fold))
+                made = {learner.preparation: next(prepared)} if prepared else {}
+                rows = train, derive_seed(*seed, repeat, fold), made
+                sets.append(
+                    OuterFold(*rows, split=split, fold=fold, due=due)
+                    if split
+                    else TrainingSet(*rows)
+                )
+                tests.append(test.columns)
+            if "search" not in variant.settings:
+                fit_together(learner, sets, fitted_balances(variant, grid, headline))
+            while sets:
+                yield train_fold(variant, sets.pop(0), tests.pop(0), grid, headline)

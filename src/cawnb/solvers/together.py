@@ -1,0 +1,133 @@
+"""Newton steps for many small problems at once, where NumPy's overhead outweighs the arithmetic."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cawnb.solvers.damping import descend
+from cawnb.solvers.losses import cll
+from cawnb.solvers.newton import (
+    FRESH_TOLERANCE,
+    TOLERANCE,
+    BatchSearch,
+    BatchStepper,
+    is_costly,
+    newton,
+)
+from cawnb.solvers.objective import Bounds, Objective, Solution, pair_slots
+from cawnb.solvers.sparse_newton import sparse_newton
+
+MOST_WEIGHTS = 60
+MOST_ROWS = 2048
+
+
+def _padded_rows(rows: int) -> int:
+    """It depends on one problem alone, so no result depends on which others it is solved with."""
+    step = 16 if rows <= 16 else 128
+    return -(-rows // step) * step
+
+
+class _Stack:
+    """Objectives of one width and loss. A `position` is problem × λ, and padding counts for 0."""
+
+    def __init__(self, objectives: Sequence[Objective], balances: np.ndarray):
+        first = objectives[0]
+        self._loss, self._anchor, self._grid = first.loss, first.anchor, len(balances)
+        width, size = first.design.width, _padded_rows(first.design.rows)
+        self._features = np.zeros((len(objectives), width, size))
+        self._offset, positive, negative = np.zeros((3, len(objectives), 1, size))
+        for k, (rows,) in enumerate(objective.design for objective in objectives):
+            used = slice(len(rows.offset))
+            self._features[k, :, used], self._offset[k, 0, used] = rows.features, rows.offset
+            positive[k, 0, used], negative[k, 0, used] = rows.positive_count, rows.negative_count
+        self._counts = (positive + balances[:, None] * negative).reshape(-1, size)
+        self._l2 = None
+        if first.l2 is not None:
+            self._l2 = np.repeat(np.array([each.l2 for each in objectives]), self._grid, axis=0)
+        if self._grid > 2:
+            self._pairs = np.empty((len(objectives), width * (width + 1) // 2, size))
+            for i in range(width):
+                pairs = self._pairs[:, i * (i + 1) // 2 :][:, : i + 1]
+                np.multiply(self._features[:, : i + 1], self._features[:, i, None], out=pairs)
+
+    def _times(self, position: np.ndarray, values: np.ndarray, matrices: np.ndarray) -> np.ndarray:
+        """Each position's row of `values`, times its problem's matrix."""
+        every = np.zeros((len(self._counts), values.shape[1]))
+        every[position] = values
+        products = every.reshape(len(matrices), self._grid, -1) @ matrices
+        return products.reshape(len(every), -1).take(position, axis=0)
+
+    def evaluate(
+        self, weights: np.ndarray, position: np.ndarray, exact: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        problem, counts = position // self._grid, self._counts.take(position, axis=0)
+        margins = self._times(position, weights, self._features)
+        margins += self._offset[problem, 0]
+        loss, slope, curvature = self._loss(margins)
+        if self._loss is not cll:
+            least = 0 if exact is None else np.where(exact, -np.inf, 0)[:, None]
+            np.maximum(curvature, least, out=curvature)
+        slope *= counts
+        curvature *= counts
+        value = np.vecdot(counts, loss)
+        gradient = self._times(position, slope, self._features.mT)
+        if self._grid > 2:
+            triangles = self._times(position, curvature, self._pairs.mT)
+            hessian = triangles.take(pair_slots(weights.shape[1]), axis=1)
+        else:
+            features = self._features.take(problem, axis=0)
+            hessian = (features * curvature[:, None]) @ features.mT
+        if self._l2 is not None:
+            l2, distance = self._l2.take(position, axis=0), weights - self._anchor
+            value += np.vecdot(l2, distance**2)
+            gradient += 2 * l2 * distance
+            np.einsum("lii->li", hessian)[:] += 2 * l2
+        return value, gradient, hessian
+
+
+@dataclass(frozen=True)
+class _StackStepper(BatchStepper):
+    stack: _Stack
+
+    def evaluate(
+        self, search: BatchSearch, trial: np.ndarray, decrease: np.ndarray, iteration: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.stack.evaluate(trial, search.position, search.is_near(decrease))
+
+    def safe_hessians(self, search: BatchSearch, chosen: np.ndarray) -> np.ndarray:
+        return self.stack.evaluate(search.weights[chosen], search.position[chosen])[2]
+
+
+def newton_together(
+    objectives: Sequence[Objective],
+    balances: np.ndarray,
+    starts: Sequence[np.ndarray],
+    bounds: Bounds,
+    tolerance: float | None = None,
+) -> list[Solution]:
+    """The objectives differ only in their rows and widths. Large ones are solved one by one.
+
+    A sparse one must have no bounds.
+    """
+    solutions, alike = {}, defaultdict(list)
+    for k, objective in enumerate(objectives):
+        design = objective.design
+        if design.is_sparse:
+            solutions[k] = sparse_newton(objective, balances, starts[k], tolerance or TOLERANCE)
+        elif design.width > MOST_WEIGHTS or design.rows > MOST_ROWS or is_costly(objective):
+            solutions[k] = newton(objective, balances, starts[k], bounds, tolerance)
+        else:
+            alike[design.width, _padded_rows(design.rows)].append(k)
+    for members in alike.values():
+        stack = _Stack([objectives[k] for k in members], balances)
+        start = np.concatenate([starts[k] for k in members])
+        first = stack.evaluate(start, np.arange(len(start)))
+        search = BatchSearch.begun(np.tile(balances, len(members)), start, *first)
+        enough = tolerance or FRESH_TOLERANCE
+        found = descend(_StackStepper(objectives[members[0]], bounds, enough, None, stack), search)
+        for place, k in enumerate(members):
+            own = slice(place * len(balances), (place + 1) * len(balances))
+            solutions[k] = Solution(found.weights[own], found.value[own], found.converged[own])
+    return [solutions[k] for k in range(len(objectives))]
