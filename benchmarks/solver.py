@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmarks.measuring import ONE_THREAD, ROOT, Row, python
 
-TARGETS = {"cll": 15, "mse": 6}
+TARGETS = {"cll": 25, "mse": 18}
 
 
 def _samples() -> Iterator[tuple[str, Any]]:
@@ -48,44 +48,58 @@ def _reached(objective: str, model: Any, train: Any) -> Any:
     return loss @ train.label + np.array(GRID) * (loss @ ~train.label)
 
 
-def race() -> None:
-    """Print one line of JSON for each dataset and objective."""
-    from benchmarks.baseline import lambda_path
+def _folds(sample: Any) -> Iterator[tuple[Any, Any, list[int]]]:
+    """The discretised training and test rows, and each attribute's number of values."""
     from cawnb.data.sample import Column
+    from cawnb.prepare.discretise import Discretising
+    from cawnb.prepare.splits import KFold
+
+    for train, test in KFold.stratified(sample, 10, seeds=[0]):
+        cuts = Discretising().fit(sample.take(train))
+        levels = cuts.levels(sample.columns)
+        binned = zip(cuts.codes(sample.columns), levels, strict=True)
+        coded = replace(sample, columns=tuple(Column("", codes, ("",) * n) for codes, n in binned))
+        yield coded.take(train), coded.take(test), levels
+
+
+def _lap(objective: str, folds: list) -> tuple[float, float, list[float]]:
+    """Our seconds, the baseline's, and how far our objective lies above its own."""
+    from benchmarks.baseline import lambda_path
     from cawnb.models.bayes import BayesLearner
     from cawnb.models.decision.tuning import GRID
-    from cawnb.prepare.discretise import Discretiser, Discretising
-    from cawnb.prepare.splits import KFold
+    from cawnb.prepare.discretise import Discretiser
     from cawnb.solvers.losses import sigmoid
 
+    started, reached, gaps = time.process_time(), [], []
+    sets = [(train, Discretiser([None] * len(levels))) for train, _, levels in folds]
+    models = BayesLearner(objective).fit_each(sets, GRID)
+    for model, (_, test, _) in zip(models, folds, strict=True):
+        sigmoid(model.log_odds(test.columns))
+    between = time.process_time()
+    for train, test, levels in folds:
+        known, new = ([column.values for column in part.columns] for part in (train, test))
+        reached.append(lambda_path(known, train.label, new, levels, objective, GRID)[0])
+    ended = time.process_time()
+    for model, (train, _, _), values in zip(models, folds, reached, strict=True):
+        gaps += (_reached(objective, model, train) / values - 1)[1:].tolist()
+    return between - started, ended - between, gaps
+
+
+def race() -> None:
+    """Print one line of JSON for each dataset and objective."""
+    from cawnb.models.folding import folds_at_once
+
     for name, sample in _samples():
-        splits = KFold.stratified(sample, 10, seeds=[0])
-        found: dict[str, Any] = {key: {"ours": 0, "theirs": 0, "gaps": []} for key in TARGETS}
-        for rows in splits:
-            cuts = Discretising().fit(sample.take(rows[0]))
-            levels = cuts.levels(sample.columns)
-            binned = zip(cuts.codes(sample.columns), levels, strict=True)
-            columns = tuple(Column("", codes, ("",) * size) for codes, size in binned)
-            train, test = map(replace(sample, columns=columns).take, rows)
-            codes = [[column.values for column in part.columns] for part in (train, test)]
-            for objective, totals in found.items():
-                ours, theirs = [], []
+        folds, size = list(_folds(sample)), folds_at_once(sample)
+        for objective in TARGETS:
+            totals: dict[str, Any] = {"ours": 0, "theirs": 0, "gaps": []}
+            for start in range(0, len(folds), size):
                 # Short fits are repeated, and the best time of each side kept.
-                for _ in range(3 if len(sample) < 5000 else 1):
-                    started = time.process_time()
-                    model = BayesLearner(objective).fit(
-                        train, Discretiser([None] * len(levels)), GRID
-                    )
-                    sigmoid(model.log_odds(test.columns))
-                    ours.append(time.process_time() - started)
-                    values, _ = lambda_path(
-                        codes[0], train.label, codes[1], levels, objective, GRID
-                    )
-                    theirs.append(time.process_time() - started - ours[-1])
-                totals["ours"] += min(ours)
-                totals["theirs"] += min(theirs)
-                totals["gaps"] += (_reached(objective, model, train) / values - 1)[1:].tolist()
-        for objective, totals in found.items():
+                repeats = 7 if len(sample) < 5000 else 1
+                laps = [_lap(objective, folds[start : start + size]) for _ in range(repeats)]
+                totals["ours"] += min(lap[0] for lap in laps)
+                totals["theirs"] += min(lap[1] for lap in laps)
+                totals["gaps"] += laps[0][2]
             print(json.dumps({"name": name, "objective": objective} | totals), flush=True)
 
 

@@ -43,6 +43,17 @@ def test_critical_difference_is_demsars_for_four_methods_on_fourteen_datasets():
     assert Ranking(np.array([1, 2, 2.5, 4.5]), 0.01, 1.1).alike() == [(1, 2), (2, 2.5)]
 
 
+@pytest.mark.parametrize("methods", [3, 7, 25])
+def test_ranks_with_ties_match_scipy(methods):
+    table = np.random.default_rng(methods).integers(0, 4, (9, methods))
+    ranking = rank_methods(table)
+    np.testing.assert_allclose(ranking.mean_ranks, stats.rankdata(-table, axis=1).mean(axis=0))
+    assert ranking.p_value == pytest.approx(stats.friedmanchisquare(*table.T).pvalue)
+    q = stats.studentized_range.ppf(0.95, methods, np.inf)
+    assert ranking.critical_difference == pytest.approx(q * np.sqrt(methods * (methods + 1) / 108))
+    assert rank_methods(np.ones((9, methods))).p_value == 1
+
+
 @pytest.fixture(scope="module")
 def tables(tmp_path_factory):
     methods = [
@@ -112,7 +123,9 @@ def test_on_noise_nothing_is_learned_and_no_claim_holds(tmp_path):
 
 
 def test_with_many_positives_five_folds_give_about_the_binomial_interval(tmp_path):
-    summary = table_of(study(tmp_path, loans(rows=4000), ["logistic"]), "summary").query("headline")
+    # At a fixed threshold, since a tuned one moves the recall more than the rows alone do.
+    summary = table_of(study(tmp_path, loans(rows=4000), ["logistic"]), "summary")
+    summary = summary.query("threshold == '0.5'")
     recall = summary.recall.item()
     binomial = 2 * 1.96 * np.sqrt(recall * (1 - recall) / 1000)
     assert 0.9 < (summary.recall_high - summary.recall_low).item() / binomial < 1.7

@@ -24,7 +24,7 @@ def test_first_split_is_the_best_of_all_and_its_steps_are_newtons(monkeypatch):
     gradient = random.normal(size=600) + np.where(model, bins[1] > 3, bins[2] > 0)
     curvature = random.uniform(0.1, 0.3, 600)
     bits, values = growing.grow(
-        growing.Drawn(bins, 6, 4, np.zeros(4), model, 2, gradient, curvature)
+        growing.Drawn(bins, 6, 4, np.zeros(4), model, 2, gradient + 1j * curvature)
     )
     for m in (0, 1):
         g, h = gradient * (model == m), curvature * (model == m)

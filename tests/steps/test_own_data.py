@@ -9,7 +9,7 @@ from project import loans, outputs, read_table, run_steps, tables_of, write_conf
 from cawnb.data.dataset import Dataset
 from cawnb.errors import InputError
 from cawnb.models.decision import inner as inner_folds
-from cawnb.steps.train import read_fits
+from cawnb.steps.records import read_fits
 
 THREE = ["nb", "logistic", "cawnb-mse"]
 

@@ -17,7 +17,7 @@ from cawnb.data.dataset import Dataset
 from cawnb.errors import InputError
 from cawnb.models.methods import METHODS
 from cawnb.prepare.splits import Splits
-from cawnb.steps import train
+from cawnb.steps.records import read_fits
 
 
 def test_download_gives_the_bundled_datas_tables(tmp_path, server):
@@ -61,18 +61,35 @@ def test_original_files_give_the_bundled_datas_summary(tmp_path):
     ids=str,
 )
 def test_nothing_in_a_test_fold_reaches_what_is_fitted(tmp_path, method, more):
+    require_no_leak(tmp_path, entry_of(method, **more), folds=3, folds_per_job=1)
+
+
+@pytest.mark.parametrize("folds", [5, 7, 10])
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "cawnb-cll",
+        "cawnb-smooth",
+        {"name": "searched", "method": "logistic", "search": {"l2": [0.01, 100]}},
+    ],
+    ids=["batched", "closed form", "searched"],
+)
+def test_nothing_leaks_through_the_inner_fits_that_folds_share(tmp_path, entry, folds):
+    require_no_leak(tmp_path, entry, folds=folds, folds_per_job=folds)
+
+
+def require_no_leak(tmp_path, entry, **cv):
     """All the fold's rows get new labels and half get new values; the rest must not move.
 
     The goal is F1, so every method also tunes its λ or its threshold, and calibrates.
     """
-    cv = {"folds": 3, "repeats": 1, "folds_per_job": 1}
-    config = write_config(tmp_path, methods=[entry_of(method, **more)], cv=cv)
+    config = write_config(tmp_path, methods=[entry], cv=cv | {"repeats": 1})
     plan = run_steps(config, until="train_folds")
     path, splits = outputs(plan, "label_dataset")[0], Splits.load(outputs(plan, "split_folds")[0])
 
     def fold(number):
-        fit = next(train.read_fits([outputs(plan, "train_folds")[number]]))
-        return outputs(plan, "prepare_folds")[number].read_text(), fit
+        lines = "".join(path.read_text() for path in outputs(plan, "prepare_folds")).splitlines()
+        return lines[number], list(read_fits(outputs(plan, "train_folds")))[number]
 
     (prepared, fit), (_, neighbour) = fold(0), fold(1)
     data = Dataset.load(path)

@@ -1,5 +1,6 @@
 """A labelled dataset, and the intermediate file that carries it between rules."""
 
+import gzip
 import json
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
@@ -77,14 +78,18 @@ class Dataset:
         design = sample.group, sample.time, sample.amount, self.fold
         arrays += [np.empty(0) if array is None else array for array in design]
         arrays += [column.values for column in columns]
-        with atomic(path) as partial, partial.open("wb") as file:
+        with (
+            atomic(path) as partial,
+            partial.open("wb") as packed,
+            gzip.GzipFile("", "wb", compresslevel=1, fileobj=packed, mtime=0) as file,
+        ):
             file.write(json.dumps(header).encode() + b"\n")
             for array in arrays:
                 np.save(file, array)
 
     @classmethod
     def load(cls, path: str | Path) -> "Dataset":
-        with Path(path).open("rb") as file:
+        with gzip.open(path) as file:
             header = json.loads(file.readline())
             row, label, weight = (np.load(file) for _ in range(3))
             *design, fold = (a if (a := np.load(file)).size else None for _ in range(4))

@@ -64,7 +64,7 @@ def _fitted(rows: Parts, x: np.ndarray, offset: np.ndarray) -> Fitted:
     """Of the last coefficient. One Newton step from the whole's gives each part's deletion."""
     start = np.zeros(len(x))
     (whole,) = _fit(rows._replace(part=np.zeros_like(rows.part), parts=1), x, offset, start)
-    alone = _fit(rows, x, offset, start)[:, -1]
+    alone = _fit(rows, x, offset, np.where(np.isnan(whole), start, whole))[:, -1]
     if np.isnan(whole).any():
         return Fitted(np.nan, alone, np.full(rows.parts, np.nan))
     gradient, hessian = _newton_terms(rows, x, offset, np.tile(whole, (rows.parts, 1)))

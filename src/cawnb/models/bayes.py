@@ -77,7 +77,7 @@ class BayesModel:
             np.column_stack([[0, 0], entry["log_likelihood_missing"], entry["log_likelihood"]])
             for entry in attributes
         ]
-        starts, owner = slot_layout([len(entry["log_likelihood"][0]) for entry in attributes])
+        starts, owner = slot_layout(tuple(len(entry["log_likelihood"][0]) for entry in attributes))
         informative = [j for j, part in enumerate(parts) if part.any()]
         prior = np.array(plain["log_prior"], float)
         tables = ProbabilityTables(prior, np.hstack(parts), starts.tolist(), owner, informative)
@@ -148,9 +148,9 @@ class BayesLearner:
         has_head_start = self.solver == "newton" and self.weights == "class" and not self.l2
         objectives, starts = [objective for _, objective in posed], []
         for tables, objective in posed:
-            ones = np.ones((len(grid), objective.design.width))
-            start = self._head_start(tables, grid) if has_head_start else ones
-            starts.append(start.clip(*self.bounds))
+            shape = len(grid), objective.design.width
+            start = self._head_start(tables, grid) if has_head_start else np.ones(shape)
+            starts.append(np.minimum(np.maximum(start, self.bounds[0]), self.bounds[1]))
         if self.solver == "newton":
             return newton_together(objectives, grid, starts, self.bounds)
         pairs = zip(objectives, starts, strict=True)

@@ -16,6 +16,10 @@ from cawnb.prepare.splits import KFold, Splits
 CELLS_AT_ONCE = 2_000_000
 
 
+def folds_at_once(sample: Sample) -> int:
+    return max(CELLS_AT_ONCE // (len(sample) * len(sample.columns)), 1)
+
+
 def _shared_split(
     sample: Sample, splits: Splits, repeat: int, seed: tuple[int, str]
 ) -> SharedSplit | None:
@@ -35,7 +39,7 @@ def train_each(
     prepared: Iterator[Any] | None = None,
 ) -> Iterator[FoldFit]:
     """At each repeat and fold. No seed holds the method's name, so all get the same inner folds."""
-    learner, size = variant.learner, max(CELLS_AT_ONCE // (len(sample) * len(sample.columns)), 1)
+    learner, size = variant.learner, folds_at_once(sample)
     for repeat, own in groupby(places, key=lambda place: place[0]):
         folds, split = (fold for _, fold in own), _shared_split(sample, splits, repeat, seed)
         while due := list(islice(folds, size)):

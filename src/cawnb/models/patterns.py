@@ -29,16 +29,16 @@ def distinct_rows(
             span = len(distinct)
         key *= size + 2
         key += values
-        key += 2
+        key -= UNSEEN
         span *= size + 2
-    if span > 8 * len(key):
+    if span > 8 * len(key) + 4096:
         distinct, key = np.unique(key, return_inverse=True)
         span = len(distinct)
     count = np.bincount(key, weight, minlength=span)
     example = np.empty(span, np.intp)
     example[key] = np.arange(len(key))
-    present = count > 0
-    return example[present], count[present]
+    (present,) = (count > 0).nonzero()
+    return example.take(present), count.take(present)
 
 
 def bundled(

@@ -1,6 +1,7 @@
 """Naive Bayes's probability tables."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -24,7 +25,8 @@ class ProbabilityTables:
     informative: list[int]
 
 
-def slot_layout(levels: list[int]) -> tuple[np.ndarray, np.ndarray]:
+@lru_cache(16)
+def slot_layout(levels: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     """`starts` and `owner`, for attributes with these numbers of values."""
     sizes = np.array(levels) - UNSEEN
     return sizes.cumsum() - levels, np.arange(len(sizes)).repeat(sizes)
@@ -39,7 +41,7 @@ def estimate_tables(
 ) -> ProbabilityTables:
     n_c = np.bincount(label, weight, minlength=2)
     prior = (n_c + 1 / 2) / (n_c.sum() + 1)
-    starts, owner = slot_layout(levels)
+    starts, owner = slot_layout(tuple(levels))
     side, counts = label.astype(np.int8) - 2 * UNSEEN, []
     for values, size in zip(codes, levels, strict=True):
         slot = np.add(values, values, dtype=np.intp)
@@ -50,8 +52,8 @@ def estimate_tables(
         n_cjv[:, starts + MISSING] = 0
     seen = n_cjv[0] + n_cjv[1] > 0
     k_j = np.bincount(owner, seen)
-    n_cj = np.array([np.bincount(owner, n_jv) for n_jv in n_cjv])
-    theta = (n_cjv + 1 / np.maximum(k_j, 1)[owner]) / (n_cj[:, owner] + 1)
-    log_likelihood = np.log(theta) * (seen & (k_j > 1)[owner])
-    informative = np.flatnonzero(k_j > 1).tolist()
+    n_cj, k = np.add.reduceat(n_cjv, starts + UNSEEN, axis=1), k_j.take(owner)
+    theta = (n_cjv + 1 / np.maximum(k, 1)) / (n_cj.take(owner, axis=1) + 1)
+    log_likelihood = np.log(theta) * (seen & (k > 1))
+    informative = [j for j, values in enumerate(k_j.tolist()) if values > 1]
     return ProbabilityTables(np.log(prior), log_likelihood, starts.tolist(), owner, informative)

@@ -52,8 +52,11 @@ def searched(variant: Variant, train: TrainingSet, aim: Aim) -> tuple[Variant, l
     """The best combination of its `search` on these rows, with a remark. Ties go to the first."""
     if "search" not in variant.settings:
         return variant, []
-    words, best = max(
-        variant.alternatives(), key=lambda pair: inner_merit(pair[1].learner, train, aim)
+    words, best = train.once(
+        repr((variant, aim)),
+        lambda: max(
+            variant.alternatives(), key=lambda pair: inner_merit(pair[1].learner, train, aim)
+        ),
     )
     return best, [f"chose {words}"]
 

@@ -50,5 +50,5 @@ def batches(cv: CrossValidation, size: int) -> list[tuple[int, int]]:
 
 def drawing_batches(datasets: list[str]) -> list[list[str]]:
     """Importing Matplotlib costs a third of a dataset's figures, so many datasets share a job."""
-    size = min(1 + len(datasets) // 8, 10)
+    size = min(2 + len(datasets) // 8, 10)
     return [datasets[start : start + size] for start in range(0, len(datasets), size)]

@@ -28,6 +28,11 @@ SCHEMA = pa.schema(
         "calibrated_probability": pa.float64(),
     }
 )
+_ENCODINGS = {
+    "row": "DELTA_BINARY_PACKED",
+    "probability": "BYTE_STREAM_SPLIT",
+    "calibrated_probability": "BYTE_STREAM_SPLIT",
+}
 
 
 @lru_cache(12)
@@ -71,7 +76,9 @@ def prediction_batches(
 
 def write_predictions(path: Path, batches: Iterable[pa.RecordBatch]) -> None:
     # Without the stored schema, readers see the three dictionary columns as plain text.
-    with parquet.ParquetWriter(path, SCHEMA, compression="zstd", store_schema=False) as writer:
+    options = {"compression": "zstd", "store_schema": False, "column_encoding": _ENCODINGS}
+    repeating = [name for name in SCHEMA.names if name not in _ENCODINGS]
+    with parquet.ParquetWriter(path, SCHEMA, use_dictionary=repeating, **options) as writer:
         pending, rows = [], 0
         for batch in batches:
             pending.append(batch)

@@ -16,7 +16,7 @@ WIDEST = 2500
 HESSIAN_CELLS_AT_ONCE = 2_000_000
 # Stop when the predicted decrease is this share of the objective. The last step is still taken, and
 # leaves an error far smaller: most of all where every Hessian is fresh.
-TOLERANCE = 2e-8
+TOLERANCE = 2e-7
 FRESH_TOLERANCE = 1e-6
 GUESS_TOLERANCE = 1e-3
 FIRST_DAMPING = 0.12

@@ -15,6 +15,7 @@ NARROW = 100
 KEPT_CELLS = 2**23
 KEPT_WIDE_CELLS = 2**26
 PAIR_CELLS = 2**21
+ROUGH_PAIR_CELLS = 2**18
 # The least and the most, for all weights or for each.
 Bounds = tuple[Any, Any]
 
@@ -24,6 +25,31 @@ def pair_slots(width: int) -> np.ndarray:
     """Where each entry of a symmetric matrix lies in the list of its lower triangle."""
     larger = np.maximum.outer(np.arange(width), np.arange(width))
     return larger * (larger + 1) // 2 + np.minimum.outer(np.arange(width), np.arange(width))
+
+
+def pair_products(features: np.ndarray) -> np.ndarray:
+    """The lower triangle's products. The last two axes are (feature or pair, row)."""
+    features, (*stack, width, rows) = np.ascontiguousarray(features), features.shape
+    products = np.empty((*stack, width * (width + 1) // 2, rows), features.dtype)
+    for i in range(width):
+        pairs = products[..., i * (i + 1) // 2 : (i + 1) * (i + 2) // 2, :]
+        np.multiply(features[..., : i + 1, :], features[..., i, None, :], out=pairs)
+    return products
+
+
+def in_single_precision(curvature: np.ndarray) -> np.ndarray:
+    single = curvature.astype(np.float32)
+    # Adding and removing this zeroes the tiniest values, whose subnormal products are slow.
+    single += 1e-18
+    single -= 1e-18
+    return single
+
+
+def from_single_precision(hessians: np.ndarray) -> np.ndarray:
+    hessians = hessians.astype(float)
+    # This outweighs the rounding, which could turn a flat direction downhill.
+    np.einsum("lii->li", hessians)[:] *= 1 + 1e-6
+    return hessians
 
 
 @dataclass(frozen=True)
@@ -41,37 +67,37 @@ class Rows:
         return cls(features * sign, offset * sign, count * label, count * ~label)
 
     def margins(self, weights: np.ndarray) -> np.ndarray:
-        return weights @ self.features + self.offset
+        margins = weights @ self.features
+        margins += self.offset
+        return margins
 
     def gradients(self, slopes: np.ndarray) -> np.ndarray:
         return slopes @ self.features.T
 
     @cached_property
     def _pair_products(self) -> np.ndarray:
-        features, width = np.ascontiguousarray(self.features), len(self.features)
-        products = np.empty((width * (width + 1) // 2, len(self.offset)))
-        for i, feature in enumerate(features):
-            np.multiply(features[: i + 1], feature, out=products[i * (i + 1) // 2 :][: i + 1])
-        return products
+        return pair_products(self.features)
 
     @cached_property
     def _rough_features(self) -> np.ndarray:
-        return self.features.astype(np.float32)
+        return np.ascontiguousarray(self.features, np.float32)
 
-    def rough_hessians(self, curvature: np.ndarray) -> np.ndarray:
+    @cached_property
+    def _rough_pair_products(self) -> np.ndarray:
+        return pair_products(self._rough_features)
+
+    def rough_hessians(self, curvature: np.ndarray, by_pairs: bool) -> np.ndarray:
         """In single precision, which is twice as quick. Steps are judged by exact values."""
-        features = self._rough_features
-        # Subnormal numbers are slow.
-        single = (curvature * (np.abs(curvature) > 1e-25)).astype(np.float32)
-        hessians = np.array([(features * row) @ features.T for row in single], float)
-        # This outweighs the rounding, which could turn a flat direction downhill.
-        np.einsum("lii->li", hessians)[:] *= 1 + 1e-6
-        return hessians
+        features, single = self._rough_features, in_single_precision(curvature)
+        if by_pairs and len(curvature) > 2:
+            triangles = (self._rough_pair_products @ single.T).T
+            return from_single_precision(triangles.take(pair_slots(len(features)), axis=1))
+        return from_single_precision(np.array([(features * row) @ features.T for row in single]))
 
     def hessians(self, curvature: np.ndarray, by_pairs: bool) -> np.ndarray:
         """With the products of all pairs of features kept, one product serves every λ."""
         if by_pairs and len(curvature) > 2:
-            return (curvature @ self._pair_products.T).take(pair_slots(len(self.features)), axis=1)
+            return (self._pair_products @ curvature.T).T.take(pair_slots(len(self.features)), 1)
         return np.array([self._hessian(row) for row in curvature])
 
     def _hessian(self, curvature: np.ndarray) -> np.ndarray:
@@ -136,9 +162,9 @@ class Design:
     ):
         self.rows, self.width, self._build, self.is_sparse = rows, width, build, sparse
         self._look_up = look_up
-        self.keeps_pairs = rows * width**2 / 2 <= PAIR_CELLS
-        self._allows_rough = rough
-        self.is_rough = rough and not self.keeps_pairs and width < NARROW
+        pairs, self.allows_rough = rows * width**2 / 2, rough
+        self.is_rough = rough and pairs > ROUGH_PAIR_CELLS and width < NARROW
+        self.keeps_pairs = pairs <= PAIR_CELLS * (8 if self.is_rough else 1)
         size = rows if sparse else BLOCK_ROWS if width < NARROW else max(BLOCK_ROWS, 8 * width)
         self._slices = [slice(start, start + size) for start in range(0, rows, size)]
         keep = sparse or rows * width <= (KEPT_CELLS if width < NARROW else KEPT_WIDE_CELLS)
@@ -160,7 +186,7 @@ class Design:
             )
 
         rows, look_up = -(-self.rows // step), spread(self._look_up)
-        return Design(spread(self._build), rows, self.width, False, look_up, self._allows_rough)
+        return Design(spread(self._build), rows, self.width, False, look_up, self.allows_rough)
 
 
 @dataclass(frozen=True)
@@ -202,18 +228,19 @@ class Objective:
         for rows in (
             self.design if has_hessians or len(weights) > 1 else self.design.for_one_gradient()
         ):
-            s = rows.positive_count + balances[:, None] * rows.negative_count
+            s = balances[:, None] * rows.negative_count
+            s += rows.positive_count
             loss, slope, curvature = self.loss(rows.margins(weights))
             value = value + np.vecdot(s, loss)
-            gradient = gradient + rows.gradients(s * slope)
+            gradient = gradient + rows.gradients(np.multiply(s, slope, out=slope))
             if has_hessians:
                 if self.loss is not cll:
                     least = 0 if exact is None else np.where(exact, -np.inf, 0)[:, None]
-                    curvature = np.maximum(curvature, least)
+                    np.maximum(curvature, least, out=curvature)
                 curvature *= s
                 chosen = curvature if wanted is None else curvature[wanted]
                 if self.design.is_rough:
-                    second = second + rows.rough_hessians(chosen)
+                    second = second + rows.rough_hessians(chosen, self.design.keeps_pairs)
                 else:
                     second = second + rows.hessians(chosen, self.design.keeps_pairs)
         if self.l2 is not None:

@@ -16,16 +16,25 @@ from cawnb.solvers.newton import (
     is_costly,
     newton,
 )
-from cawnb.solvers.objective import Bounds, Objective, Solution, pair_slots
+from cawnb.solvers.objective import (
+    Bounds,
+    Objective,
+    Solution,
+    from_single_precision,
+    in_single_precision,
+    pair_products,
+    pair_slots,
+)
 from cawnb.solvers.sparse_newton import sparse_newton
 
 MOST_WEIGHTS = 60
 MOST_ROWS = 2048
+FEWEST_ROUGH_WEIGHTS = 12
 
 
 def _padded_rows(rows: int) -> int:
     """It depends on one problem alone, so no result depends on which others it is solved with."""
-    step = 16 if rows <= 16 else 128
+    step = 16 if rows <= 16 else 80 if rows <= 80 else 128
     return -(-rows // step) * step
 
 
@@ -46,18 +55,33 @@ class _Stack:
         self._l2 = None
         if first.l2 is not None:
             self._l2 = np.repeat(np.array([each.l2 for each in objectives]), self._grid, axis=0)
+        self._is_rough = first.design.allows_rough and width >= FEWEST_ROUGH_WEIGHTS
         if self._grid > 2:
-            self._pairs = np.empty((len(objectives), width * (width + 1) // 2, size))
-            for i in range(width):
-                pairs = self._pairs[:, i * (i + 1) // 2 :][:, : i + 1]
-                np.multiply(self._features[:, : i + 1], self._features[:, i, None], out=pairs)
+            self._pairs = pair_products(
+                self._features.astype(np.float32 if self._is_rough else float)
+            )
 
     def _times(self, position: np.ndarray, values: np.ndarray, matrices: np.ndarray) -> np.ndarray:
         """Each position's row of `values`, times its problem's matrix."""
-        every = np.zeros((len(self._counts), values.shape[1]))
-        every[position] = values
-        products = every.reshape(len(matrices), self._grid, -1) @ matrices
-        return products.reshape(len(every), -1).take(position, axis=0)
+        start, stop = position[0] // self._grid, position[-1] // self._grid + 1
+        places, count = position - start * self._grid, (stop - start) * self._grid
+        if len(places) < count:
+            every = np.zeros((count, values.shape[1]), values.dtype)
+            every[places] = values
+            values = every
+        products = values.reshape(stop - start, self._grid, -1) @ matrices[start:stop]
+        products = products.reshape(count, -1)
+        return products.take(places, axis=0) if len(places) < count else products
+
+    def _hessians(self, position: np.ndarray, curvature: np.ndarray) -> np.ndarray:
+        if self._grid <= 2:
+            features = self._features.take(position // self._grid, axis=0)
+            return (features * curvature[:, None]) @ features.mT
+        slots = pair_slots(self._features.shape[1])
+        if not self._is_rough:
+            return self._times(position, curvature, self._pairs.mT).take(slots, axis=1)
+        triangles = self._times(position, in_single_precision(curvature), self._pairs.mT)
+        return from_single_precision(triangles.take(slots, axis=1))
 
     def evaluate(
         self, weights: np.ndarray, position: np.ndarray, exact: np.ndarray | None = None
@@ -73,12 +97,7 @@ class _Stack:
         curvature *= counts
         value = np.vecdot(counts, loss)
         gradient = self._times(position, slope, self._features.mT)
-        if self._grid > 2:
-            triangles = self._times(position, curvature, self._pairs.mT)
-            hessian = triangles.take(pair_slots(weights.shape[1]), axis=1)
-        else:
-            features = self._features.take(problem, axis=0)
-            hessian = (features * curvature[:, None]) @ features.mT
+        hessian = self._hessians(position, curvature)
         if self._l2 is not None:
             l2, distance = self._l2.take(position, axis=0), weights - self._anchor
             value += np.vecdot(l2, distance**2)

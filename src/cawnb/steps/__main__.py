@@ -44,7 +44,9 @@ def perform(call: dict[str, Any]) -> None:
         print(problem)
         write_problem(arguments["output"], problem)
     if step.is_sealed:
-        write_seal(arguments["output"], notes or [])
+        # A local file's copy has just been checked against this.
+        is_copy = step.is_verbatim and not (problem or arguments["is_url"])
+        write_seal(arguments["output"], notes or [], arguments["sha256"] if is_copy else None)
 
 
 def main(request: str) -> int:

@@ -13,8 +13,8 @@ from cawnb.models.methods import Variant
 from cawnb.report.answer import model_path
 from cawnb.saved.encoding import decode
 from cawnb.saved.model_file import Label, SavedModel, write_model
+from cawnb.steps.records import read_final
 from cawnb.steps.seals import sealed_checksum
-from cawnb.steps.train import read_final
 from cawnb.storage import atomic
 
 MOST_LABELS_JOINED = 3

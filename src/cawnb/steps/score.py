@@ -10,7 +10,7 @@ from cawnb.models.methods import Variant
 from cawnb.models.training import Balance
 from cawnb.prepare.splits import Splits
 from cawnb.report.csv_tables import METRICS_HEADER, metrics_rows, write_csv
-from cawnb.steps.train import read_final, read_fits
+from cawnb.steps.records import read_final, read_fits
 from cawnb.storage import atomic
 
 

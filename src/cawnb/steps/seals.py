@@ -63,9 +63,9 @@ def _seal_path(output: Path) -> Path:
     return output.parents[1] / "seals" / output.parent.name / f"{output.name}.json"
 
 
-def write_seal(output: str, notes: list[Any]) -> None:
-    """`notes` are what the step returned."""
-    checksums = {name: file_checksum(path) for name, path in _files(Path(output)).items()}
+def write_seal(output: str, notes: list[Any], known: str | None = None) -> None:
+    """`notes` are what the step returned. A lone file's checksum may be `known` already."""
+    checksums = {name: known or file_checksum(path) for name, path in _files(Path(output)).items()}
     _write_checked(_seal_path(Path(output)), {"files": checksums, "notes": notes})
 
 

@@ -11,7 +11,7 @@ from cawnb.report import csv_tables as tidy
 from cawnb.report.answer import ANSWER_HEADER, answer, answer_row, warnings_of
 from cawnb.report.paper_tables import datasets_table, headline_table
 from cawnb.report.predictions import prediction_batches, write_predictions
-from cawnb.steps.train import read_fits
+from cawnb.steps.records import read_fits
 from cawnb.storage import atomic, write_text
 
 MOST_LINES_PRINTED = 60

@@ -1,27 +1,24 @@
 """Fit a batch of folds. No fold's result depends on which others are in its batch.
 
 A method's last batch also fits its final model, which saves a job for each dataset and method.
-A batch's file is a run of pickles: that model, the fits behind it, and then each fold.
 """
 
 import json
-import pickle
 import sys
 import time
-import zlib
-from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from cawnb.data.dataset import Dataset
 from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.finishing import fit_final
 from cawnb.models.folding import train_each
 from cawnb.models.methods import Variant
-from cawnb.models.training import Balance, FoldFit, aim_of, searched, train_fold
+from cawnb.models.training import Balance, aim_of, searched, train_fold
 from cawnb.prepare.seeds import derive_seed
 from cawnb.prepare.splits import Batch, Splits
 from cawnb.saved.encoding import Plain, encode
+from cawnb.steps.records import read_made, write_opening, write_record
 from cawnb.storage import atomic
 
 SECONDS_BETWEEN_NEWS = 20
@@ -46,12 +43,12 @@ def train_folds(
         final = _final(method, whole, grid, headline)
     places, preparation = splits.places(share), method.learner.preparation
     with atomic(output) as partial, partial.open("wb") as file, Path(prepared).open() as lines:
-        _write_opening(file, final, whole.made)
+        write_opening(file, final, whole.made)
         whole.made.clear()
         restored = (preparation.restore(json.loads(line)) for line in lines)
         fits = train_each(method, sample, splits, places, grid, headline, (seed, name), restored)
         for (repeat, fold), fit in zip(places, fits, strict=True):
-            pickle.dump(fit, file)
+            write_record(file, fit)
             news = f"{name}, {method.name}: finished repeat {repeat}, fold {fold}."
             print(news)
             if time.monotonic() - last_news > SECONDS_BETWEEN_NEWS:
@@ -82,30 +79,8 @@ def predict_test(
     """Predict the `test` file. `final` holds the batch with the final model, if there is one."""
     whole = TrainingSet(Dataset.load(dataset).sample, derive_seed(seed, name, "final"))
     for batch in final:
-        with Path(batch).open("rb") as file:
-            pickle.load(file)
-            whole.made = pickle.loads(zlib.decompress(pickle.load(file)))
+        whole.made = read_made(batch)
     method, columns = Variant(**variant).on(whole.sample), Dataset.load(test).sample.columns
     with atomic(output) as partial, partial.open("wb") as written:
-        _write_opening(written, None, {})
-        pickle.dump(train_fold(method, whole, columns, grid, headline), written)
-
-
-def _write_opening(file: IO[bytes], final: Plain | None, made: dict[Any, Any]) -> None:
-    """Each is packed, so that a reader of the folds can pass it by."""
-    pickle.dump(json.dumps(final), file)
-    pickle.dump(zlib.compress(pickle.dumps(made), level=1), file)
-
-
-def read_final(batch: str) -> Plain | None:
-    with Path(batch).open("rb") as file:
-        return json.loads(pickle.load(file))
-
-
-def read_fits(batches: list[str]) -> Iterator[FoldFit]:
-    for batch in batches:
-        with Path(batch).open("rb") as file:
-            pickle.load(file)
-            pickle.load(file)
-            while file.peek(1):
-                yield pickle.load(file)
+        write_opening(written, None, {})
+        write_record(written, train_fold(method, whole, columns, grid, headline))

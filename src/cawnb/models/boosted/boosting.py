@@ -30,9 +30,11 @@ class Step(NamedTuple):
 
     def table(self) -> Table:
         ways = np.argsort(self.attributes).tolist()
-        found = [np.unique(self.bits[way], return_inverse=True) for way in ways]
-        cells = sum(np.ix_(*(distinct for distinct, _ in found)))
-        slots = [slot for _, slot in found]
+        cells, slots = np.zeros((), np.intp), []
+        for way in ways:
+            distinct = np.bincount(self.bits[way]).nonzero()[0]
+            cells = cells[..., None] + distinct
+            slots.append(distinct.searchsorted(self.bits[way]))
         return Table(tuple(sorted(self.attributes)), slots, self.values[cells])
 
 
@@ -129,6 +131,5 @@ class Booster:
             self.directions[attributes],
             model,
             models,
-            gradient.take(places) / chance,
-            curvature.take(places) / chance,
+            gradient.take(places) / chance + 1j * (curvature.take(places) / chance),
         )

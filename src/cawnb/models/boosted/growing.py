@@ -13,6 +13,8 @@ CELL_L2 = 1.0
 CATEGORY_L2 = 5.0
 # Chance alone gains about this much in each cell, and this much for each category that is sorted.
 CELL_COST, CATEGORY_COST = 1.0, 0.5
+# Splits are compared to so many decimals, so that rounding breaks no tie.
+DIGITS = 9
 
 
 @dataclass(frozen=True)
@@ -28,56 +30,76 @@ class Drawn:
     directions: np.ndarray
     model: np.ndarray
     models: int
-    gradient: np.ndarray
-    curvature: np.ndarray
+    # Each row's gradient, with its curvature as the imaginary part, so one pass adds up both.
+    slopes: np.ndarray
 
 
 def _category_order(gradient: np.ndarray, curvature: np.ndarray) -> np.ndarray:
-    """One order for all cells; axes (model, cell, column, bin).
+    """One order for all cells; axes (candidate, cell, bin).
 
     A category may raise the risk in one cell and lower it in another, so each cell is first
     turned to agree with the one in which the categories differ most.
     """
-    mean = gradient.sum(axis=3, keepdims=True) / (curvature.sum(axis=3, keepdims=True) + CELL_L2)
+    mean = gradient.sum(axis=2, keepdims=True) / (curvature.sum(axis=2, keepdims=True) + CELL_L2)
     residual = gradient - curvature * mean
     effect = residual / (curvature + CATEGORY_L2)
-    leading = np.vecdot(residual, effect).argmax(axis=1)[:, None, :, None]
-    turn = np.sign(np.vecdot(np.take_along_axis(effect, leading, 1), residual))
-    key = (turn[..., None] * residual).sum(axis=1) / (curvature.sum(axis=1) + CATEGORY_L2)
-    return np.argsort(key, stable=True)
+    leading = np.vecdot(residual, effect).round(DIGITS).argmax(axis=1)
+    turn = np.sign((effect[np.arange(len(effect)), leading, None] @ residual.mT).round(DIGITS))
+    key = (turn @ residual)[:, 0] / (curvature.sum(axis=1) + CATEGORY_L2)
+    return np.argsort(key.round(DIGITS), stable=True)
 
 
 def _best_splits(
-    gradient: np.ndarray, curvature: np.ndarray, drawn: Drawn, allowed: np.ndarray
+    gradient: np.ndarray, curvature: np.ndarray, drawn: Drawn, candidates: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each model's column, which of its bins go right, and the step of each new cell."""
-    models, _, columns, size = gradient.shape
-    nominal, every = slice(drawn.ordered, None), np.arange(models)
-    order = np.tile(np.arange(size), (models, columns, 1))
-    cost = np.where(allowed, 0, np.inf)
-    if drawn.ordered < columns:
-        order[:, nominal] = _category_order(gradient[:, :, nominal], curvature[:, :, nominal])
-        totals = curvature[:, :, nominal].sum(axis=1)
-        cost[:, nominal] += CATEGORY_COST * (totals / (totals + CATEGORY_L2)).sum(axis=2)
-        for sums in (gradient, curvature):
-            sums[:, :, nominal] = np.take_along_axis(
-                sums[:, :, nominal], order[:, None, nominal], 3
-            )
-    left, left_curvature = gradient.cumsum(axis=3), curvature.cumsum(axis=3)
-    whole, whole_curvature = left[:, :, :1, -1:], left_curvature[:, :, :1, -1:]
+    """Each model's column, which of its bins go right, and the step of each new cell.
+
+    The sums have axes (candidate, cell, bin). A candidate is column × model, in rising order.
+    """
+    size, cuts = drawn.size, np.arange(drawn.size)
+    first = candidates.searchsorted(drawn.ordered * drawn.models)
+    rank, cost = np.broadcast_to(cuts, (len(candidates), size)).copy(), np.zeros(len(candidates))
+    # A product with these ones adds up the bins left of each cut, far quicker than `cumsum`.
+    is_left = (cuts[:, None] <= cuts).astype(float)
+    left, left_curvature = (
+        (sums.reshape(-1, size) @ is_left).reshape(sums.shape) for sums in (gradient, curvature)
+    )
+    if first < len(candidates):
+        rank[first:] = np.argsort(_category_order(gradient[first:], curvature[first:]))
+        totals = curvature[first:].sum(axis=1)
+        cost[first:] = CATEGORY_COST * (totals / (totals + CATEGORY_L2)).sum(axis=1)
+        is_left = is_left.take(rank[first:], axis=0)
+        left[first:], left_curvature[first:] = (
+            gradient[first:] @ is_left,
+            curvature[first:] @ is_left,
+        )
+    whole, whole_curvature = left[..., -1:], left_curvature[..., -1:] + CELL_L2
     right = whole - left
     left_step = left / (left_curvature + CELL_L2)
-    right_step = right / (whole_curvature + CELL_L2 - left_curvature)
+    right_step = right / (whole_curvature - left_curvature)
     if drawn.directions.any():
-        is_kept = (right_step - left_step) * drawn.directions[:, None] >= 0
+        directions = drawn.directions[candidates // drawn.models, None, None]
+        is_kept = (right_step - left_step) * directions >= 0
         left_step, right_step = left_step * is_kept, right_step * is_kept
     gain = left * left_step + right * right_step
-    gain -= whole**2 / (whole_curvature + CELL_L2) + CELL_COST
-    gain = np.maximum(gain, 0).sum(axis=1) - cost[..., None]
-    column, cut = np.divmod(gain.reshape(models, -1).argmax(axis=1), size)
-    goes_right = np.argsort(order[every, column]) > cut[:, None]
-    steps = np.stack([side[every, :, column, cut] for side in (left_step, right_step)], axis=-1)
-    return column, goes_right, steps.reshape(models, -1)
+    gain -= whole**2 / whole_curvature + CELL_COST
+    gains = np.full((len(drawn.bins), drawn.models, size), -np.inf)
+    gains.reshape(-1, size)[candidates] = np.maximum(gain, 0).sum(axis=1) - cost[:, None]
+    best = gains.swapaxes(0, 1).reshape(drawn.models, -1).round(DIGITS).argmax(axis=1)
+    column, cut = np.divmod(best, size)
+    chosen = candidates.searchsorted(column * drawn.models + np.arange(drawn.models))
+    steps = np.stack([side[chosen, :, cut] for side in (left_step, right_step)], axis=-1)
+    return column, rank[chosen] > cut[:, None], steps.reshape(drawn.models, -1)
+
+
+def _sums(drawn: Drawn, rows: np.ndarray | slice, cell: np.ndarray, cells: int) -> np.ndarray:
+    """Axes (column × model, cell, bin). `cell` numbers the cells through all the models."""
+    columns, span = len(drawn.bins), drawn.models * cells * drawn.size
+    places = drawn.bins[:, rows] + cell[rows] * drawn.size
+    places += span * np.arange(columns)[:, None]
+    sums = np.zeros(columns * span, complex)
+    np.add.at(sums, places.ravel(), np.tile(drawn.slopes[rows], columns))
+    return sums.reshape(-1, cells, drawn.size)
 
 
 def grow(drawn: Drawn) -> tuple[np.ndarray, np.ndarray]:
@@ -88,25 +110,30 @@ def grow(drawn: Drawn) -> tuple[np.ndarray, np.ndarray]:
     """
     models, (columns, rows), size = drawn.models, drawn.bins.shape, drawn.size
     every, each_row = np.arange(models), np.arange(rows)
-    slots = drawn.bins + size * np.arange(columns)[:, None]
-    sums = np.tile(drawn.gradient, columns), np.tile(drawn.curvature, columns)
     bits, cell = np.zeros((models, columns, size), np.intp), drawn.model
-    values, used = np.zeros((models, 1)), np.zeros((models, columns), bool)
+    values, used = np.zeros((models, 1)), np.zeros((columns, models), bool)
+    candidates, sums = np.arange(columns * models), _sums(drawn, slice(None), cell, 1)
     for level in range(DEPTH):
-        places, cells = (
-            (slots + cell * (columns * size)).ravel(),
-            (models << level) * columns * size,
-        )
-        total, curvature = (
-            np.bincount(places, part, cells).reshape(models, -1, columns, size) for part in sums
-        )
-        gradient = total - curvature * values[..., None, None]
-        allowed = used | (used.sum(axis=1, keepdims=True) < MOST_WAYS)
-        column, goes_right, steps = _best_splits(gradient, curvature, drawn, allowed)
-        used[every, column] = True
+        curvature = np.ascontiguousarray(sums.imag)
+        gradient = sums.real - curvature * values[candidates % models, :, None]
+        column, goes_right, steps = _best_splits(gradient, curvature, drawn, candidates)
+        used[column, every] = True
         bits *= 2
         bits[every, column] += goes_right
         values = values.repeat(2, axis=1) + steps
+        if level + 1 == DEPTH:
+            break
+        kept = np.flatnonzero((used | (used.sum(axis=0) < MOST_WAYS)).take(candidates))
+        candidates = candidates[kept]
         bins = drawn.bins.take(column.take(drawn.model) * rows + each_row)
-        cell = 2 * cell + goes_right.take(drawn.model * size + bins)
+        is_right = goes_right.take(drawn.model * size + bins)
+        # Only each model's smaller side is added up. The other is what its parent has left.
+        counts = np.bincount(2 * drawn.model + is_right, minlength=2 * models)
+        smaller = counts[1::2] < counts[::2]
+        part = _sums(drawn, np.flatnonzero(is_right == smaller.take(drawn.model)), cell, 1 << level)
+        part, side = part[candidates], smaller[candidates % models].astype(np.intp)
+        rest, places = sums[kept] - part, np.arange(len(kept))
+        sums = np.empty((len(kept), 1 << level, 2, size), complex)
+        sums[places, :, side], sums[places, :, 1 - side] = part, rest
+        sums, cell = sums.reshape(len(kept), -1, size), 2 * cell + is_right
     return bits, values

@@ -53,21 +53,26 @@ class Table:
     def _mean(self, way: int, shares: list[np.ndarray]) -> np.ndarray:
         size = self.values.shape[way]
         slot_shares = np.bincount(self.slots[way], shares[self.attributes[way]], size)
-        return np.moveaxis(self.values, way, -1) @ slot_shares
+        return np.einsum(self.values, range(self.values.ndim), slot_shares, [way])
 
-    def neutral_to_the_unseen(self, shares: list[np.ndarray]) -> Self:
+    def neutral_to_the_unseen(self, shares: list[np.ndarray]) -> "Table":
         """Where training had no row in bucket 0, that gets the mean of the others."""
         table = self
         for way, j in enumerate(self.attributes):
             if not shares[j][0]:
-                slots = [slot.copy() for slot in table.slots]
-                slots[way][0] = table.values.shape[way]
-                mean = np.expand_dims(table._mean(way, shares), way)
-                table = replace(table, slots=slots, values=np.append(table.values, mean, way))
+                slots, shape = list(table.slots), list(table.values.shape)
+                slots[way] = slots[way].copy()
+                slots[way][0], shape[way] = shape[way], 1
+                values = np.concatenate(
+                    [table.values, table._mean(way, shares).reshape(shape)], way
+                )
+                table = Table(self.attributes, slots, values)
         return table
 
     def in_directions(self, directions: list[int]) -> Self:
         """A number's slots rise with its bins, so each direction is a plain slice."""
+        if not any(directions[j] for j in self.attributes):
+            return self
         values = self.values.copy()
         for way, j in enumerate(self.attributes):
             if directions[j] and len(self.slots[way]) > 1:

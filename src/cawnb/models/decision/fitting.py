@@ -17,22 +17,22 @@ def key_of(learner: Learner, balances: Sequence[float], *more: Any) -> str:
 
 @dataclass
 class TrainingSet:
-    """`made` holds what has been fitted on it so far, and can be pickled."""
+    """`made` holds what has been fitted and chosen on it so far, and can be pickled."""
 
     sample: Sample
     seed: int
     made: dict[Any, Any] = field(default_factory=dict)
 
-    def _once(self, key: Any, make: Callable[[], Any]) -> Any:
+    def once(self, key: Any, make: Callable[[], Any]) -> Any:
         if key not in self.made:
             self.made[key] = make()
         return self.made[key]
 
     def prepared(self, learner: Learner) -> Any:
-        return self._once(learner.preparation, lambda: learner.preparation.fit(self.sample))
+        return self.once(learner.preparation, lambda: learner.preparation.fit(self.sample))
 
     def fit(self, learner: Learner, balances: Sequence[float]) -> Any:
-        return self._once(
+        return self.once(
             key_of(learner, balances),
             lambda: learner.fit(self.sample, self.prepared(learner), balances, self.seed),
         )
@@ -41,7 +41,7 @@ class TrainingSet:
         return learner.fit(self.sample, self.prepared(learner), balances, self.seed, goal)
 
     def fit_with_inner(self, learner: MixingLearner) -> tuple[Any, InnerPredictions | None]:
-        return self._once(
+        return self.once(
             key_of(learner, []),
             lambda: learner.fit_with_inner(self.sample, self.prepared(learner), self.seed),
         )
@@ -49,10 +49,7 @@ class TrainingSet:
     def inner(
         self, learner: Learner, balances: Sequence[float], folds: int = FOLDS
     ) -> InnerPredictions | None:
-        return self._once(
-            key_of(learner, balances, folds),
-            lambda: inner_predictions(learner, self.sample, balances, self.seed, folds),
-        )
+        return inner_predictions(learner, self.sample, balances, self.seed, folds)
 
 
 def fit_together(learner: Learner, sets: Sequence[TrainingSet], balances: Sequence[float]) -> None:

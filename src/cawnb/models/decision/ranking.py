@@ -20,7 +20,7 @@ class Ranked(NamedTuple):
 
     @classmethod
     def of(cls, probability: np.ndarray, label: np.ndarray, weight: np.ndarray) -> "Ranked":
-        order = np.argsort(-probability, axis=1, kind="stable")
+        order = np.argsort(-probability, axis=1)
         ranked = np.take_along_axis(probability, order, axis=1)
         tp, fp = (np.cumsum((weight * side)[order], axis=1) for side in (label, ~label))
         ends_tie = np.ones(ranked.shape, bool)

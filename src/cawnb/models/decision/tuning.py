@@ -7,7 +7,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from cawnb.models.decision.fitting import TrainingSet
+from cawnb.models.decision.fitting import TrainingSet, key_of
 from cawnb.models.decision.goals import IF_NEEDED, Goal
 from cawnb.models.decision.inner import CALIBRATING_FOLDS, InnerPredictions
 from cawnb.models.learner import ClosedFormLearner, Learner, MixingLearner
@@ -105,22 +105,33 @@ def fit_tuned(
         choice = Choice(np.full(len(balances), 0.5), len(balances) - 1, [])
         return Tuned(model, balances, choice, inner)
     balances = list(grid or aim.candidates)
-    is_tuned = is_free or isinstance(aim.threshold, str)
-    inner = rows.inner(learner, balances) if is_tuned else None
-    choice = choose(inner, balances, aim.candidates, aim.goal, aim.threshold)
-    if calibrates and not is_tuned:
-        inner = rows.inner(learner, [balances[choice.best]], CALIBRATING_FOLDS)
-    elif inner:
-        inner = inner.at(choice.best)
+    choice, inner = rows.once(
+        key_of(learner, balances, aim, calibrates),
+        lambda: _by_inner_folds(learner, rows, aim, balances, calibrates),
+    )
     if not grid:
         balances, choice = [balances[choice.best]], choice.alone()
     return Tuned(rows.fit(learner, balances), balances, choice, inner)
 
 
+def _by_inner_folds(
+    learner: Learner, rows: TrainingSet, aim: Aim, balances: list[float], calibrates: bool
+) -> tuple[Choice, InnerPredictions | None]:
+    """One set of inner predictions serves λ, the threshold and the calibration."""
+    is_tuned = len(aim.candidates) > 1 or isinstance(aim.threshold, str)
+    inner = rows.inner(learner, balances) if is_tuned else None
+    choice = choose(inner, balances, aim.candidates, aim.goal, aim.threshold)
+    if calibrates and not is_tuned:
+        return choice, rows.inner(learner, [balances[choice.best]], CALIBRATING_FOLDS)
+    return choice, inner and inner.at(choice.best)
+
+
 def _inner_near(learner: Learner, rows: TrainingSet, balance: float) -> InnerPredictions | None:
     """Fitted at the nearest power of two, which other folds share, and shifted from there."""
     near = 2.0 ** round(log2(balance))
-    inner = rows.inner(learner, [near], CALIBRATING_FOLDS)
+    inner = rows.once(
+        key_of(learner, [near], "inner"), lambda: rows.inner(learner, [near], CALIBRATING_FOLDS)
+    )
     return inner and replace(inner, log_odds=inner.log_odds + np.log(near / balance))
 
 

@@ -1,6 +1,8 @@
 """Smoothed naive Bayes evidence, for one attribute or for several together."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -84,10 +86,21 @@ class Evidence:
         """
         slots = _cells(self.groups, codes, self.size)
         slots += np.arange(len(slots))[:, None] * self.smoothed.shape[2]
+        if self.smoothed.shape[2] * 3 < len(label) and own_count.min() == 1:
+            # Rows of one class in one cell are then alike, and cells are fewer than rows.
+            return self._left_out_by_cell.take(2 * slots + label)
+        return self._without([side.take(slots) for side in self.smoothed], label, own_count)
+
+    @cached_property
+    def _left_out_by_cell(self) -> np.ndarray:
+        sides = [self._without(self.smoothed, np.array(label), 1.0) for label in (False, True)]
+        return np.stack(sides, axis=-1)
+
+    def _without(self, smoothed: Any, label: np.ndarray, own_count: Any) -> np.ndarray:
         densities = []
-        for smoothed, totals, side in zip(self.smoothed, self.totals, (~label, label), strict=True):
+        for counts, totals, side in zip(smoothed, self.totals, (~label, label), strict=True):
             removed = own_count * side
-            density = np.maximum(smoothed.take(slots) - removed, 0)
+            density = np.maximum(counts - removed, 0)
             density /= np.maximum(totals[:, None] - removed, 1e-6)
             densities.append(density + self.floor)
         return np.log(densities[1] / densities[0])

@@ -156,7 +156,7 @@ def add_part(parts: dict[Group, np.ndarray], group: Group, part: np.ndarray) -> 
 
 
 def add_purified(
-    sums: Sums, group: Group, table: np.ndarray, shares: Mapping[int, np.ndarray]
+    sums: Sums, group: Group, table: np.ndarray, shares: Mapping[int, np.ndarray], start: int = 0
 ) -> None:
     """Add a joint table, but hand what depends on fewer attributes down to their own tables.
 
@@ -166,10 +166,8 @@ def add_purified(
     if not group:
         sums.constant[:] += table
         return
-    for way, j in enumerate(group):
-        mean = table.swapaxes(way + 1, -1) @ shares[j]
-        if way + 1 < len(group):
-            mean = np.moveaxis(mean, way + 1, -1)
-        table = table - np.expand_dims(mean, way + 1)
-        add_purified(sums, group[:way] + group[way + 1 :], mean, shares)
+    for way in range(start, len(group)):
+        mean = np.einsum(table, range(table.ndim), shares[group[way]], [way + 1])
+        table = table - mean[(slice(None),) * (way + 1) + (None,)]
+        add_purified(sums, group[:way] + group[way + 1 :], mean, shares, way)
     add_part(sums.coarse, group, table)

@@ -1,0 +1,128 @@
+from dataclasses import astuple, dataclass, field, replace
+
+import numpy as np
+import pytest
+from paper import as_sample, mixed_table
+from project import loans, outputs, study
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
+
+from cawnb.data.dataset import Dataset
+from cawnb.models.bayes import BayesLearner
+from cawnb.models.boosted.learner import BoostedLearner
+from cawnb.models.decision.sharing import SharedSplit
+from cawnb.models.decision.tuning import GRID
+from cawnb.models.folding import train_each
+from cawnb.models.logistic import LogisticLearner
+from cawnb.models.methods import METHODS, Variant
+from cawnb.prepare.splits import KFold
+from cawnb.saved.encoding import decode
+from cawnb.solvers.losses import sigmoid
+from cawnb.solvers.newton import newton
+from cawnb.solvers.together import newton_together
+from cawnb.steps.records import read_final, read_fits
+from cawnb.steps.train import predict_test
+
+
+def samples(sizes=(40, 45, 90, 150, 160, 400)):
+    return [as_sample(*mixed_table(seed, rows)) for seed, rows in enumerate(sizes)]
+
+
+@pytest.mark.parametrize("grid", [GRID, [0.4]], ids=["path", "one"])
+@pytest.mark.parametrize(
+    "learner",
+    [
+        BayesLearner(),
+        BayesLearner("mse", discretizer="quantile"),
+        BayesLearner(weights="shared", l2=0.5),
+        LogisticLearner(l2=0.1),
+    ],
+    ids=repr,
+)
+def test_a_model_is_exactly_the_same_whatever_it_is_solved_with(learner, grid):
+    sets = [(sample, learner.preparation.fit(sample)) for sample in samples()]
+    for (sample, prepared), model in zip(sets, learner.fit_each(sets, grid), strict=True):
+        alone = learner.fit(sample, prepared, grid)
+        assert (model.log_odds(sample.columns) == alone.log_odds(sample.columns)).all()
+
+
+def test_solving_together_reaches_the_objective_of_solving_alone():
+    learner, grid = BayesLearner(discretizer="quantile", l2=0.1), np.array(GRID)
+    wide = [replace(sample, columns=sample.columns * 2) for sample in samples()]
+    objectives = [learner.pose(s, learner.preparation.fit(s))[1] for s in samples() + wide]
+    starts = [np.ones((len(grid), objective.design.width)) for objective in objectives]
+    together = newton_together(objectives, grid, starts, (0, 1))
+    for objective, start, found in zip(objectives, starts, together, strict=True):
+        reached, _ = objective.value_and_gradient(found.weights, grid)
+        np.testing.assert_allclose(reached, newton(objective, grid, start, (0, 1)).value, 1e-7)
+
+
+@pytest.mark.parametrize("method", ["cawnb-mse", "logistic", "cawnb-smooth"])
+def test_a_fold_is_exactly_the_same_alone_as_in_a_batch(method):
+    (sample,), variant = samples([300]), Variant(method, method, {}).aimed_at("f1", True)
+    splits, places = KFold.stratified(sample, 10, [0, 1]), [*np.ndindex(2, 10)][6:14]
+
+    def fits(wanted):
+        return train_each(variant, sample, splits, wanted, [*GRID], "auto", (0, ""))
+
+    for place, fit in zip(places, fits(places), strict=True):
+        np.testing.assert_equal(astuple(next(fits([place]))), astuple(fit))
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Its one attribute numbers the rows. It answers with that, if it never trained on the row."""
+
+    trained: list = field(default_factory=list, repr=False)
+    preparation = LogisticLearner().preparation
+
+    def fit(self, sample, prepared, balances, seed):
+        self.trained.append(sample.columns[0].values)
+        return Witness([sample.columns[0].values])
+
+    def log_odds(self, columns):
+        return np.where(np.isin(columns[0].values, self.trained[0]), -1, columns[0].values)[None]
+
+
+@pytest.mark.parametrize(("rows", "folds", "models"), [(200, 10, 10), (200, 5, 10), (5000, 5, 5)])
+def test_a_few_inner_models_serve_a_whole_repeat(rows, folds, models):
+    sample = as_sample(np.arange(rows * 1.0), np.arange(rows) % 4 == 0)
+    (assigned,), witness = KFold.stratified(sample, folds, [0]).assignments, Witness()
+    split = SharedSplit(sample, assigned, 0)
+    for fold in range(folds):
+        inner = split.predictions(fold, witness, [1.0], [fold])
+        scored = inner.log_odds[0].astype(int)
+        assert scored.min() >= 0 and (inner.label == sample.label[scored]).all()
+        assert len(set(scored)) == len(scored) and (assigned[scored] != fold).all()
+        assert len(scored) == (2000 if models == 5 else (assigned != fold).sum())
+    assert len(witness.trained) == models
+
+
+def test_a_test_file_is_predicted_by_the_final_fit_itself(tmp_path, monkeypatch):
+    loans(seed=5, rows=60).to_csv(tmp_path / "later.csv", index=False)
+    cv = {"folds": 3, "repeats": 1}
+    plan = study(tmp_path, loans(), ["cawnb-boosted"], cv=cv, until="train_folds", test="later.csv")
+    monkeypatch.delattr(BoostedLearner, "preparation")
+    stage = plan.stages["predict_test"]
+    predict_test(**stage.call(next(iter(stage.jobs)))["arguments"])
+    (fit,), final = read_fits(outputs(plan, "predict_test")), outputs(plan, "train_folds")[-1]
+    columns = Dataset.load(outputs(plan, "label_test")[0]).sample.columns
+    expected = sigmoid(decode(read_final(final)["model"]).log_odds(columns))
+    np.testing.assert_allclose(fit.probability[-1], expected, rtol=1e-9)
+
+
+def test_boosting_on_our_bins_ranks_as_well_as_on_its_own():
+    random = np.random.default_rng(0)
+    X = random.lognormal(size=(4000, 2))
+    y = random.random(4000) < sigmoid(3 * np.sin(3 * np.log(X[:, 0])) + X[:, 1] / 2 - 4)
+    train, test = as_sample(X[:2000], y[:2000]), as_sample(X[2000:], y[2000:])
+    learner = METHODS["boosting-balanced"].learner
+    prepared = learner.preparation.fit(train)
+    assert all(200 < len(cuts) < 255 for cuts in prepared.cuts)
+    ours = learner.fit(train, prepared, [1.0], 0).log_odds(test.columns)[0]
+    own = HistGradientBoostingClassifier(class_weight="balanced").fit(X[:2000], y[:2000])
+    assert np.corrcoef(ours, own.decision_function(X[2000:]))[0, 1] > 0.97
+    assert (
+        roc_auc_score(y[2000:], ours)
+        > roc_auc_score(y[2000:], own.decision_function(X[2000:])) - 0.01
+    )
