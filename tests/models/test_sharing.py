@@ -9,7 +9,6 @@ from sklearn.metrics import roc_auc_score
 
 from cawnb.data.dataset import Dataset
 from cawnb.models.bayes import BayesLearner
-from cawnb.models.boosted.learner import BoostedLearner
 from cawnb.models.decision.sharing import SharedSplit
 from cawnb.models.decision.tuning import GRID
 from cawnb.models.folding import train_each
@@ -102,7 +101,7 @@ def test_a_test_file_is_predicted_by_the_final_fit_itself(tmp_path, monkeypatch)
     loans(seed=5, rows=60).to_csv(tmp_path / "later.csv", index=False)
     cv = {"folds": 3, "repeats": 1}
     plan = study(tmp_path, loans(), ["cawnb-boosted"], cv=cv, until="train_folds", test="later.csv")
-    monkeypatch.delattr(BoostedLearner, "preparation")
+    monkeypatch.delattr("cawnb.models.boosted.learner.SmoothLearner")
     stage = plan.stages["predict_test"]
     predict_test(**stage.call(next(iter(stage.jobs)))["arguments"])
     (fit,), final = read_fits(outputs(plan, "predict_test")), outputs(plan, "train_folds")[-1]

@@ -162,7 +162,7 @@ class BayesLearner:
         start = np.ones((len(grid), attributes, 2))
         if self.objective == "cll":
             # Naive Bayes overcounts as attributes add up, and λ adds about log(1/λ) to the odds.
-            positive = tables.log_likelihood[1]
+            positive = tables.log_likelihood[1][tables.log_likelihood[1] != 0]
             start *= attributes**-0.16
             start[..., 1] -= (np.log(grid + is_zero) / (np.exp(positive) @ positive))[:, None]
         # With only positives counted, raising w_0j and lowering w_1j helps every row.
