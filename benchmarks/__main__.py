@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.measuring import ROOT
 
 _NAMES = {
-    "performance.md": "answer solver scaling workflow large reading predicting planning",
+    "performance.md": "answer fits solver scaling workflow large reading predicting planning",
     "statistics.md": "false_alarms coverage widths",
     "your-own-data.md": "guards",
     "benchmarks.md": "suite ingredients sizes",

@@ -1,13 +1,12 @@
 """`cawnb run` with its defaults, against what one would otherwise type: five folds of CatBoost."""
 
-import resource
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.files import synthetic_csv
-from benchmarks.measuring import ROOT, Row, at_most
+from benchmarks.measuring import ROOT, Row, at_most, cost_of
+from benchmarks.projects import cawnb_run, step_seconds
 
 CATBOOST = """
 import sys, catboost, pandas as pd
@@ -21,22 +20,16 @@ for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
 """
 
 
-def _processor_seconds(*words: object) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def measure(folder: Path) -> Iterator[Row]:
     files = {
         name: ROOT / f"examples/field/{name}.parquet" for name in ("churn", "lending", "delays")
     }
     files["100,000 × 20"] = long = synthetic_csv(folder, 100_000)
     for name, file in files.items():
-        output = folder / f"results of {file.stem}"
-        ours = _processor_seconds("-m", "cawnb", "run", file, "--target=y", f"--output={output}")
-        yield at_most(name, ours, _processor_seconds("-c", CATBOOST, file), "s", 1)
+        ours = cawnb_run(file, output := folder / file.stem).processor_seconds
+        theirs = cost_of([sys.executable, "-c", CATBOOST, str(file)]).processor_seconds
+        yield at_most(name, ours, theirs, "s", 1)
+        yield Row("Where the time goes", step_seconds(output))
     sizes = {file.stat().st_ino: file.stat().st_size for file in output.rglob("*")}
     used, text = sum(sizes.values()) / 2**20, long.stat().st_size / 2**20
     yield at_most("Disk used by the last, against its CSV", used, text, "MiB", 10)

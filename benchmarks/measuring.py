@@ -17,6 +17,7 @@ class Cost:
     seconds: float
     mebibytes: float
     printed: str
+    processor_seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def cost_of(command: list[str], succeeds: bool = True, **options: Any) -> Cost:
     if (status == 0) != succeeds:
         raise RuntimeError(f"{command} printed:\n{printed[-3000:]}")
     mebibytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(time.perf_counter() - started, mebibytes, printed)
+    return Cost(time.perf_counter() - started, mebibytes, printed, usage.ru_utime + usage.ru_stime)
 
 
 def python(code: str, **options: Any) -> Cost:

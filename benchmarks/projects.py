@@ -36,6 +36,12 @@ def snakemake(folder: Path, *arguments: str) -> Cost:
     return cost_of(command, cwd=folder)
 
 
+def cawnb_run(file: Path, folder: Path) -> Cost:
+    """With its defaults, into this folder's `results`."""
+    words = ["run", str(file), "--target=y", f"--output={folder / 'results'}"]
+    return cost_of([sys.executable, "-m", "cawnb", *words])
+
+
 def empty_seconds(folder: Path) -> float:
     """Of a workflow with one rule and no inputs."""
     place = folder / "empty"
@@ -45,8 +51,11 @@ def empty_seconds(folder: Path) -> float:
 
 
 def step_seconds(folder: Path) -> str:
-    """The rules that took longest in all, from the jobs' logs."""
+    """The methods and other rules that took longest in all, from the jobs' logs."""
     totals: Counter[str] = Counter()
     for log in folder.glob("results/.work/logs/*/*.log"):
-        totals[log.parent.name] += round(1000 * float(log.read_text().split()[-2]))
+        rule, (_, *subject) = log.parent.name, log.read_text().partition("\n")[0].split(", ")
+        totals[subject[0] if rule == "train_folds" else rule] += round(
+            1000 * float(log.read_text().split()[-2])
+        )
     return ", ".join(f"`{rule}` {total / 1000:,.0f} s" for rule, total in totals.most_common(5))

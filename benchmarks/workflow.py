@@ -1,17 +1,20 @@
 """The workflow's own cost, against Snakemake running an empty one."""
 
+import compileall
 import json
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import ONE_THREAD, Row, at_most, cost_of
+from benchmarks.measuring import ONE_THREAD, ROOT, Row, at_most, cost_of
 from benchmarks.projects import empty_seconds, small_datasets, snakemake, step_seconds
 from cawnb.steps.dependencies import code_hash
 
 SMALL_DATASETS = 24
+RELEASE = "96a0c98"
 
 
 def _start_up(folder: Path) -> Row:
@@ -39,12 +42,26 @@ def _start_up(folder: Path) -> Row:
     return at_most("Start-up of a training job, against importing NumPy", ours, bare, "s", 2)
 
 
+def _released_seconds(folder: Path) -> float:
+    """The processor time of that commit's default run, on today's libraries."""
+    place = folder / "released"
+    subprocess.run(["git", "clone", "--quiet", ROOT, place], check=True)
+    subprocess.run(["git", "checkout", "--quiet", RELEASE], cwd=place, check=True)
+    compileall.compile_dir(place / "src", quiet=2)
+    command = [sys.executable, "-m", "snakemake", "--cores=2", "--config", "output=timed"]
+    env = os.environ | {"PYTHONPATH": str(place / "src")}
+    return cost_of(command, cwd=place, env=env).processor_seconds
+
+
 def measure(folder: Path) -> Iterator[Row]:
     paper = folder / "paper"
     paper.mkdir()
-    default, empty = snakemake(paper).seconds, empty_seconds(folder)
+    default, empty = snakemake(paper), empty_seconds(folder)
+    times = default.processor_seconds, _released_seconds(folder)
+    yield at_most(f"The default run, against commit {RELEASE}'s: processor time", *times, "s", 1)
+    yield Row("Where that time goes", step_seconds(paper))
     idle = median(snakemake(paper).seconds for _ in range(3))
-    yield at_most("The default run, against an empty workflow", default, empty, "s", 30)
+    yield at_most("The default run, against an empty workflow", default.seconds, empty, "s", 30)
     yield at_most("A run with nothing to do", idle, empty, "s", 2)
     yield _start_up(paper)
     many = small_datasets(folder, SMALL_DATASETS)

@@ -20,7 +20,7 @@ def noise(seed, rows, columns):
 def test_first_split_is_the_best_of_all_and_its_steps_are_newtons(monkeypatch):
     monkeypatch.setattr(growing, "DEPTH", 1)
     random = np.random.default_rng(0)
-    bins, model = random.integers(0, 6, (4, 600)), np.arange(600) % 2
+    bins, model = random.integers(0, 6, (4, 600)), np.arange(600) // 300
     gradient = random.normal(size=600) + np.where(model, bins[1] > 3, bins[2] > 0)
     curvature = random.uniform(0.1, 0.3, 600)
     bits, values = growing.grow(
@@ -62,6 +62,23 @@ def test_it_finds_a_sharp_corner_that_the_smooth_model_blurs_and_explains_it_exa
     assert 1 - sharp < (1 - blurred) / 2
     assert max(map(len, boosted._final.model.terms)) == 3
     assert boosted.explain(X).sum(axis=1).to_numpy() == pytest.approx(boosted.decision_function(X))
+
+
+def test_deep_cells_hold_the_newton_steps_of_their_own_rows():
+    """Deeper levels find their sums by subtraction, which this recounts row by row."""
+    random = np.random.default_rng(1)
+    bins, model = random.integers(0, 7, (6, 900)), np.arange(900) // 300
+    gradient = random.normal(size=900) + (bins[0] > 2) * (bins[5] % 2) * 2 - (bins[model, 0] > 4)
+    curvature = random.uniform(0.1, 0.3, 900)
+    drawn = growing.Drawn(bins, 7, 4, np.zeros(6), model, 3, gradient + 1j * curvature)
+    for m, (bits, values) in enumerate(zip(*growing.grow(drawn), strict=True)):
+        assert bits.any(axis=1).sum() <= 3
+        g, h = gradient[model == m], curvature[model == m]
+        cell, value = np.take_along_axis(bits, bins[:, model == m], 1).sum(axis=0), np.zeros(300)
+        for level in reversed(range(growing.DEPTH)):
+            node = cell >> level
+            value += (np.bincount(node, g - h * value) / (np.bincount(node, h) + 1))[node]
+        np.testing.assert_allclose(values[cell], value, atol=1e-9)
 
 
 def test_it_learns_from_gaps_untold_and_an_unseen_category_adds_nothing():

@@ -89,7 +89,7 @@ class Booster:
         if self.directions[step.attributes].any():
             return step.table().in_directions(self.directions.tolist()).look_up(self.buckets)
         pairs = zip(step.attributes, step.bits, strict=True)
-        return step.values[sum(bits.take(self.buckets[j]) for j, bits in pairs)]
+        return step.values[sum(bits.take(self.buckets[j], mode="clip") for j, bits in pairs)]
 
     def _columns(
         self, has_gaps: np.ndarray, random: np.random.Generator
@@ -125,7 +125,9 @@ class Booster:
         chance = chance.take(places).astype(float)
         pairs = zip(attributes, bins, strict=True)
         return Drawn(
-            np.array([of_bucket.take(self.buckets[j].take(row)) for j, of_bucket in pairs]),
+            np.array(
+                [own.take(self.buckets[j].take(row, mode="clip"), mode="clip") for j, own in pairs]
+            ),
             int(bins.max()) + 1,
             int((~self.is_nominal[attributes]).sum()),
             self.directions[attributes],

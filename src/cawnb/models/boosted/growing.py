@@ -21,7 +21,7 @@ DIGITS = 9
 class Drawn:
     """The rows and columns of a round. `bins` has axes (column, row), and stays below `size`.
 
-    Each row belongs to one `model`. The first `ordered` columns are numbers, and the rest are not.
+    The rows go by `model`. The first `ordered` columns are numbers, and the rest are not.
     """
 
     bins: np.ndarray
@@ -92,13 +92,15 @@ def _best_splits(
     return column, rank[chosen] > cut[:, None], steps.reshape(drawn.models, -1)
 
 
-def _sums(drawn: Drawn, rows: np.ndarray | slice, cell: np.ndarray, cells: int) -> np.ndarray:
+def _sums(drawn: Drawn, rows: np.ndarray, cell: np.ndarray, cells: int) -> np.ndarray:
     """Axes (column × model, cell, bin). `cell` numbers the cells through all the models."""
     columns, span = len(drawn.bins), drawn.models * cells * drawn.size
-    places = drawn.bins[:, rows] + cell[rows] * drawn.size
+    # Nothing is ever clipped, but this mode is quicker than the checked one.
+    places = drawn.bins.take(rows, axis=1, mode="clip")
+    places += cell.take(rows) * drawn.size
     places += span * np.arange(columns)[:, None]
     sums = np.zeros(columns * span, complex)
-    np.add.at(sums, places.ravel(), np.tile(drawn.slopes[rows], columns))
+    np.add.at(sums, places.ravel(), drawn.slopes.take(rows)[None].repeat(columns, axis=0).ravel())
     return sums.reshape(-1, cells, drawn.size)
 
 
@@ -110,9 +112,10 @@ def grow(drawn: Drawn) -> tuple[np.ndarray, np.ndarray]:
     """
     models, (columns, rows), size = drawn.models, drawn.bins.shape, drawn.size
     every, each_row = np.arange(models), np.arange(rows)
+    sizes, first_bin = np.bincount(drawn.model, minlength=models), drawn.model * size
     bits, cell = np.zeros((models, columns, size), np.intp), drawn.model
     values, used = np.zeros((models, 1)), np.zeros((columns, models), bool)
-    candidates, sums = np.arange(columns * models), _sums(drawn, slice(None), cell, 1)
+    candidates, sums = np.arange(columns * models), _sums(drawn, each_row, cell, 1)
     for level in range(DEPTH):
         curvature = np.ascontiguousarray(sums.imag)
         gradient = sums.real - curvature * values[candidates % models, :, None]
@@ -125,14 +128,13 @@ def grow(drawn: Drawn) -> tuple[np.ndarray, np.ndarray]:
             break
         kept = np.flatnonzero((used | (used.sum(axis=0) < MOST_WAYS)).take(candidates))
         candidates = candidates[kept]
-        bins = drawn.bins.take(column.take(drawn.model) * rows + each_row)
-        is_right = goes_right.take(drawn.model * size + bins)
+        bins = drawn.bins.take((column * rows).repeat(sizes) + each_row, mode="clip")
+        is_right = goes_right.take(first_bin + bins, mode="clip")
         # Only each model's smaller side is added up. The other is what its parent has left.
-        counts = np.bincount(2 * drawn.model + is_right, minlength=2 * models)
-        smaller = counts[1::2] < counts[::2]
-        part = _sums(drawn, np.flatnonzero(is_right == smaller.take(drawn.model)), cell, 1 << level)
-        part, side = part[candidates], smaller[candidates % models].astype(np.intp)
-        rest, places = sums[kept] - part, np.arange(len(kept))
+        smaller = 2 * np.bincount(drawn.model, is_right, models) < sizes
+        part = _sums(drawn, np.flatnonzero(is_right == smaller.repeat(sizes)), cell, 1 << level)
+        part, side = part.take(candidates, axis=0), smaller[candidates % models].astype(np.intp)
+        rest, places = sums.take(kept, axis=0) - part, np.arange(len(kept))
         sums = np.empty((len(kept), 1 << level, 2, size), complex)
         sums[places, :, side], sums[places, :, 1 - side] = part, rest
         sums, cell = sums.reshape(len(kept), -1, size), 2 * cell + is_right

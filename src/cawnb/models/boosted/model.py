@@ -56,7 +56,11 @@ class BoostedModel:
         for table in self.tables:
             for part in table.purified(self.shares):
                 parts[part.attributes].append(part)
-        return dict(parts)
+        # One table for an attribute or a pair is quicker to look up. For three it would be larger.
+        return {
+            group: [Table.sum_of(own)] if 0 < len(group) < 3 else own
+            for group, own in parts.items()
+        }
 
     @property
     def intercept(self) -> float:

@@ -46,9 +46,20 @@ class Table:
             cell += self.slots[way].take(buckets[self.attributes[way]])
         return self.values.take(cell)
 
+    @classmethod
+    def sum_of(cls, tables: list[Self]) -> Self:
+        """They have the same attributes. It has a slot for every bucket."""
+        total = np.zeros([len(slots) for slots in tables[0].slots])
+        for table in tables:
+            values = table.values
+            for way, slots in enumerate(table.slots):
+                values = values.take(slots, axis=way)
+            total += values
+        return cls(tables[0].attributes, [np.arange(size) for size in total.shape], total)
+
     def times(self, factor: float) -> Self:
         """Rounded, which halves the model file."""
-        return replace(self, values=np.round(self.values * factor, 7))
+        return replace(self, values=(self.values * factor).round(7))
 
     def _mean(self, way: int, shares: list[np.ndarray]) -> np.ndarray:
         size = self.values.shape[way]
@@ -89,7 +100,8 @@ class Table:
             attributes = self.attributes[:way] + self.attributes[way + 1 :]
             slots = self.slots[:way] + self.slots[way + 1 :]
             yield from Table(attributes, slots, mean).purified(shares, way)
-            table = replace(table, values=table.values - np.expand_dims(mean, way))
+            rest = table.values - mean[(slice(None),) * way + (None,)]
+            table = Table(self.attributes, self.slots, rest)
         yield table
 
     def encode(self) -> dict[str, list]:
