@@ -194,18 +194,19 @@ def _design(
     evidence = evidence if by_class else evidence.sum(axis=1, keepdims=True)
     # One table for all attributes, negated for negative rows, so that a block is a single lookup.
     signed = np.concatenate([-evidence, evidence])
-    slots = np.empty((len(used), len(label)), code_type(len(signed)))
-    for row, j in zip(slots, used, strict=True):
-        np.add(codes[j], tables.starts[j], out=row, dtype=slots.dtype, casting="unsafe")
-    slots += label * slots.dtype.type(len(evidence))
+    small = code_type(len(signed))
+    slots = np.array([codes[j] for j in used], small).reshape(len(used), len(label))
+    slots += np.array([tables.starts[j] for j in used], small)[:, None]
+    slots += label * small.type(len(evidence))
     prior = tables.log_prior[1] - tables.log_prior[0]
 
     def counted(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         is_positive, size = label[rows], count[rows]
-        return np.where(is_positive, prior, -prior), size * is_positive, size * ~is_positive
+        positive = size * is_positive
+        return np.where(is_positive, prior, -prior), positive, size - positive
 
     def build(rows: slice) -> Rows:
-        block = slots[:, rows].T.astype(np.intp)
+        block = slots[:, rows].T.astype(np.intp, order="C")
         return Rows(signed.take(block, axis=0).reshape(len(block), -1).T, *counted(rows))
 
     @cache

@@ -22,15 +22,16 @@ def distinct_rows(
         if len(count) > 0.98 * len(label[probe]):
             # So few rows repeat that sorting them would cost more than it saves.
             return slice(None), weight
-    key, span = label.astype(np.int64), 2
+    # Codes start at UNSEEN, and `least` is what that takes from every key.
+    key, span, least = label.astype(np.int64), 2, 0
     for values, size in zip(codes, levels, strict=True):
         if span * (size + 2) >= 2**62:
             distinct, key = np.unique(key, return_inverse=True)
-            span = len(distinct)
+            span, least = len(distinct), 0
         key *= size + 2
         key += values
-        key -= UNSEEN
-        span *= size + 2
+        span, least = span * (size + 2), least * (size + 2) + UNSEEN
+    key -= least
     if span > 8 * len(key) + 4096:
         distinct, key = np.unique(key, return_inverse=True)
         span = len(distinct)

@@ -18,7 +18,7 @@ HESSIAN_CELLS_AT_ONCE = 2_000_000
 # leaves an error far smaller: most of all where every Hessian is fresh.
 TOLERANCE = 2e-7
 FRESH_TOLERANCE = 1e-6
-GUESS_TOLERANCE = 1e-3
+GUESS_TOLERANCE = 1e-2
 FIRST_DAMPING = 0.12
 # Above this many multiplications for a Hessian, an earlier one serves for small steps.
 COSTLY_HESSIAN = 1_000_000

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from cawnb.solvers.newton import (
 )
 from cawnb.solvers.objective import (
     Bounds,
+    Design,
     Objective,
     Solution,
     from_single_precision,
@@ -32,29 +34,40 @@ MOST_ROWS = 2048
 FEWEST_ROUGH_WEIGHTS = 12
 
 
-def _padded_rows(rows: int) -> int:
-    """It depends on one problem alone, so no result depends on which others it is solved with."""
-    step = 16 if rows <= 16 else 80 if rows <= 80 else 128
-    return -(-rows // step) * step
+def _padded(design: Design) -> tuple[int, int]:
+    """Its weights and rows in a stack. No other problem has a say, so none can change a result."""
+    width = next((size for size in (5, 10) if design.width <= size), design.width)
+    return width, next(
+        (size for size in (16, 80) if design.rows <= size), -(-design.rows // 128) * 128
+    )
+
+
+def _side_by_side(arrays: list[Any], width: int) -> np.ndarray:
+    """With zeros up to this width on their last axis."""
+    stacked = np.zeros((len(arrays), *arrays[0].shape[:-1], width))
+    for place, array in zip(stacked, arrays, strict=True):
+        place[..., : array.shape[-1]] = array
+    return stacked
 
 
 class _Stack:
-    """Objectives of one width and loss. A `position` is problem × λ, and padding counts for 0."""
+    """Objectives of one loss, padded with zeros to one size. A `position` is problem × λ."""
 
     def __init__(self, objectives: Sequence[Objective], balances: np.ndarray):
         first = objectives[0]
         self._loss, self._anchor, self._grid = first.loss, first.anchor, len(balances)
-        width, size = first.design.width, _padded_rows(first.design.rows)
+        width, size = _padded(first.design)
         self._features = np.zeros((len(objectives), width, size))
         self._offset, positive, negative = np.zeros((3, len(objectives), 1, size))
         for k, (rows,) in enumerate(objective.design for objective in objectives):
             used = slice(len(rows.offset))
-            self._features[k, :, used], self._offset[k, 0, used] = rows.features, rows.offset
+            self._features[k, : len(rows.features), used] = rows.features
+            self._offset[k, 0, used] = rows.offset
             positive[k, 0, used], negative[k, 0, used] = rows.positive_count, rows.negative_count
         self._counts = (positive + balances[:, None] * negative).reshape(-1, size)
         self._l2 = None
         if first.l2 is not None:
-            self._l2 = np.repeat(np.array([each.l2 for each in objectives]), self._grid, axis=0)
+            self._l2 = _side_by_side([each.l2 for each in objectives], width).repeat(self._grid, 0)
         self._is_rough = first.design.allows_rough and width >= FEWEST_ROUGH_WEIGHTS
         if self._grid > 2:
             self._pairs = pair_products(
@@ -128,7 +141,7 @@ def newton_together(
 ) -> list[Solution]:
     """The objectives differ only in their rows and widths. Large ones are solved one by one.
 
-    A sparse one must have no bounds.
+    All weights have the same bounds, and a sparse objective has none.
     """
     solutions, alike = {}, defaultdict(list)
     for k, objective in enumerate(objectives):
@@ -138,15 +151,16 @@ def newton_together(
         elif design.width > MOST_WEIGHTS or design.rows > MOST_ROWS or is_costly(objective):
             solutions[k] = newton(objective, balances, starts[k], bounds, tolerance)
         else:
-            alike[design.width, _padded_rows(design.rows)].append(k)
-    for members in alike.values():
+            alike[_padded(design)].append(k)
+    for (width, _), members in alike.items():
         stack = _Stack([objectives[k] for k in members], balances)
-        start = np.concatenate([starts[k] for k in members])
+        start = _side_by_side([starts[k] for k in members], width).reshape(-1, width).clip(*bounds)
         first = stack.evaluate(start, np.arange(len(start)))
         search = BatchSearch.begun(np.tile(balances, len(members)), start, *first)
         enough = tolerance or FRESH_TOLERANCE
         found = descend(_StackStepper(objectives[members[0]], bounds, enough, None, stack), search)
         for place, k in enumerate(members):
             own = slice(place * len(balances), (place + 1) * len(balances))
-            solutions[k] = Solution(found.weights[own], found.value[own], found.converged[own])
+            weights = found.weights[own, : objectives[k].design.width]
+            solutions[k] = Solution(weights, found.value[own], found.converged[own])
     return [solutions[k] for k in range(len(objectives))]
