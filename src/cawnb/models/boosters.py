@@ -57,7 +57,7 @@ class HistogramLearner(BoosterLearner):
 
     @property
     def preparation(self) -> Scaling | Framing:
-        """It would cut numbers in the same way, but with weights that is two thirds of a fit."""
+        """It would cut numbers much the same, but with weights that is two thirds of a fit."""
         if self.features == "frame" and not {"max_bins", "class_weight"} & self.params.keys():
             return Framing(self.most_categories, most_values=255)
         return super().preparation

@@ -1,7 +1,7 @@
 """A row's loss as a function of its margin, the log-odds of its own class.
 
 Each returns the loss with its first and second derivatives. p = P(y|x) and q = 1 - p.
-They work in place, as fresh arrays would take a third of their time.
+They work in place, since they run on every row at every step.
 """
 
 from collections.abc import Callable

@@ -84,7 +84,7 @@ def main(request: str) -> int:
 
 
 if __name__ == "__main__":
-    # Looking for cycles every 700 objects takes a tenth of a job that imports or draws much.
+    # Looking for cycles every 700 objects is wasted on a short job that mostly imports.
     gc.set_threshold(100_000)
     try:
         status = main(sys.argv[1])

@@ -38,7 +38,7 @@ class Calibration:
 def _regress(
     features: np.ndarray, target: np.ndarray, weight: np.ndarray, intercept: float
 ) -> list[float]:
-    """Newton steps, halved while they overshoot. The general solver takes five times as long."""
+    """Newton steps, halved while they overshoot. Every fold needs it, so it is kept lean."""
     theta, step, least = np.array([0, intercept]), np.zeros(2), np.inf
     for _ in range(MOST_STEPS):
         log_odds = (theta + step) @ features

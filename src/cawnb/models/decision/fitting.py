@@ -1,4 +1,4 @@
-"""The fits that one training set needs, of which none is made twice."""
+"""One training set, which remembers its fits so that later steps can reuse them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
