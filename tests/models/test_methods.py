@@ -92,7 +92,7 @@ def test_saved_method_loads_and_a_clone_refits_to_the_same_model(variant, tmp_pa
     plan = run_steps(write_config(tmp_path, {"t": dataset}, methods=[entry]), until="write_models")
     file = outputs(plan, "write_models")[0] / "models/t/best.json"
     loaded, X = load_model(file), table.drop(columns="defaulted")
-    assert isinstance(loaded._final.model, variant.kind.family)
+    assert loaded._final.model.family == variant.kind.family
     save_model(loaded, tmp_path / "again.json")
     expected = loaded.predict_proba(X)
     assert (load_model(tmp_path / "again.json").predict_proba(X) == expected).all()

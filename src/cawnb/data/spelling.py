@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\x1a"))
 # Raised, lowered and fractional digits, which are other numbers than their plain forms.
 _NOT_PLAIN = re.compile("([²³¹¼-¾⁰-₎⅐-⅟])")
 _DECIMAL = re.compile(r"\+?(-?[0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]*))?")
-_NUMBER = re.compile(
+# The two long patterns are compiled when first used, as most jobs read no cell.
+_NUMBER = (
     r"(?P<before>[-+(]?) ?(?P<currency>[$€£¥₹₩₽]|(?:US|R|A|C|HK)\$|)"
     r" ?(?P<inner>[-(]?)(?P<digits>[0-9][0-9.,' ]*?|[.,][0-9]+)(?:[eE](?P<power>[-+]?[0-9]{1,3}))?"
     r"(?P<unit> ?[%$€£¥₹₩₽元]| [^\W\d][^\s\d()]{0,11}| ?°[CF]?"
@@ -34,13 +36,13 @@ _DIGITS = {
 }
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?))?"
-_DATE = re.compile(
-    rf"(?:[a-z]{{3,9}},? )?(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2\d\d(?:\d\d)?"
+_DATE = (
+    rf"(?i)(?:[a-z]{{3,9}},? )?(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2\d\d(?:\d\d)?"
     rf"|\d\d?\. ?\d\d?\. ?\d{{4}}|\d\d\.\d\d\.\d\d|\d{{4}}年\d\d?月\d\d?日"
     rf"|\d\d?(?:st|nd|rd|th|\.)?[- /]?{_MONTH}[-, /]*\d\d(?:\d\d)?"
-    rf"|{_MONTH}[-, /]+\d{{4}}|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})(?:(?:t|,? ){_TIME})?",
-    re.IGNORECASE,
+    rf"|{_MONTH}[-, /]+\d{{4}}|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})(?:(?:t|,? ){_TIME})?"
 )
+_compiled = cache(re.compile)
 
 
 def plain_forms(text: str) -> str:
@@ -89,7 +91,7 @@ class Number(NamedTuple):
 
 def parse_number(text: str) -> Number | None:
     """Reads tidy text such as `1,234.5`, `−3`, `(3)`, `12%`, `$1,200`, `36 months` or `5kg`."""
-    parts = _NUMBER.fullmatch(text.replace("−", "-").replace("–", "-").replace("’", "'"))
+    parts = _compiled(_NUMBER).fullmatch(text.replace("−", "-").replace("–", "-").replace("’", "'"))
     if parts is None:
         return None
     signs = parts["before"] + parts["inner"] + parts["after"]
@@ -121,7 +123,7 @@ def unit_key(unit: str) -> str:
 
 
 def is_date(text: str) -> bool:
-    return _DATE.fullmatch(text) is not None
+    return _compiled(_DATE).fullmatch(text) is not None
 
 
 def is_infinity(text: str) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cawnb.evaluate.distributions import student_critical, student_tails
 from cawnb.evaluate.metrics import (
     Tallies,
     defined_mean,
@@ -85,17 +86,15 @@ class Uncertain(NamedTuple):
     degrees_of_freedom: float
 
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
-        from scipy.special import stdtrit
-
-        reach = stdtrit(self.degrees_of_freedom, 0.975) * np.sqrt(self.variance)
+        reach = student_critical(self.degrees_of_freedom) * np.sqrt(self.variance)
         return self.value - reach, self.value + reach
 
     def p_value(self) -> np.ndarray:
         """Two-sided, against a true value of 0."""
-        from scipy.special import stdtr
-
         t = np.abs(self.value) / np.maximum(np.sqrt(self.variance), 1e-150)
-        return 2 * stdtr(self.degrees_of_freedom, -t)
+        return np.reshape(
+            [student_tails(each, self.degrees_of_freedom) for each in t.ravel().tolist()], t.shape
+        )
 
 
 def nadeau_bengio(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cawnb.evaluate.distributions import chi_squared_tail, range_critical
 from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.results import DatasetResult
 
@@ -32,35 +33,16 @@ class Ranking:
         ]
 
 
-def _range_quantile(count: int) -> float:
-    """The 95th percentile of the range of so many standard normal values."""
-    from scipy.special import ndtr
-
-    least, spacing = np.linspace(-9, 9, 721, retstep=True)
-    density = count * spacing * np.exp(-(least**2) / 2) / np.sqrt(2 * np.pi)
-    low, high = 0.0, 16.0
-    while high - low > 1e-13:
-        middle = (low + high) / 2
-        is_above = density @ (ndtr(least + middle) - ndtr(least)) ** (count - 1) > 0.95
-        low, high = (low, middle) if is_above else (middle, high)
-    return low
-
-
 def rank_methods(table: np.ndarray) -> Ranking:
-    """`table` has a row for each dataset and a column for each method; higher is better.
-
-    `scipy.stats` has all this, but importing it takes longer than drawing the diagrams.
-    """
-    from scipy.special import chdtrc
-
+    """`table` has a row for each dataset and a column for each method; higher is better."""
     datasets, methods = table.shape
     table = np.round(table, 10)
     wins = np.sign(table[:, :, None] - table[:, None, :]).sum(axis=2)
     statistic = (methods - 1) * (wins.sum(axis=0) ** 2).sum() / max((wins**2).sum(), 1)
-    q = _range_quantile(methods) / np.sqrt(2)
+    q = range_critical(methods) / np.sqrt(2)
     difference = q * np.sqrt(methods * (methods + 1) / (6 * datasets))
     ranks = ((methods + 1 - wins) / 2).mean(axis=0)
-    return Ranking(ranks, float(chdtrc(methods - 1, statistic)), float(difference))
+    return Ranking(ranks, chi_squared_tail(statistic, methods - 1), float(difference))
 
 
 def rankings(results: list[DatasetResult]) -> dict[str, Ranking]:

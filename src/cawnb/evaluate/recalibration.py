@@ -60,11 +60,23 @@ def _fit(rows: Parts, x: np.ndarray, offset: np.ndarray, start: np.ndarray) -> n
     return np.where((is_determined & (length < 1e-7))[:, None], theta, np.nan)
 
 
+def _overlaps(rows: Parts, values: np.ndarray) -> np.ndarray:
+    """For each part, whether each class reaches as high as the other's lowest value."""
+    low, high = np.full((2, rows.parts), np.inf), np.full((2, rows.parts), -np.inf)
+    np.minimum.at(low, (rows.label * 1, rows.part), values)
+    np.maximum.at(high, (rows.label * 1, rows.part), values)
+    return (high[0] >= low[1]) & (high[1] >= low[0])
+
+
 def _fitted(rows: Parts, x: np.ndarray, offset: np.ndarray) -> Fitted:
     """Of the last coefficient. One Newton step from the whole's gives each part's deletion."""
     start = np.zeros(len(x))
     (whole,) = _fit(rows._replace(part=np.zeros_like(rows.part), parts=1), x, offset, start)
-    alone = _fit(rows, x, offset, np.where(np.isnan(whole), start, whole))[:, -1]
+    # Newton's method would take all its steps to find that a separable part has no answer.
+    has_answer = _overlaps(rows, x[-1])
+    mixed = rows._replace(weight=rows.weight * has_answer[rows.part])
+    alone = _fit(mixed, x, offset, np.where(np.isnan(whole), start, whole))[:, -1]
+    alone[~has_answer] = np.nan
     if np.isnan(whole).any():
         return Fitted(np.nan, alone, np.full(rows.parts, np.nan))
     gradient, hessian = _newton_terms(rows, x, offset, np.tile(whole, (rows.parts, 1)))

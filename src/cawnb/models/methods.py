@@ -1,46 +1,61 @@
 """The table of methods. Adding a method is adding an entry here."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
+from pkgutil import resolve_name
 from typing import Any
 
 from cawnb.data.sample import Sample
-from cawnb.models.bayes import BayesLearner, BayesModel
-from cawnb.models.boosted.learner import BoostedLearner
-from cawnb.models.boosted.model import BoostedModel
-from cawnb.models.boosters import (
-    CatBoostLearner,
-    ExplainableLearner,
-    HistogramLearner,
-    LightGBMLearner,
-)
 from cawnb.models.decision.goals import Goal, threshold_rule
-from cawnb.models.learner import AdditiveModel, Learner
-from cawnb.models.logistic import LogisticLearner, LogisticModel
-from cawnb.models.rivals import RivalLearner
-from cawnb.models.smooth.learner import SmoothLearner
-from cawnb.models.smooth.model import SmoothModel
-from cawnb.models.smote import SmoteLearner
+from cawnb.models.learner import Learner
+
+# Classes go by name, so that a job imports only the method that it runs.
+FAMILIES = {
+    "bayes": "cawnb.models.bayes:BayesModel",
+    "logistic": "cawnb.models.logistic:LogisticModel",
+    "smooth": "cawnb.models.smooth.model:SmoothModel",
+    "boosted": "cawnb.models.boosted.model:BoostedModel",
+}
+_BAYES = "cawnb.models.bayes:BayesLearner"
+_LOGISTIC = "cawnb.models.logistic:LogisticLearner"
+_RIVAL = "cawnb.models.rivals:RivalLearner"
+_SMOTE = "cawnb.models.smote:SmoteLearner"
+
+
+class _Lazy:
+    """A learner's class by name, with its arguments."""
+
+    def __init__(self, name: str, *arguments: Any, **settings: Any):
+        self._name, self._arguments, self._settings = name, arguments, settings
+
+    def build(self) -> Any:
+        arguments = (a.build() if isinstance(a, _Lazy) else a for a in self._arguments)
+        return resolve_name(self._name)(*arguments, **self._settings)
 
 
 @dataclass(frozen=True)
 class Method:
     """`options` are the settings that a named variant may change.
 
-    `family` is the class of its fitted model, if that can be saved and explained.
+    `family` is that of its fitted model, if that can be saved and explained.
     """
 
     title: str
     colour: str | None
-    learner: Any
+    lazy: _Lazy
     options: tuple[str, ...]
-    family: type[AdditiveModel] | None = None
+    family: str | None = None
     has_lambda: bool = False
     sweeps_thresholds: bool = False
     # Ours, not the paper's, so it stays out of the paper's tables and figures.
     is_extension: bool = False
     # The distribution, in the optional extra `peers`, that it needs.
     needs: str | None = None
+
+    @cached_property
+    def learner(self) -> Any:
+        return self.lazy.build()
 
 
 _BINNED = ("discretizer", "bins")
@@ -55,14 +70,14 @@ _USUAL_L2 = 0.5
 
 
 def _weighted(title: str, colour: str, objective: str, weights: str) -> Method:
-    learner = BayesLearner(objective, weights)
-    return Method(title, colour, learner, _WEIGHTED, BayesModel, has_lambda=weights == "class")
+    learner = _Lazy(_BAYES, objective, weights)
+    return Method(title, colour, learner, _WEIGHTED, "bayes", has_lambda=weights == "class")
 
 
 def _rival(
     title: str, colour: str, estimator: str, defaults: dict[str, Any], **more: Any
 ) -> Method:
-    return Method(title, colour, RivalLearner(estimator, defaults, **more), _WRAPPED)
+    return Method(title, colour, _Lazy(_RIVAL, estimator, defaults, **more), _WRAPPED)
 
 
 # The colours are Okabe and Ito's, and Paul Tol's.
@@ -70,18 +85,18 @@ METHODS = {
     "nb": Method(
         "Naive Bayes",
         "#333333",
-        BayesLearner(weights="none"),
+        _Lazy(_BAYES, weights="none"),
         _BINNED,
-        BayesModel,
+        "bayes",
         sweeps_thresholds=True,
     ),
-    "logistic": Method("Logistic regression", "#009e73", LogisticLearner(), _SCALED, LogisticModel),
+    "logistic": Method("Logistic regression", "#009e73", _Lazy(_LOGISTIC), _SCALED, "logistic"),
     "logistic-minibatch": Method(
         "Logistic, mini-batch",
         "#99ddcc",
-        LogisticLearner(solver="minibatch"),
+        _Lazy(_LOGISTIC, solver="minibatch"),
         (*_SCALED, "learning_rate", "batch_size", "epochs"),
-        LogisticModel,
+        "logistic",
     ),
     "wanbia-cll": _weighted("WANBIA-CLL", "#cc79a7", "cll", "shared"),
     "wanbia-mse": _weighted("WANBIA-MSE", "#e6c229", "mse", "shared"),
@@ -90,36 +105,39 @@ METHODS = {
     "cawnb-smooth": Method(
         "Smooth CAWNBλ (extension)",
         "#7b3fb8",
-        SmoothLearner(),
+        _Lazy("cawnb.models.smooth.learner:SmoothLearner"),
         ("interactions", "l2"),
-        SmoothModel,
+        "smooth",
         has_lambda=True,
         is_extension=True,
     ),
     "cawnb-boosted": Method(
         "Boosted CAWNBλ (extension)",
         "#00b4d8",
-        BoostedLearner(),
+        _Lazy("cawnb.models.boosted.learner:BoostedLearner"),
         (),
-        BoostedModel,
+        "boosted",
         has_lambda=True,
         is_extension=True,
     ),
     "logistic-balanced": Method(
         "Logistic, class-weighted",
         "#117733",
-        LogisticLearner(l2=_USUAL_L2, evens_classes=True),
+        _Lazy(_LOGISTIC, l2=_USUAL_L2, evens_classes=True),
         _SCALED,
-        LogisticModel,
+        "logistic",
     ),
     "smote-nb": Method(
         "SMOTE + naive Bayes",
         "#999999",
-        SmoteLearner(BayesLearner(weights="none")),
+        _Lazy(_SMOTE, _Lazy(_BAYES, weights="none")),
         ("neighbours",),
     ),
     "smote-logistic": Method(
-        "SMOTE + logistic", "#999933", SmoteLearner(LogisticLearner(l2=_USUAL_L2)), ("neighbours",)
+        "SMOTE + logistic",
+        "#999933",
+        _Lazy(_SMOTE, _Lazy(_LOGISTIC, l2=_USUAL_L2)),
+        ("neighbours",),
     ),
     "easy-ensemble": _rival(
         "EasyEnsemble", "#882255", "imblearn.ensemble.EasyEnsembleClassifier", {}
@@ -148,13 +166,18 @@ METHODS = {
     "boosting-balanced": Method(
         "Boosting, class-weighted",
         "#aa4499",
-        HistogramLearner("sklearn.ensemble.HistGradientBoostingClassifier", _EVEN),
+        _Lazy(
+            "cawnb.models.boosters:HistogramLearner",
+            "sklearn.ensemble.HistGradientBoostingClassifier",
+            _EVEN,
+        ),
         _WRAPPED,
     ),
     "lightgbm": Method(
         "LightGBM",
         "#66aa00",
-        LightGBMLearner(
+        _Lazy(
+            "cawnb.models.boosters:LightGBMLearner",
             "lightgbm.LGBMClassifier",
             {"learning_rate": 0.03, "num_leaves": 15, "n_estimators": 2000}
             | {"colsample_bytree": 0.6, "subsample": 0.8, "subsample_freq": 1}
@@ -166,7 +189,8 @@ METHODS = {
     "catboost": Method(
         "CatBoost",
         "#bb5566",
-        CatBoostLearner(
+        _Lazy(
+            "cawnb.models.boosters:CatBoostLearner",
             "catboost.CatBoostClassifier",
             {"thread_count": 1, "verbose": False, "allow_writing_files": False},
         ),
@@ -176,18 +200,15 @@ METHODS = {
     "ebm": Method(
         "Explainable boosting",
         "#225555",
-        ExplainableLearner(
+        _Lazy(
+            "cawnb.models.boosters:ExplainableLearner",
             "interpret.glassbox.ExplainableBoostingClassifier",
             {"outer_bags": 2, "n_jobs": 1, "random_state": None},
         ),
         _WRAPPED,
         needs="interpret-core",
     ),
-    "estimator": Method("Your own classifier", None, RivalLearner(), ("estimator", *_WRAPPED)),
-}
-FAMILIES = {method.family.family: method.family for method in METHODS.values() if method.family}
-PREPARATIONS = {
-    kind.__name__: kind for kind in (type(m.learner.preparation) for m in METHODS.values())
+    "estimator": Method("Your own classifier", None, _Lazy(_RIVAL), ("estimator", *_WRAPPED)),
 }
 
 

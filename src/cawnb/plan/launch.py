@@ -44,6 +44,9 @@ def plan_run(workflow: Any, given: Mapping[str, Any]) -> Plan:
     snakemake.pass_to_jobs(variable)
     # For the status command of the generic profile.
     os.environ["CAWNB_PYTHON"] = sys.executable
+    # Otherwise glibc hands NumPy's temporary arrays back to the system, and fetches them again.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**26))
     if snakemake.is_module:
         # Snakemake skips a module's `onerror`, so its steps must speak for themselves.
         os.environ["CAWNB_PRINT_ERRORS"] = "1"

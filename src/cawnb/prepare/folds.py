@@ -20,7 +20,7 @@ def assign_folds(sample: Sample, folds: int, seed: int) -> np.ndarray:
 
 
 def _assign_groups(
-    group: np.ndarray, label: np.ndarray, folds: int, random: np.random.Generator
+    group: np.ndarray, label: np.ndarray, folds: int, random: "np.random.Generator"
 ) -> np.ndarray:
     """Each group goes to the fold with the fewest positives or, if it has none, negatives."""
     # Numbered by first row, so that neither the groups' names nor absent groups matter.

@@ -27,6 +27,7 @@ DATASETS_HEADER = (
     *("dataset", "rows", "attributes", "missing"),
     *("positive", "positives", "negatives", "imbalance_ratio"),
 )
+_FORMULA = re.compile(r"\s*(?![-+]?[\d.]*$)[-=+@]")
 
 
 def cell(value: Any) -> str:
@@ -35,7 +36,7 @@ def cell(value: Any) -> str:
         return "" if math.isnan(value) else f"{value:.12g}"
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, str) and re.match(r"\s*(?![-+]?[\d.]*$)[-=+@]", value):
+    if isinstance(value, str) and _FORMULA.match(value):
         return "'" + value
     return "" if value is None else str(value)
 

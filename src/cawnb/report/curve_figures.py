@@ -1,5 +1,6 @@
 """The page's curves and effects, as files for a paper."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from cawnb.evaluate.results import DatasetResult
@@ -23,7 +24,8 @@ def draw_curves(result: DatasetResult, folder: Path) -> None:
                 folder / f"{prefix}{name}", 6.6, height, words_shown(result)
             ) as figure:
                 set_margins(figure, 0.65, 2.5, 0.35, 0.55)
-                draw_panel(axes := figure.subplots(), panel)
+                # The legend names every line, so the labels inside the plot are not needed.
+                draw_panel(axes := figure.subplots(), replace(panel, labels=[]))
                 basis = "test file" if prefix else "cross-validated"
                 axes.set_title(f"{shortened(result.name, 20)}: {panel.title} ({basis})", size=9)
                 named = [line for line in panel.lines if line.points]

@@ -16,8 +16,8 @@ COMMON = "".join(map(chr, range(32, 127))) + "λθ·×–−…≥"
 
 @contextmanager
 def light_font() -> Iterator[None]:
-    """Trim the font once, not for each PDF: one dataset's figures take 1.4 s instead of 2.0."""
-    options = subset.Options(legacy_kern=True, notdef_outline=True, glyph_names=True)
+    """Trim the font once, not for each PDF."""
+    options = subset.Options(legacy_kern=True, notdef_outline=True, glyph_names=True, hinting=False)
     options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
     trimmer = subset.Subsetter(options)
     trimmer.populate(text=COMMON)

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import pypdfium2
 from matplotlib.figure import Figure
 
 from cawnb.evaluate.results import DatasetResult
 from cawnb.report.colours import GREY
 from cawnb.report.fonts import families_for, light_families
 
+PNG_DPI = 150
 STYLE: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.linewidth": 0.6,
@@ -26,7 +28,7 @@ STYLE: dict[Any, Any] = {
     "grid.linewidth": 0.6,
     "legend.frameon": False,
     "pdf.fonttype": 42,
-    "savefig.dpi": 150,
+    "text.hinting": "none",
     "text.parse_math": False,
     "xtick.color": GREY,
     "ytick.color": GREY,
@@ -55,8 +57,11 @@ def figure_file(stem: Path, width: float, height: float, text: str = "") -> Iter
         figure = Figure((width, height))
         yield figure
         stem.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(f"{stem}.png", metadata={"Software": None}, pil_kwargs={"compress_level": 3})
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+    # Rendering the PDF is ten times as quick as drawing the figure again.
+    with pypdfium2.PdfDocument(f"{stem}.pdf") as document:
+        picture = document[0].render(PNG_DPI / 72, rev_byteorder=True).to_pil()
+        picture.save(f"{stem}.png", dpi=(PNG_DPI, PNG_DPI), compress_level=3)
 
 
 def set_margins(figure: Figure, left: float, right: float, top: float, bottom: float) -> None:

@@ -1,6 +1,7 @@
 """A fitted model as plain numbers and lists, and back. docs/model-file.md gives the format."""
 
 from dataclasses import asdict
+from pkgutil import resolve_name
 from typing import Any
 
 from cawnb.models.decision.calibration import Calibration
@@ -24,7 +25,7 @@ def encode(final: FinalModel) -> Plain:
 
 
 def decode(plain: Plain) -> FinalModel:
-    model = FAMILIES[plain["family"]].decode(plain)
+    model = resolve_name(FAMILIES[plain["family"]]).decode(plain)
     calibration = plain["calibration"] and Calibration(**plain["calibration"])
     operating_point = float(plain["lambda"]), float(plain["threshold"])
     return FinalModel(

@@ -12,11 +12,11 @@ class Frame:
 
     def x(self, value: float) -> float:
         _, low, high, _ = self._panel.x
-        return round(self.left + (value - low) / (high - low) * (self.right - self.left), 1)
+        return round(float(self.left + (value - low) / (high - low) * (self.right - self.left)), 1)
 
     def y(self, value: float) -> float:
         _, low, high, _ = self._panel.y
-        return round(self.bottom - (value - low) / (high - low) * self._panel.height, 1)
+        return round(float(self.bottom - (value - low) / (high - low) * self._panel.height), 1)
 
     def centred(self, value: float, text: str) -> float:
         """Moved left as far as the text needs to stay inside."""
