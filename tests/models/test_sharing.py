@@ -14,6 +14,7 @@ from cawnb.models.decision.tuning import GRID
 from cawnb.models.folding import train_each
 from cawnb.models.logistic import LogisticLearner
 from cawnb.models.methods import METHODS, Variant
+from cawnb.prepare.blocks import Blocks
 from cawnb.prepare.splits import KFold
 from cawnb.saved.encoding import decode
 from cawnb.solvers.losses import sigmoid
@@ -87,7 +88,7 @@ class Witness:
 def test_a_few_inner_models_serve_a_whole_repeat(rows, folds, models):
     sample = as_sample(np.arange(rows * 1.0), np.arange(rows) % 4 == 0)
     (assigned,), witness = KFold.stratified(sample, folds, [0]).assignments, Witness()
-    split = SharedSplit(sample, assigned, 0)
+    split = SharedSplit(Blocks(sample, assigned), 0)
     for fold in range(folds):
         inner = split.predictions(fold, witness, [1.0], [fold])
         scored = inner.log_odds[0].astype(int)

@@ -10,6 +10,8 @@ import numpy as np
 from cawnb.solvers.losses import sigmoid
 
 MOST_STEPS = 40
+# The error after a Newton step is about the square of its length.
+SHORT_STEP = 1e-5
 
 
 class Parts(NamedTuple):
@@ -54,10 +56,10 @@ def _fit(rows: Parts, x: np.ndarray, offset: np.ndarray, start: np.ndarray) -> n
         step = _step(gradient, hessian)
         length = np.abs(step) @ reach
         theta += step / np.maximum(length / 2, 1)[:, None]
-        if length.max() < 1e-7:
+        if length.max() < SHORT_STEP:
             break
     is_determined = np.linalg.eigvalsh(hessian)[:, 0] > 1e-8 * rows.weight.mean()
-    return np.where((is_determined & (length < 1e-7))[:, None], theta, np.nan)
+    return np.where((is_determined & (length < SHORT_STEP))[:, None], theta, np.nan)
 
 
 def _overlaps(rows: Parts, values: np.ndarray) -> np.ndarray:

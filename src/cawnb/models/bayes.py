@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from math import isfinite
 from typing import Any, ClassVar, Self
 
@@ -209,15 +208,18 @@ def _design(
         block = slots[:, rows].T.astype(np.intp, order="C")
         return Rows(signed.take(block, axis=0).reshape(len(block), -1).T, *counted(rows))
 
-    @cache
     def bundles() -> tuple[np.ndarray, ...]:
         # The slots of the other attributes hold zeros, so any owner will do for them.
         owner = np.minimum(np.searchsorted(used, np.tile(tables.owner, 2)), len(used) - 1)
         entries = [np.flatnonzero(tables.owner == j) for j in used]
         return owner, *bundled([codes[j] for j in used], entries, label, len(evidence))
 
+    kept: list[np.ndarray] = []
+
     def look_up(rows: slice) -> TableRows:
-        owner, members, bundle_slots = bundles()
+        if not kept:
+            kept.extend(bundles())
+        owner, members, bundle_slots = kept
         return TableRows(
             signed, owner, members, bundle_slots[:, rows].astype(np.intp), *counted(rows)
         )

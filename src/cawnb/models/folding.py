@@ -6,11 +6,12 @@ from typing import Any
 
 from cawnb.data.sample import Sample
 from cawnb.models.decision.fitting import TrainingSet, fit_together
-from cawnb.models.decision.sharing import BLOCKS, OuterFold, SharedSplit
+from cawnb.models.decision.sharing import OuterFold, SharedSplit
 from cawnb.models.methods import Variant
 from cawnb.models.training import Balance, FoldFit, fitted_balances, train_fold
+from cawnb.prepare.blocks import Blocks
 from cawnb.prepare.seeds import derive_seed
-from cawnb.prepare.splits import KFold, Splits
+from cawnb.prepare.splits import Splits
 
 # Folds are fitted together while their copies of the data have fewer cells than this.
 CELLS_AT_ONCE = 2_000_000
@@ -18,14 +19,6 @@ CELLS_AT_ONCE = 2_000_000
 
 def folds_at_once(sample: Sample) -> int:
     return max(CELLS_AT_ONCE // (len(sample) * len(sample.columns)), 1)
-
-
-def _shared_split(
-    sample: Sample, splits: Splits, repeat: int, seed: tuple[int, str]
-) -> SharedSplit | None:
-    if isinstance(splits, KFold) and splits.is_random and splits.shape[1] >= BLOCKS:
-        return SharedSplit(sample, splits.assignments[repeat], derive_seed(*seed, repeat, "inner"))
-    return None
 
 
 def train_each(
@@ -36,17 +29,22 @@ def train_each(
     grid: list[float],
     headline: Balance,
     seed: tuple[int, str],
-    prepared: Iterator[Any] | None = None,
+    prepared: Iterator[list[Any]] | None = None,
 ) -> Iterator[FoldFit]:
     """At each repeat and fold. No seed holds the method's name, so all get the same inner folds."""
     learner, size = variant.learner, folds_at_once(sample)
     for repeat, own in groupby(places, key=lambda place: place[0]):
-        folds, split = (fold for _, fold in own), _shared_split(sample, splits, repeat, seed)
+        folds, blocks = (fold for _, fold in own), Blocks.of(sample, splits, repeat)
+        split = blocks and SharedSplit(blocks, derive_seed(*seed, repeat, "inner"))
         while due := list(islice(folds, size)):
             sets, tests = [], []
             for fold in due:
                 train, test = map(sample.take, splits.rows(repeat, fold))
-                made = {learner.preparation: next(prepared)} if prepared else {}
+                made = {}
+                if prepared:
+                    made[learner.preparation], *inner = next(prepared)
+                    if split:
+                        split.take_prepared(fold, learner.preparation, inner)
                 rows = train, derive_seed(*seed, repeat, fold), made
                 sets.append(
                     OuterFold(*rows, split=split, fold=fold, due=due)

@@ -22,15 +22,18 @@ def distinct_rows(
         if len(count) > 0.98 * len(label[probe]):
             # So few rows repeat that sorting them would cost more than it saves.
             return slice(None), weight
-    # Codes start at UNSEEN, and `least` is what that takes from every key.
+    lowest = np.array(codes).min(axis=1, initial=0).tolist()
+    # `least` is what the codes below 0 take from every key.
     key, span, least = label.astype(np.int64), 2, 0
-    for values, size in zip(codes, levels, strict=True):
-        if span * (size + 2) >= 2**62:
+    for values, size, low in zip(codes, levels, lowest, strict=True):
+        if size <= 1 and not low:
+            continue
+        if span * (size - low) >= 2**62:
             distinct, key = np.unique(key, return_inverse=True)
             span, least = len(distinct), 0
-        key *= size + 2
+        key *= size - low
         key += values
-        span, least = span * (size + 2), least * (size + 2) + UNSEEN
+        span, least = span * (size - low), least * (size - low) + low
     key -= least
     if span > 8 * len(key) + 4096:
         distinct, key = np.unique(key, return_inverse=True)

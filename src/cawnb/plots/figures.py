@@ -37,6 +37,10 @@ def draw_panel(axes: Axes, panel: Panel) -> None:
     axes.set(xlim=(panel.x.low, panel.x.high), ylim=(panel.y.low, panel.y.high))
     axes.set_xlabel("\n".join(filter(None, [panel.x.title, panel.caption])), **_TEXT)
     axes.set_ylabel(panel.y.title, **_TEXT)
+    # Fixed places spare Matplotlib from measuring every tick label again.
+    wide, high = (side / axes.figure.dpi * UNITS for side in axes.bbox.size)
+    axes.xaxis.set_label_coords(0.5, -22 / high)
+    axes.yaxis.set_label_coords((13 - panel.left) / wide, 0.5)
     axes.set_title(shortened(panel.title, 40), y=1, **_TEXT)
     axes.spines[["top", "right"]].set_visible(False)
 

@@ -63,7 +63,12 @@ def box_step(
         changes = step != wanted
         if attempt < min(RELEASING_PASSES, passes - 2):
             pull = gradient + (hessian @ solved.astype(hessian.dtype, copy=False))[..., 0]
-            changes |= ~free & np.where(pull > 0, step > down, step < up)
+            released = ~free & np.where(pull > 0, step > down, step < up)
+            if attempt >= 2 and free.shape[1] < NARROW and np.count_nonzero(released):
+                # Releasing only the weight that pulls hardest seldom cycles.
+                strength = np.abs(pull) * released
+                released &= strength == strength.max(axis=1, keepdims=True)
+            changes |= released
         if not np.count_nonzero(changes):
             break
         free = free ^ changes

@@ -21,6 +21,11 @@ def sigmoid(log_odds: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(np.minimum(-log_odds, 700)))
 
 
+def softplus(log_odds: np.ndarray) -> np.ndarray:
+    """log(1 + exp(z)), several times as quick as NumPy's `logaddexp`."""
+    return np.maximum(np.log1p(np.exp(np.minimum(log_odds, 40))), log_odds)
+
+
 def cll(margin: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """-log P(y|x)"""
     odds = _odds_against(margin)

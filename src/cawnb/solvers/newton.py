@@ -1,5 +1,6 @@
 """Damped Newton steps within bounds, for a whole grid of λ in one batch."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Self
 
@@ -73,11 +74,19 @@ class SubsampledHessian:
 
 
 @dataclass(frozen=True)
-class BatchStepper:
-    objective: Objective
+class BatchStepper(ABC):
     bounds: Bounds
     tolerance: float
-    subsampled: SubsampledHessian | None
+
+    @abstractmethod
+    def evaluate(
+        self, search: BatchSearch, trial: np.ndarray, decrease: np.ndarray, iteration: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Values, gradients and Hessians at the `trial` weights."""
+
+    @abstractmethod
+    def safe_hessians(self, search: BatchSearch, chosen: np.ndarray) -> np.ndarray:
+        """Without negative curvature."""
 
     def propose(self, search: BatchSearch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         (low, high), gradient = self.bounds, search.gradient
@@ -123,8 +132,13 @@ class BatchStepper:
         search.gradient, search.hessian = gradient, hessian
         return _DAMPING_FACTORS.take(outcome)
 
+
+@dataclass(frozen=True)
+class _GridStepper(BatchStepper):
+    objective: Objective
+    subsampled: SubsampledHessian | None
+
     def safe_hessians(self, search: BatchSearch, chosen: np.ndarray) -> np.ndarray:
-        """Without negative curvature."""
         return self.objective.evaluate(search.weights[chosen], search.balance[chosen])[2]
 
     def evaluate(
@@ -176,7 +190,11 @@ def newton(
     thinning = min(objective.design.rows // max(ROWS_FOR_A_FIRST_GUESS, 40 * width), 12)
     if thinning >= 4 and is_costly(objective):
         coarse = objective.thinned(thinning)
-        start, damping = newton(coarse, balances, start, bounds, GUESS_TOLERANCE).weights, 0.02
+        # At λ = 0 the start is usually the answer, which the thinned copy's penalty would spoil.
+        start, damping, some = start.copy(), 0.02, balances > 0
+        if some.any():
+            guess = newton(coarse, balances[some], start[some], bounds, GUESS_TOLERANCE)
+            start[some] = guess.weights
         if coarse.design.rows >= ROWS_FOR_A_HESSIAN:
             subsampled = SubsampledHessian(coarse, thinning)
     if subsampled:
@@ -185,4 +203,4 @@ def newton(
     else:
         value, gradient, hessian = objective.evaluate(start, balances)
     search = BatchSearch.begun(balances, start, value, gradient, hessian, damping)
-    return descend(BatchStepper(objective, bounds, tolerance, subsampled), search)
+    return descend(_GridStepper(bounds, tolerance, objective, subsampled), search)

@@ -52,6 +52,28 @@ def from_single_precision(hessians: np.ndarray) -> np.ndarray:
     return hessians
 
 
+def drop_negative(loss: Loss, curvature: np.ndarray, exact: np.ndarray | None) -> None:
+    """In place, for each λ whose Hessian need not be `exact`."""
+    if loss is not cll:
+        least = 0 if exact is None else np.where(exact, -np.inf, 0)[:, None]
+        np.maximum(curvature, least, out=curvature)
+
+
+def penalise(
+    l2: np.ndarray,
+    distance: np.ndarray,
+    value: np.ndarray,
+    gradient: np.ndarray,
+    hessian: np.ndarray | None,
+) -> None:
+    """Add Σ l2·distance², in place."""
+    pull = l2 * distance
+    value += np.vecdot(pull, distance)
+    gradient += 2 * pull
+    if hessian is not None:
+        np.einsum("lii->li", hessian)[:] += 2 * l2
+
+
 @dataclass(frozen=True)
 class Rows:
     """Training rows, signed so that offset + weights @ features is each row's margin."""
@@ -82,22 +104,23 @@ class Rows:
     def _rough_features(self) -> np.ndarray:
         return np.ascontiguousarray(self.features, np.float32)
 
-    @cached_property
-    def _rough_pair_products(self) -> np.ndarray:
-        return pair_products(self._rough_features)
-
-    def rough_hessians(self, curvature: np.ndarray, by_pairs: bool) -> np.ndarray:
+    def rough_hessians(self, curvature: np.ndarray) -> np.ndarray:
         """In single precision, which is twice as quick. Steps are judged by exact values."""
         features, single = self._rough_features, in_single_precision(curvature)
-        if by_pairs and len(curvature) > 2:
-            triangles = (self._rough_pair_products @ single.T).T
-            return from_single_precision(triangles.take(pair_slots(len(features)), axis=1))
-        return from_single_precision(np.array([(features * row) @ features.T for row in single]))
+        if len(single) <= 3:
+            return from_single_precision(
+                np.array([(features * row) @ features.T for row in single])
+            )
+        # Each row of the lower triangle, for all λ at once.
+        rows = [features[: i + 1] @ (single * own).T for i, own in enumerate(features)]
+        return from_single_precision(np.concatenate(rows).T.take(pair_slots(len(features)), axis=1))
 
     def hessians(self, curvature: np.ndarray, by_pairs: bool) -> np.ndarray:
         """With the products of all pairs of features kept, one product serves every λ."""
         if by_pairs and len(curvature) > 2:
-            return (self._pair_products @ curvature.T).T.take(pair_slots(len(self.features)), 1)
+            return (self._pair_products @ curvature.T.copy()).T.take(
+                pair_slots(len(self.features)), 1
+            )
         return np.array([self._hessian(row) for row in curvature])
 
     def _hessian(self, curvature: np.ndarray) -> np.ndarray:
@@ -164,7 +187,7 @@ class Design:
         self._look_up = look_up
         pairs, self.allows_rough = rows * width**2 / 2, rough
         self.is_rough = rough and pairs > ROUGH_PAIR_CELLS and width < NARROW
-        self.keeps_pairs = pairs <= PAIR_CELLS * (8 if self.is_rough else 1)
+        self.keeps_pairs = pairs <= PAIR_CELLS
         size = rows if sparse else BLOCK_ROWS if width < NARROW else max(BLOCK_ROWS, 8 * width)
         self._slices = [slice(start, start + size) for start in range(0, rows, size)]
         keep = sparse or rows * width <= (KEPT_CELLS if width < NARROW else KEPT_WIDE_CELLS)
@@ -234,19 +257,17 @@ class Objective:
             value = value + np.vecdot(s, loss)
             gradient = gradient + rows.gradients(np.multiply(s, slope, out=slope))
             if has_hessians:
-                if self.loss is not cll:
-                    least = 0 if exact is None else np.where(exact, -np.inf, 0)[:, None]
-                    np.maximum(curvature, least, out=curvature)
+                drop_negative(self.loss, curvature, exact)
                 curvature *= s
                 chosen = curvature if wanted is None else curvature[wanted]
                 if self.design.is_rough:
-                    second = second + rows.rough_hessians(chosen, self.design.keeps_pairs)
+                    second = second + rows.rough_hessians(chosen)
                 else:
                     second = second + rows.hessians(chosen, self.design.keeps_pairs)
         if self.l2 is not None:
-            value = value + (weights - self.anchor) ** 2 @ self.l2
-            gradient = gradient + 2 * self.l2 * (weights - self.anchor)
-            second = second + np.diag(2 * self.l2) if has_hessians else second
+            penalise(
+                self.l2, weights - self.anchor, value, gradient, second if has_hessians else None
+            )
         return value, gradient, second
 
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from cawnb.solvers.damping import descend
-from cawnb.solvers.losses import cll
 from cawnb.solvers.newton import (
     FRESH_TOLERANCE,
     TOLERANCE,
@@ -18,19 +17,22 @@ from cawnb.solvers.newton import (
     newton,
 )
 from cawnb.solvers.objective import (
+    BLOCK_ROWS,
     Bounds,
     Design,
     Objective,
     Solution,
+    drop_negative,
     from_single_precision,
     in_single_precision,
     pair_products,
     pair_slots,
+    penalise,
 )
 from cawnb.solvers.sparse_newton import sparse_newton
 
 MOST_WEIGHTS = 60
-MOST_ROWS = 2048
+MOST_ROWS = min(2048, BLOCK_ROWS)
 FEWEST_ROUGH_WEIGHTS = 12
 
 
@@ -74,15 +76,23 @@ class _Stack:
                 self._features.astype(np.float32 if self._is_rough else float)
             )
 
-    def _times(self, position: np.ndarray, values: np.ndarray, matrices: np.ndarray) -> np.ndarray:
-        """Each position's row of `values`, times its problem's matrix."""
+    def _times(
+        self,
+        position: np.ndarray,
+        values: np.ndarray,
+        matrices: np.ndarray,
+        transposed: bool = False,
+    ) -> np.ndarray:
+        """Each position's row of `values`, times its problem's matrix or that `transposed`."""
         start, stop = position[0] // self._grid, position[-1] // self._grid + 1
         places, count = position - start * self._grid, (stop - start) * self._grid
         if len(places) < count:
             every = np.zeros((count, values.shape[1]), values.dtype)
             every[places] = values
             values = every
-        products = values.reshape(stop - start, self._grid, -1) @ matrices[start:stop]
+        values, matrices = values.reshape(stop - start, self._grid, -1), matrices[start:stop]
+        # BLAS is up to three times as quick when neither factor is transposed.
+        products = (matrices @ values.mT.copy()).mT if transposed else values @ matrices
         products = products.reshape(count, -1)
         return products.take(places, axis=0) if len(places) < count else products
 
@@ -92,8 +102,8 @@ class _Stack:
             return (features * curvature[:, None]) @ features.mT
         slots = pair_slots(self._features.shape[1])
         if not self._is_rough:
-            return self._times(position, curvature, self._pairs.mT).take(slots, axis=1)
-        triangles = self._times(position, in_single_precision(curvature), self._pairs.mT)
+            return self._times(position, curvature, self._pairs, True).take(slots, axis=1)
+        triangles = self._times(position, in_single_precision(curvature), self._pairs, True)
         return from_single_precision(triangles.take(slots, axis=1))
 
     def evaluate(
@@ -103,19 +113,15 @@ class _Stack:
         margins = self._times(position, weights, self._features)
         margins += self._offset[problem, 0]
         loss, slope, curvature = self._loss(margins)
-        if self._loss is not cll:
-            least = 0 if exact is None else np.where(exact, -np.inf, 0)[:, None]
-            np.maximum(curvature, least, out=curvature)
+        drop_negative(self._loss, curvature, exact)
         slope *= counts
         curvature *= counts
         value = np.vecdot(counts, loss)
-        gradient = self._times(position, slope, self._features.mT)
+        gradient = self._times(position, slope, self._features, True)
         hessian = self._hessians(position, curvature)
         if self._l2 is not None:
-            l2, distance = self._l2.take(position, axis=0), weights - self._anchor
-            value += np.vecdot(l2, distance**2)
-            gradient += 2 * l2 * distance
-            np.einsum("lii->li", hessian)[:] += 2 * l2
+            l2 = self._l2.take(position, axis=0)
+            penalise(l2, weights - self._anchor, value, gradient, hessian)
         return value, gradient, hessian
 
 
@@ -158,7 +164,7 @@ def newton_together(
         first = stack.evaluate(start, np.arange(len(start)))
         search = BatchSearch.begun(np.tile(balances, len(members)), start, *first)
         enough = tolerance or FRESH_TOLERANCE
-        found = descend(_StackStepper(objectives[members[0]], bounds, enough, None, stack), search)
+        found = descend(_StackStepper(bounds, enough, stack), search)
         for place, k in enumerate(members):
             own = slice(place * len(balances), (place + 1) * len(balances))
             weights = found.weights[own, : objectives[k].design.width]

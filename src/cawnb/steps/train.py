@@ -45,7 +45,7 @@ def train_folds(
     with atomic(output) as partial, partial.open("wb") as file, Path(prepared).open() as lines:
         write_opening(file, final, whole.made)
         whole.made.clear()
-        restored = (preparation.restore(json.loads(line)) for line in lines)
+        restored = ([*map(preparation.restore, json.loads(line))] for line in lines)
         fits = train_each(method, sample, splits, places, grid, headline, (seed, name), restored)
         for (repeat, fold), fit in zip(places, fits, strict=True):
             write_record(file, fit)

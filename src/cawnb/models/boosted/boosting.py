@@ -10,6 +10,7 @@ import numpy as np
 
 from cawnb.models.boosted.growing import Drawn, grow
 from cawnb.models.boosted.tables import Table
+from cawnb.solvers.losses import softplus
 
 RATE = 0.1
 # It stops once this many rounds have gained no more than this share of the first loss.
@@ -56,7 +57,7 @@ class Booster:
         sign = np.where(self.label, -1, 1).astype(np.float32).take(places % len(self.label))
         weight, losses, rounds = self.held_out.take(places), [], []
         for log_odds, steps in islice(self._rounds(np.random.default_rng(seed)), MOST_ROUNDS):
-            losses.append(np.logaddexp(0, sign * log_odds.take(places)) @ weight)
+            losses.append(softplus(sign * log_odds.take(places)) @ weight)
             rounds.append(steps)
             earlier = min(losses[:-PATIENCE], default=np.inf)
             if earlier - min(losses) <= LEAST_GAIN * losses[0]:

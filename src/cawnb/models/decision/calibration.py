@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 
 from cawnb.errors import InputError
-from cawnb.solvers.losses import sigmoid
+from cawnb.solvers.losses import sigmoid, softplus
 
 MOST_STEPS = 100
 
@@ -42,7 +42,7 @@ def _regress(
     theta, step, least = np.array([0, intercept]), np.zeros(2), np.inf
     for _ in range(MOST_STEPS):
         log_odds = (theta + step) @ features
-        loss = weight @ (np.logaddexp(0, log_odds) - target * log_odds)
+        loss = weight @ (softplus(log_odds) - target * log_odds)
         if loss > least:
             step /= 2
             continue

@@ -12,14 +12,13 @@ from cawnb.models.decision.calibration import calibrate
 from cawnb.models.decision.confusion import Confusion, confusion
 from cawnb.models.decision.goals import Goal
 from cawnb.models.learner import Learner
+from cawnb.prepare.blocks import ENOUGH_ROWS
 from cawnb.prepare.splits import inner_splits
 from cawnb.solvers.losses import sigmoid
 
 FOLDS = 5
 # A calibration has only two numbers to learn.
 CALIBRATING_FOLDS = 3
-# With this many rows of each class scored, more inner folds would add time but no precision.
-ENOUGH_ROWS = 400
 
 
 class InnerFit(NamedTuple):

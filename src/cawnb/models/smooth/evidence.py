@@ -54,11 +54,12 @@ class Evidence:
         for start in range(0, tables, step):
             slots = _cells(groups[start : start + step], codes, size)
             slots += (2 * np.arange(len(slots))[:, None] + sample.label) * cells
-            weight = np.tile(sample.weight, len(slots))
+            weight = sample.weight[None].repeat(len(slots), axis=0).ravel()
             parts.append(np.bincount(slots.ravel(), weight, 2 * len(slots) * cells))
         counts = np.concatenate(parts).reshape(tables, 2, *[size] * ways)
-        for way, attributes in enumerate(groups.T):
-            is_level = np.arange(size) < levels[attributes, None]
+        # Most data has no row at the level for all else, and so nothing to take out.
+        for way in range(ways) if (codes.max(axis=1) >= levels).any() else ():
+            is_level = np.arange(size) < levels[groups[:, way], None]
             counts *= is_level.reshape(tables, 1, *(size if w == way else 1 for w in range(ways)))
         totals = counts.reshape(tables, 2, -1).sum(axis=2).T
         if kernels is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations, combinations_with_replacement
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from cawnb.data.sample import Sample
 from cawnb.models.smooth.evidence import Evidence, kernel, monotone
 from cawnb.models.smooth.geometry import Gaussians, covariance, filled, whitening
-from cawnb.models.smooth.model import Sums, add_part, add_purified, softened
+from cawnb.models.smooth.model import Sums, add_part, purified, softened
 from cawnb.prepare.smoothing import View, growth
 
 BANDWIDTH = 0.1
@@ -198,24 +198,29 @@ class Joint:
         return self._codes[:, self._training.rows]
 
     @cached_property
-    def _shares(self) -> dict[int, np.ndarray]:
-        shares = self._training.weight / self._training.weight.sum()
-        parts = zip(self._attributes, self._fitting_codes, self._levels, strict=True)
-        return {j: np.bincount(codes, shares, levels + 1) for j, codes, levels in parts}
+    def _shares(self) -> np.ndarray:
+        shares, size = self._training.weight / self._training.weight.sum(), self._levels.max() + 1
+        return np.array([np.bincount(codes, shares, size) for codes in self._fitting_codes])
+
+    def _absorb(self, evidence: Evidence, sums: Sums, weights: np.ndarray) -> None:
+        used = np.flatnonzero(weights.any(axis=0))
+        groups, weights, levels = evidence.groups[used], weights[:, used], self._levels.tolist()
+        shares, every = self._shares[groups, : evidence.size], tuple(range(groups.shape[1]))
+        for ways, tables in purified(every, evidence.tables()[used], shares):
+            if not ways:
+                sums.constant[:] += np.vecdot(weights, tables)
+                continue
+            for group, table, weight in zip(
+                groups[:, ways].tolist(), tables, weights.T, strict=True
+            ):
+                trimmed = table[tuple(slice(levels[place] + 1) for place in group)]
+                attributes = tuple(self._attributes[place] for place in group)
+                add_part(sums.coarse, attributes, np.multiply.outer(weight, trimmed))
 
     def _block(self, evidence: Evidence) -> Block:
-        def absorb(sums: Sums, weights: np.ndarray) -> None:
-            for group, table, weight in zip(
-                evidence.groups, evidence.tables(), weights.T, strict=True
-            ):
-                if weight.any():
-                    trimmed = table[tuple(map(slice, self._levels[group] + 1))]
-                    attributes = tuple(self._attributes[place] for place in group)
-                    add_purified(sums, attributes, np.multiply.outer(weight, trimmed), self._shares)
-
         return Block(
             lambda rows: self._training.left_out(evidence, self._fitting_codes, rows),
-            absorb,
+            partial(self._absorb, evidence),
             is_evidence=True,
             only=lambda kept: self._block(evidence.only(kept)),
         )

@@ -155,19 +155,17 @@ def add_part(parts: dict[Group, np.ndarray], group: Group, part: np.ndarray) -> 
     parts[group] = parts.get(group, 0) + part
 
 
-def add_purified(
-    sums: Sums, group: Group, table: np.ndarray, shares: Mapping[int, np.ndarray], start: int = 0
-) -> None:
-    """Add a joint table, but hand what depends on fewer attributes down to their own tables.
+def purified(
+    ways: Group, tables: np.ndarray, shares: np.ndarray, start: int = 0
+) -> Iterator[tuple[Group, np.ndarray]]:
+    """Split joint tables, so that what depends on fewer of their `ways` stands in a table apart.
 
-    Otherwise an attribute would be credited with its partner's effect. `shares` gives the part of
-    the training rows at each level.
+    Otherwise an attribute would be credited with its partner's effect. `shares` has axes (table,
+    way, level), and gives the part of the training rows at each level.
     """
-    if not group:
-        sums.constant[:] += table
-        return
-    for way in range(start, len(group)):
-        mean = np.einsum(table, range(table.ndim), shares[group[way]], [way + 1])
-        table = table - mean[(slice(None),) * (way + 1) + (None,)]
-        add_purified(sums, group[:way] + group[way + 1 :], mean, shares, way)
-    add_part(sums.coarse, group, table)
+    for axis, way in enumerate(ways[start:], start + 1):
+        others = [other for other in range(tables.ndim) if other != axis]
+        mean = np.einsum(tables, range(tables.ndim), shares[:, way], [0, axis], others)
+        tables = tables - mean[(slice(None),) * axis + (None,)]
+        yield from purified(ways[: axis - 1] + ways[axis:], mean, shares, axis - 1)
+    yield ways, tables

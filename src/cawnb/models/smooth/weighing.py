@@ -1,6 +1,7 @@
 """Weights for blocks of features by λ-CLL, and the score test that finds more worth having."""
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from cawnb.solvers.objective import Design, Objective, Rows, Solution
 ROWS_SCORED_AT_ONCE = 4000
 # At λ = 0 only positives count, so the answer is "positive", with this as good as infinite.
 CERTAIN = 30.0
+# With less of a penalty than this, single precision could miss the flattest directions.
+LEAST_ROUGH_L2 = 0.1
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Weighing:
             features = np.vstack([block[:, rows] for block in self.features])
             return Rows.signed(features, 0.0, self.label[rows], self.weight[rows])
 
-        design = Design(build, len(self.label), sum(widths))
+        design = Design(build, len(self.label), sum(widths), rough=self.l2 >= LEAST_ROUGH_L2)
         l2 = self.l2 * np.repeat([block.penalty for block in self.blocks], widths)
         least = np.repeat([0 if block.is_evidence else -np.inf for block in self.blocks], widths)
         start = np.zeros((len(balances), design.width))
@@ -50,7 +53,8 @@ class Weighing:
         return newton(Objective(cll, design, l2), balances, start, bounds, tolerance)
 
     def split(self, weights: np.ndarray) -> list[np.ndarray]:
-        return np.split(weights, np.cumsum(list(map(len, self.features)))[:-1], axis=-1)
+        ends = accumulate(map(len, self.features), initial=0)
+        return [weights[..., start:stop] for start, stop in pairwise(ends)]
 
     def log_odds(self, weights: np.ndarray) -> np.ndarray:
         parts = zip(self.split(weights), self.features, strict=True)
