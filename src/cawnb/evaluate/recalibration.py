@@ -48,37 +48,33 @@ def _step(gradient: np.ndarray, hessian: np.ndarray) -> np.ndarray:
     return np.linalg.solve(hessian + ridge * np.eye(hessian.shape[1]), gradient[..., None])[..., 0]
 
 
+def _has_answer(rows: Parts, x: np.ndarray) -> np.ndarray:
+    """For each part: whether it has both classes and, for a slope, whether they overlap."""
+    low, high = np.full((2, rows.parts), np.inf), np.full((2, rows.parts), -np.inf)
+    np.minimum.at(low, (rows.label * 1, rows.part), x[-1] if len(x) > 1 else -1)
+    np.maximum.at(high, (rows.label * 1, rows.part), x[-1])
+    return (high[0] > low[1]) & (high[1] > low[0])
+
+
 def _fit(rows: Parts, x: np.ndarray, offset: np.ndarray, start: np.ndarray) -> np.ndarray:
     """For each part. NaN where the classes are separable, or the log-odds all alike."""
     theta, reach = np.tile(start, (rows.parts, 1)), np.sqrt((x * x).mean(axis=1))
+    has_answer = _has_answer(rows, x)
     for _ in range(MOST_STEPS):
         gradient, hessian = _newton_terms(rows, x, offset, theta)
-        step = _step(gradient, hessian)
+        step = _step(gradient, hessian) * has_answer[:, None]
         length = np.abs(step) @ reach
         theta += step / np.maximum(length / 2, 1)[:, None]
         if length.max() < SHORT_STEP:
             break
-    is_determined = np.linalg.eigvalsh(hessian)[:, 0] > 1e-8 * rows.weight.mean()
+    is_determined = has_answer & (np.linalg.eigvalsh(hessian)[:, 0] > 1e-8 * rows.weight.mean())
     return np.where((is_determined & (length < SHORT_STEP))[:, None], theta, np.nan)
 
 
-def _overlaps(rows: Parts, values: np.ndarray) -> np.ndarray:
-    """For each part, whether each class reaches as high as the other's lowest value."""
-    low, high = np.full((2, rows.parts), np.inf), np.full((2, rows.parts), -np.inf)
-    np.minimum.at(low, (rows.label * 1, rows.part), values)
-    np.maximum.at(high, (rows.label * 1, rows.part), values)
-    return (high[0] >= low[1]) & (high[1] >= low[0])
-
-
-def _fitted(rows: Parts, x: np.ndarray, offset: np.ndarray) -> Fitted:
+def _fitted(rows: Parts, x: np.ndarray, offset: np.ndarray, start: np.ndarray) -> Fitted:
     """Of the last coefficient. One Newton step from the whole's gives each part's deletion."""
-    start = np.zeros(len(x))
     (whole,) = _fit(rows._replace(part=np.zeros_like(rows.part), parts=1), x, offset, start)
-    # Newton's method would take all its steps to find that a separable part has no answer.
-    has_answer = _overlaps(rows, x[-1])
-    mixed = rows._replace(weight=rows.weight * has_answer[rows.part])
-    alone = _fit(mixed, x, offset, np.where(np.isnan(whole), start, whole))[:, -1]
-    alone[~has_answer] = np.nan
+    alone = _fit(rows, x, offset, np.where(np.isnan(whole), start, whole))[:, -1]
     if np.isnan(whole).any():
         return Fitted(np.nan, alone, np.full(rows.parts, np.nan))
     gradient, hessian = _newton_terms(rows, x, offset, np.tile(whole, (rows.parts, 1)))
@@ -93,8 +89,10 @@ def _log_odds(probability: np.ndarray) -> np.ndarray:
 
 def slope(rows: Parts) -> Fitted:
     z = _log_odds(rows.probability)
-    return _fitted(rows, np.array([np.ones(len(z)), z - z.mean()]), np.zeros(len(z)))
+    # Perfect calibration is a good start, unless the probabilities are extreme.
+    start = np.array([z.mean(), 1]) / max(np.abs(z).mean() / 4, 1)
+    return _fitted(rows, np.array([np.ones(len(z)), z - z.mean()]), np.zeros(len(z)), start)
 
 
 def intercept(rows: Parts) -> Fitted:
-    return _fitted(rows, np.ones((1, len(rows.label))), _log_odds(rows.probability))
+    return _fitted(rows, np.ones((1, len(rows.label))), _log_odds(rows.probability), np.zeros(1))

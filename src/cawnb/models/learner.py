@@ -1,7 +1,7 @@
 """What every method offers to the workflow and to the estimators."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Protocol, Self, TypeGuard, runtime_checkable
+from typing import Any, ClassVar, Protocol, Self, TypeGuard
 
 import numpy as np
 
@@ -59,7 +59,6 @@ class AdditiveModel(Model, Protocol):
         """Each of these terms for each row. `values` holds their attributes' columns."""
 
 
-@runtime_checkable
 class MixingLearner(Learner, Protocol):
     """It has inner folds of its own, whose predictions also serve λ, threshold and calibration."""
 
@@ -67,7 +66,6 @@ class MixingLearner(Learner, Protocol):
         """The model at λ = 1, and its `InnerPredictions` if it had the rows for them."""
 
 
-@runtime_checkable
 class ClosedFormLearner(Learner, Protocol):
     """For some goals it works λ out as it fits, and needs no inner folds."""
 
@@ -95,3 +93,11 @@ class BatchLearner(Learner, Protocol):
 
 def fits_together(learner: Learner) -> TypeGuard[BatchLearner]:
     return getattr(learner, "fits_together", False)
+
+
+def mixes(learner: Learner) -> TypeGuard[MixingLearner]:
+    return hasattr(learner, "fit_with_inner")
+
+
+def has_closed_form(learner: Any, goal: Goal) -> TypeGuard[ClosedFormLearner]:
+    return hasattr(learner, "has_closed_form_lambda") and learner.has_closed_form_lambda(goal)

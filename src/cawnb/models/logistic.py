@@ -121,6 +121,9 @@ class LogisticLearner:
         grid, sets = np.asarray(balances, float), [(self._evened(s), scaler) for s, scaler in sets]
         objectives = [self.pose(sample, scaler) for sample, scaler in sets]
         starts = [np.zeros((len(grid), scaler.width + 1)) for _, scaler in sets]
+        for start, (sample, _) in zip(starts, sets, strict=True):
+            negatives, positives = np.bincount(sample.label, sample.weight, 2) + 0.5
+            start[:, -1] = np.log(positives / negatives / np.maximum(grid, 1e-3))
         solutions = newton_together(objectives, grid, starts, (-np.inf, np.inf), EXACT)
         return [
             LogisticModel(scaler, s.weights, s.value / _total_weight(sample, grid), s.converged)

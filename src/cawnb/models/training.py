@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from cawnb.data.sample import Columns
-from cawnb.models.bayes import BayesModel
 from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.decision.tuning import Aim, fit_tuned, inner_merit
 from cawnb.models.methods import Variant
@@ -76,7 +75,7 @@ def train_fold(
     model, choice = tuned.model, tuned.choice
     rows = [choice.best if isinstance(b, str | None) else fitted.index(b) for b in reported]
     weights: np.ndarray = np.empty(0)
-    if isinstance(model, BayesModel) and variant.kind.learner.weights != "none":
+    if variant.kind.family == "bayes" and variant.kind.learner.weights != "none":
         weights = np.full(model.weights.shape[1:], np.nan)
         used = model.tables.informative
         weights[:, used] = model.weights[choice.best][:, used]

@@ -8,6 +8,9 @@ import numpy as np
 from cawnb.data.sample import MISSING, Column, Columns, Sample, code_type
 from cawnb.prepare.cuts import mdl_cuts, quantile_cuts, tally, uniform_cuts
 
+# Up to this many, comparing with each cut is quicker than a binary search.
+FEW_CUTS = 8
+
 
 @dataclass(frozen=True)
 class Discretiser:
@@ -29,7 +32,12 @@ class Discretiser:
 def coded(values: np.ndarray, cuts: list[float] | None) -> np.ndarray:
     if cuts is None:
         return values
-    codes = np.searchsorted(cuts, values).astype(code_type(len(cuts) + 1))
+    codes = np.zeros(len(values), code_type(len(cuts) + 1))
+    if len(cuts) > FEW_CUTS:
+        codes[:] = np.searchsorted(cuts, values)
+    else:
+        for cut in cuts:
+            codes += values > cut
     codes[np.isnan(values)] = MISSING
     return codes
 

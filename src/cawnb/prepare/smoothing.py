@@ -37,11 +37,11 @@ class Axis:
 
     def codes(self, values: np.ndarray) -> np.ndarray:
         if self.cuts is not None:
-            codes = np.searchsorted(self.cuts, values)
+            codes = np.array(self.cuts).searchsorted(values)
             codes[np.isnan(values)] = self.levels - self.flags_missing
             return codes
         seen = np.array([*(self.seen or ()), MISSING - 9])
-        slot = np.searchsorted(seen[:-1], values)
+        slot = seen[:-1].searchsorted(values)
         return np.where(seen[slot] == values, slot, self.levels)
 
 

@@ -93,7 +93,8 @@ class _Stack:
         values, matrices = values.reshape(stop - start, self._grid, -1), matrices[start:stop]
         # BLAS is up to three times as quick when neither factor is transposed.
         products = (matrices @ values.mT.copy()).mT if transposed else values @ matrices
-        products = products.reshape(count, -1)
+        # One layout however many problems there are, as NumPy's rounding depends on it.
+        products = np.ascontiguousarray(products).reshape(count, -1)
         return products.take(places, axis=0) if len(places) < count else products
 
     def _hessians(self, position: np.ndarray, curvature: np.ndarray) -> np.ndarray:

@@ -66,9 +66,10 @@ class InnerPredictions:
     def calibrated(self, log_odds: np.ndarray) -> np.ndarray:
         """Probabilities for new log-odds, by a calibration on the first λ's."""
         # A tree says 0 or 1, which counts as just beyond its other answers.
-        known = self.log_odds[0]
-        reach = np.abs(known[np.isfinite(known)]).max(initial=3) + 1
-        known, new = (np.nan_to_num(z, posinf=reach, neginf=-reach) for z in (known, log_odds))
+        known, new = self.log_odds[0], log_odds
+        if not np.isfinite(np.append(known, new)).all():
+            reach = np.abs(known[np.isfinite(known)]).max(initial=3) + 1
+            known, new = (np.nan_to_num(z, posinf=reach, neginf=-reach) for z in (known, new))
         return calibrate(known, self.label, self.weight).probability(new)
 
     def sweep(self, row: int) -> tuple[np.ndarray, Confusion]:

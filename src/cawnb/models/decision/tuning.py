@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import log2
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
 from cawnb.models.decision.fitting import TrainingSet, key_of
 from cawnb.models.decision.goals import IF_NEEDED, Goal
 from cawnb.models.decision.inner import CALIBRATING_FOLDS, InnerPredictions
-from cawnb.models.learner import ClosedFormLearner, Learner, MixingLearner
+from cawnb.models.learner import Learner, has_closed_form, mixes
 
 GRID = tuple(step / 10 for step in range(11))
 
@@ -95,10 +95,10 @@ def fit_tuned(
 
     With a `grid`, which holds the candidates, every λ of it is fitted; without, only the chosen.
     """
-    if isinstance(learner, MixingLearner):
+    if mixes(learner):
         return _shifted(*rows.fit_with_inner(learner), aim, grid)
     is_free = len(aim.candidates) > 1
-    if is_free and aim.threshold == 0.5 and _has_closed_form(learner, aim.goal):
+    if is_free and aim.threshold == 0.5 and has_closed_form(learner, aim.goal):
         model = rows.fit_for(learner, grid, aim.goal)
         balances = model.balances.tolist()
         inner = _inner_near(learner, rows, balances[-1]) if calibrates else None
@@ -164,7 +164,3 @@ def inner_merit(learner: Learner, rows: TrainingSet, aim: Aim) -> float:
         return -float(aim.goal.score_probabilities(probability, inner.label, inner.weight)[0])
     goal, inner = inner.priced(aim.goal)
     return float(inner.merit(goal, choice.thresholds)[choice.best])
-
-
-def _has_closed_form(learner: Learner, goal: Goal) -> TypeGuard[ClosedFormLearner]:
-    return isinstance(learner, ClosedFormLearner) and learner.has_closed_form_lambda(goal)

@@ -77,7 +77,7 @@ class Evidence:
 
     def tables(self) -> np.ndarray:
         """The log ratio of the classes' densities, with an axis for each attribute."""
-        density = self.smoothed / np.maximum(self.totals, 1e-9)[..., None] + self.floor
+        density = self._density(self.smoothed, 0)
         return np.log(density[1] / density[0]).reshape(-1, *[self.size] * self.groups.shape[1])
 
     def left_out(self, codes: np.ndarray, label: np.ndarray, own_count: np.ndarray) -> np.ndarray:
@@ -90,21 +90,25 @@ class Evidence:
         if self.smoothed.shape[2] * 3 < len(label) and own_count.min() == 1:
             # Rows of one class in one cell are then alike, and cells are fewer than rows.
             return self._left_out_by_cell.take(2 * slots + label)
-        return self._without([side.take(slots) for side in self.smoothed], label, own_count)
+        counts = self.smoothed.reshape(2, -1).take(slots, axis=1)
+        density = self._density(counts, (own_count * np.array([~label, label]))[:, None])
+        return np.log(density[1] / density[0])
 
     @cached_property
     def _left_out_by_cell(self) -> np.ndarray:
-        sides = [self._without(self.smoothed, np.array(label), 1.0) for label in (False, True)]
-        return np.stack(sides, axis=-1)
+        whole, less = (self._density(self.smoothed, removed) for removed in (0, 1))
+        ratios = np.empty((*whole.shape[1:], 2))
+        np.divide(whole[1], less[0], out=ratios[..., 0])
+        np.divide(less[1], whole[0], out=ratios[..., 1])
+        return np.log(ratios, out=ratios)
 
-    def _without(self, smoothed: Any, label: np.ndarray, own_count: Any) -> np.ndarray:
-        densities = []
-        for counts, totals, side in zip(smoothed, self.totals, (~label, label), strict=True):
-            removed = own_count * side
-            density = np.maximum(counts - removed, 0)
-            density /= np.maximum(totals[:, None] - removed, 1e-6)
-            densities.append(density + self.floor)
-        return np.log(densities[1] / densities[0])
+    def _density(self, counts: np.ndarray, removed: Any) -> np.ndarray:
+        """Of each class, without so much of its weight; axes (class, table, cell or row)."""
+        density = counts - removed
+        np.maximum(density, 0, out=density)
+        density /= np.maximum(self.totals[..., None] - removed, 1e-6)
+        density += self.floor
+        return density
 
 
 def _cells(groups: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:

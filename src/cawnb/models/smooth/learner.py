@@ -159,14 +159,14 @@ class SmoothLearner:
     ) -> dict[int, Block]:
         """The evidence of each attribute that is kept, the strongest first."""
         usable = [j for j, view in enumerate(training.views) if view.fine.levels > 1]
-        singles, log_odds = {j: training.single(j) for j in usable}, weighing.log_odds(near)
-
-        def strength(j: int) -> float:
-            blocks = [singles[j], training.slope(j)] if training.views[j].softener else [singles[j]]
-            return np.concatenate(weighing.scores(blocks, log_odds, pilot)).max()
-
+        singles = {j: training.single(j) for j in usable}
         if len(usable) > MOST_IN_TRIPLES:
-            usable = sorted(usable, key=strength, reverse=True)[:MOST_ATTRIBUTES]
+            slopes = {j: training.slope(j) for j in usable if training.views[j].softener}
+            blocks, strength = [*singles.values(), *slopes.values()], dict.fromkeys(usable, -np.inf)
+            scores = weighing.scores(blocks, weighing.log_odds(near), pilot)
+            for j, score in zip([*singles, *slopes], scores, strict=True):
+                strength[j] = max(strength[j], *score.tolist())
+            usable = sorted(usable, key=strength.__getitem__, reverse=True)[:MOST_ATTRIBUTES]
         return {j: singles[j] for j in usable}
 
     def _opening_blocks(
