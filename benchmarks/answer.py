@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from benchmarks.files import synthetic_csv
-from benchmarks.measuring import ROOT, Row, at_most, cost_of
-from benchmarks.projects import cawnb_run, step_seconds
+from benchmarks.measuring import ROOT, Row, at_most, cost_of, side_by_side
+from benchmarks.projects import cawnb_run, step_shares
 
 CATBOOST = """
 import sys, catboost, pandas as pd
@@ -26,10 +27,12 @@ def measure(folder: Path) -> Iterator[Row]:
     }
     files["100,000 × 20"] = long = synthetic_csv(folder, 100_000)
     for name, file in files.items():
-        ours = cawnb_run(file, output := folder / file.stem).processor_seconds
-        theirs = cost_of([sys.executable, "-c", CATBOOST, str(file)]).processor_seconds
-        yield at_most(name, ours, theirs, "s", 1)
-        yield Row("Where the time goes", step_seconds(output))
+        ours, theirs = side_by_side(
+            partial(cawnb_run, file, output := folder / file.stem, "--cores=1"),
+            partial(cost_of, [sys.executable, "-c", CATBOOST, str(file)]),
+        )
+        yield at_most(name, ours.processor_seconds, theirs.processor_seconds, "s", 1)
+        yield Row("Where the time goes", step_shares(output))
     sizes = {file.stat().st_ino: file.stat().st_size for file in output.rglob("*")}
     used, text = sum(sizes.values()) / 2**20, long.stat().st_size / 2**20
     yield at_most("Disk used by the last, against its CSV", used, text, "MiB", 10)

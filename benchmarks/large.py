@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.files import synthetic_csv
 from benchmarks.measuring import Row, at_most
-from benchmarks.projects import cawnb_run, empty_seconds, step_seconds
+from benchmarks.projects import cawnb_run, empty_seconds, step_shares
 
 
 def measure(folder: Path) -> Iterator[Row]:
@@ -16,7 +16,7 @@ def measure(folder: Path) -> Iterator[Row]:
     yield Row(
         "The largest job", f"{cost.mebibytes:,.0f} MiB", "at most 2 GiB", cost.mebibytes <= 2048
     )
-    yield Row("Where the time goes", step_seconds(place))
+    yield Row("Where the time goes", step_shares(place))
     idle = cawnb_run(path, place).seconds
     yield at_most(
         "Then with nothing to do, against an empty workflow", idle, empty_seconds(folder), "s", 2

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -54,6 +56,18 @@ def cost_of(command: list[str], succeeds: bool = True, **options: Any) -> Cost:
         raise RuntimeError(f"{command} printed:\n{printed[-3000:]}")
     mebibytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return Cost(time.perf_counter() - started, mebibytes, printed, usage.ru_utime + usage.ru_stime)
+
+
+def side_by_side(*runs: Callable[[], Cost]) -> list[Cost]:
+    """At once and on one core, so that a swing in the machine's speed slows them all alike."""
+
+    def pinned(run: Callable[[], Cost]) -> Cost:
+        if sys.platform == "linux":
+            os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        return run()
+
+    with ThreadPoolExecutor(len(runs)) as pool:
+        return list(pool.map(pinned, runs))
 
 
 def python(code: str, **options: Any) -> Cost:

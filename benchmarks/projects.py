@@ -26,9 +26,9 @@ def small_datasets(folder: Path, count: int) -> Path:
     return place
 
 
-def snakemake(folder: Path, *arguments: str) -> Cost:
+def snakemake(folder: Path, *arguments: str, cores: int = 2) -> Cost:
     """Uses the folder's own Snakefile and config if it has them, or else the checkout's."""
-    command = [sys.executable, "-m", "snakemake", "--cores=2", *arguments]
+    command = [sys.executable, "-m", "snakemake", f"--cores={cores}", *arguments]
     if not (folder / "Snakefile").exists():
         command += [f"--snakefile={ROOT / 'Snakefile'}", "--config", "output=results"]
     if (folder / "config.json").exists():
@@ -36,10 +36,10 @@ def snakemake(folder: Path, *arguments: str) -> Cost:
     return cost_of(command, cwd=folder)
 
 
-def cawnb_run(file: Path, folder: Path) -> Cost:
+def cawnb_run(file: Path, folder: Path, *options: str) -> Cost:
     """With its defaults, into this folder's `results`."""
     words = ["run", str(file), "--target=y", f"--output={folder / 'results'}"]
-    return cost_of([sys.executable, "-m", "cawnb", *words])
+    return cost_of([sys.executable, "-m", "cawnb", *words, *options])
 
 
 def empty_seconds(folder: Path) -> float:
@@ -50,12 +50,12 @@ def empty_seconds(folder: Path) -> float:
     return median(snakemake(place).seconds for _ in range(3))
 
 
-def step_seconds(folder: Path) -> str:
-    """The methods and other rules that took longest in all, from the jobs' logs."""
+def step_shares(folder: Path) -> str:
+    """The methods and other rules with the largest shares of the time, from the jobs' logs."""
     totals: Counter[str] = Counter()
     for log in folder.glob("results/.work/logs/*/*.log"):
         rule, (_, *subject) = log.parent.name, log.read_text().partition("\n")[0].split(", ")
         totals[subject[0] if rule == "train_folds" else rule] += round(
             1000 * float(log.read_text().split()[-2])
         )
-    return ", ".join(f"`{rule}` {total / 1000:,.0f} s" for rule, total in totals.most_common(5))
+    return ", ".join(f"`{rule}` {own / totals.total():.0%}" for rule, own in totals.most_common(5))

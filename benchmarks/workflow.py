@@ -6,12 +6,13 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import ONE_THREAD, ROOT, Row, at_most, cost_of
-from benchmarks.projects import empty_seconds, small_datasets, snakemake, step_seconds
-from cawnb.steps.dependencies import code_hash
+from benchmarks.measuring import ONE_THREAD, ROOT, Row, at_most, cost_of, side_by_side
+from benchmarks.projects import empty_seconds, small_datasets, snakemake, step_shares
+from cawnb.steps.dependencies import package_stamp
 
 SMALL_DATASETS = 24
 RELEASE = "96a0c98"
@@ -28,7 +29,7 @@ def _start_up(folder: Path) -> Row:
         "variant": {"name": "cawnb-cll", "method": "cawnb-cll", "settings": {}},
         "output": str(work / "train_folds" / "none.fits"),
     } | {"name": "yeast", "grid": [1], "headline": 1, "seed": 0, "batch": [0, 0, 1]}
-    call = {"step": "train_folds", "subject": "", "upstream": [], "code": code_hash("train_folds")}
+    call = {"step": "train_folds", "subject": "", "upstream": [], "stamp": package_stamp()}
     files = {"log": str(folder / "none.log"), "failure": str(folder / "none.txt")}
     job = ["-m", "cawnb.steps", json.dumps(call | files | {"arguments": arguments})]
     pairs = [
@@ -42,24 +43,28 @@ def _start_up(folder: Path) -> Row:
     return at_most("Start-up of a training job, against importing NumPy", ours, bare, "s", 2)
 
 
-def _released_seconds(folder: Path) -> float:
-    """The processor time of that commit's default run, on today's libraries."""
-    place = folder / "released"
+def _against_the_release(folder: Path) -> Row:
+    """That commit's default run, on today's libraries."""
+    place, own = folder / "released", folder / "beside"
+    own.mkdir()
     subprocess.run(["git", "clone", "--quiet", ROOT, place], check=True)
     subprocess.run(["git", "checkout", "--quiet", RELEASE], cwd=place, check=True)
     compileall.compile_dir(place / "src", quiet=2)
-    command = [sys.executable, "-m", "snakemake", "--cores=2", "--config", "output=timed"]
+    command = [sys.executable, "-m", "snakemake", "--cores=1", "--config", "output=timed"]
     env = os.environ | {"PYTHONPATH": str(place / "src")}
-    return cost_of(command, cwd=place, env=env).processor_seconds
+    ours, theirs = side_by_side(
+        partial(snakemake, own, cores=1), partial(cost_of, command, cwd=place, env=env)
+    )
+    title = f"The default run, against commit {RELEASE}'s: processor time"
+    return at_most(title, ours.processor_seconds, theirs.processor_seconds, "s", 1)
 
 
 def measure(folder: Path) -> Iterator[Row]:
     paper = folder / "paper"
     paper.mkdir()
     default, empty = snakemake(paper), empty_seconds(folder)
-    times = default.processor_seconds, _released_seconds(folder)
-    yield at_most(f"The default run, against commit {RELEASE}'s: processor time", *times, "s", 1)
-    yield Row("Where that time goes", step_seconds(paper))
+    yield _against_the_release(folder)
+    yield Row("Where that time goes", step_shares(paper))
     idle = median(snakemake(paper).seconds for _ in range(3))
     yield at_most("The default run, against an empty workflow", default.seconds, empty, "s", 30)
     yield at_most("A run with nothing to do", idle, empty, "s", 2)
@@ -67,4 +72,4 @@ def measure(folder: Path) -> Iterator[Row]:
     many = small_datasets(folder, SMALL_DATASETS)
     each, empty = snakemake(many).seconds / SMALL_DATASETS, empty_seconds(folder)
     yield at_most(f"Each of {SMALL_DATASETS} small datasets, one repeat", each, empty, "s", 2)
-    yield Row("Where that time goes, after each job's start-up", step_seconds(many))
+    yield Row("Where that time goes, after each job's start-up", step_shares(many))

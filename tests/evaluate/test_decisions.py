@@ -10,7 +10,6 @@ from cawnb import BoostedCAWNBClassifier, LogisticClassifier
 from cawnb.data.sample import Sample
 from cawnb.errors import InputError
 from cawnb.evaluate.curves import CurveTally
-from cawnb.models.training import FoldFit
 
 
 def predictions_of(plan, name="predictions"):
@@ -82,9 +81,7 @@ def test_net_benefit_is_that_of_vickers_and_elkins_worked_example():
     """Of 902 men, 87 had the disease. A risk of 10% gave 65 true and 225 false positives."""
     label = np.repeat([True, False, True, False], [65, 225, 22, 590])
     risk, tally = np.where(np.arange(902) < 290, 0.1, 0.099), CurveTally()
-    tally.add(
-        FoldFit(risk[None], np.array([0.5]), *[None] * 4, risk), 0, Sample((), label, np.ones(902))
-    )
+    tally.add(risk, np.array(0.5), risk, Sample((), label, np.ones(902)))
     (found,) = (point for point in tally.curves(1).net_benefit if point.threshold == 0.1)
     assert (found.net_benefit, found.treat_all) == pytest.approx((0.0443, -0.0039), abs=5e-5)
 

@@ -14,12 +14,13 @@ from cawnb.models.decision.tuning import GRID
 from cawnb.models.folding import train_each
 from cawnb.models.logistic import LogisticLearner
 from cawnb.models.methods import METHODS, Variant
+from cawnb.models.smooth.learner import SmoothLearner
 from cawnb.prepare.blocks import Blocks
 from cawnb.prepare.splits import KFold
 from cawnb.saved.encoding import decode
 from cawnb.solvers.losses import sigmoid
 from cawnb.solvers.newton import newton
-from cawnb.solvers.together import newton_together
+from cawnb.solvers.together import Problem, newton_together
 from cawnb.steps.records import read_final, read_fits
 from cawnb.steps.train import predict_test
 
@@ -36,6 +37,7 @@ def samples(sizes=(40, 45, 90, 150, 160, 400)):
         BayesLearner("mse", discretizer="quantile"),
         BayesLearner(weights="shared", l2=0.5),
         LogisticLearner(l2=0.1),
+        SmoothLearner(),
     ],
     ids=repr,
 )
@@ -51,7 +53,9 @@ def test_solving_together_reaches_the_objective_of_solving_alone():
     wide = [replace(sample, columns=sample.columns * 2) for sample in samples()]
     objectives = [learner.pose(s, learner.preparation.fit(s))[1] for s in samples() + wide]
     starts = [np.ones((len(grid), objective.design.width)) for objective in objectives]
-    together = newton_together(objectives, grid, starts, (0, 1))
+    together = newton_together(
+        [Problem(o, grid, start, (0, 1)) for o, start in zip(objectives, starts, strict=True)]
+    )
     for objective, start, found in zip(objectives, starts, together, strict=True):
         reached, _ = objective.value_and_gradient(found.weights, grid)
         np.testing.assert_allclose(reached, newton(objective, grid, start, (0, 1)).value, 1e-7)

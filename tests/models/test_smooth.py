@@ -12,7 +12,7 @@ from cawnb import SmoothCAWNBClassifier
 from cawnb.models.smooth import geometry, learner
 from cawnb.models.smooth.evidence import PRIOR_ROWS, Evidence, kernel
 from cawnb.models.smooth.learner import SmoothLearner
-from cawnb.models.smooth.weighing import Weighing
+from cawnb.models.smooth.pilot import Pilot
 from cawnb.prepare.smoothing import Smoothing
 
 
@@ -68,13 +68,11 @@ def test_weights_are_optimal_and_the_tables_say_what_the_features_did(monkeypatc
     X, y = mixed_table(0, 400)
     X["shift"] = np.arange(400) % 3
     y = y ^ ((X.colour == "red") & (X.site == "east") & (X["shift"] == 1))
-    sample, solved, solve = as_sample(X, y), [], Weighing.solve
-    monkeypatch.setattr(
-        Weighing, "solve", lambda *given: solved.append((given[0], solve(*given))) or solved[-1][1]
-    )
+    sample, solved, build = as_sample(X, y), [], Pilot.model
+    monkeypatch.setattr(Pilot, "model", lambda *given: solved.append(given) or build(*given))
     # With no row left out, the features of a training row are what prediction must rebuild.
     model = SmoothLearner(without=("leaving out",)).fit(sample, Smoothing().fit(sample), [0.4])
-    weighing, solution = solved[-1]
+    weighing, solution = solved[0][0].weighing, solved[0][-1]
     assert max(map(len, model.terms)) == 3
     assert model.log_odds(sample.columns)[0] == pytest.approx(
         weighing.log_odds(solution.weights[0])

@@ -74,3 +74,21 @@ print(json.dumps(list(Plan(config, find_sources(config)).stages["train_folds"].j
     with (tmp_path / "cawnb" / edited).open("a") as file:
         file.write("# A comment.\n")
     assert len(jobs() - before) == (len(before) if retrains else 0)
+
+
+@pytest.mark.parametrize(
+    ("edited", "added", "stops"),
+    [("storage.py", "", False), ("storage.py", "#", True), ("cli/run.py", "#", False)],
+)
+def test_a_job_stops_only_if_its_own_code_changed_after_planning(tmp_path, edited, added, stops):
+    shutil.copytree(PACKAGE, tmp_path / "cawnb")
+    place = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path)}}
+    code = """from cawnb.plan.stage import Stage
+stage = Stage("check_datasets", "work")
+stage.add("all", {"stages": []}, {"unverified": {}}, name="all")
+print(stage.command_of("all"))"""
+    command = subprocess.check_output([sys.executable, "-c", code], text=True, **place)
+    file = tmp_path / "cawnb" / edited
+    file.write_bytes(file.read_bytes() + added.encode())
+    assert subprocess.run(command, shell=True, **place).returncode == stops
+    assert ("code changed" in (tmp_path / "work/logs/check_datasets/all.log").read_text()) == stops

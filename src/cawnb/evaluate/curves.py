@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cawnb.data.sample import Sample
-from cawnb.models.training import FoldFit
 from cawnb.solvers.losses import sigmoid
 
 _LOG_ODDS = np.linspace(-25, 25, 2001)
@@ -73,19 +72,22 @@ class CurveTally:
         self._plain, self._calibrated, self._margin = np.zeros((3, 3, len(_EDGES) + 1))
         self._risk = np.zeros((3, len(SHARES) + 1))
 
-    def add(self, fit: FoldFit, row: int, test: Sample) -> None:
-        probability, threshold, middle = fit.probability[row], fit.threshold[row], len(_EDGES) // 2
+    def add(
+        self, probability: np.ndarray, threshold: np.ndarray, calibrated: np.ndarray, test: Sample
+    ) -> None:
+        """`threshold` is one for all rows, or each row's own."""
+        middle = len(_EDGES) // 2
         margin = np.searchsorted(_LOG_ODDS, _logit(probability) - _logit(threshold), side="right")
         # Rounding must not move a row across the threshold itself.
         is_called = probability >= threshold
         margin = np.where(is_called, np.maximum(margin, middle + 1), np.minimum(margin, middle))
         for tally, slot in (
             (self._plain, np.searchsorted(_EDGES, probability, side="right")),
-            (self._calibrated, np.searchsorted(_EDGES, fit.calibrated, side="right")),
-            (self._risk, np.searchsorted(SHARES, fit.calibrated, side="right")),
+            (self._calibrated, np.searchsorted(_EDGES, calibrated, side="right")),
+            (self._risk, np.searchsorted(SHARES, calibrated, side="right")),
             (self._margin, margin),
         ):
-            for sums, share in zip(tally, (test.label, 1, fit.calibrated), strict=True):
+            for sums, share in zip(tally, (test.label, 1, calibrated), strict=True):
                 sums += np.bincount(slot, test.weight * share, minlength=len(sums))
 
     def curves(self, repeats: int) -> Curves:

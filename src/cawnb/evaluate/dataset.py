@@ -90,7 +90,7 @@ def on_test_file(
     settings: list[Setting], fit: FoldFit, test: Dataset, result: DatasetResult
 ) -> Holdout:
     curves, row, sample = CurveTally(), headline_row(settings), test.sample
-    curves.add(fit, row, sample)
+    curves.add(fit.probability[row], fit.threshold[row], fit.calibrated, sample)
     return Holdout(
         *on_new_rows(settings, fit, sample, result.goal),
         curves.curves(repeats=1),

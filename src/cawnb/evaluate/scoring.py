@@ -196,7 +196,6 @@ def score_method(
     for fit, (_, rows) in zip(fits, splits, strict=True):
         test = labels.take(rows)
         tallies.append(tally_settings(settings, fit, test))
-        curves.add(fit, shown, test)
         weights.append(fit.weights)
         chosen[float(fit.headline_balance)] += 1
         remarks.update(fit.remarks.tolist())
@@ -211,10 +210,12 @@ def score_method(
         if parts > 1:
             part += assign_folds(test, parts, seed=0)
             fine += [tally_settings(settings, fit, test, part == k) for k in range(parts)]
-        repeat.append((fit.calibrated, test.label, test.weight, part + parts * len(repeat)))
+        plain, threshold = fit.probability[shown].copy(), np.full(len(rows), fit.threshold[shown])
+        repeat.append((rows, plain, threshold, fit.calibrated, part + parts * len(repeat)))
         if len(repeat) == splits.shape[1]:
-            probability, label, weight, part = map(np.concatenate, zip(*repeat, strict=True))
-            by_fold = Parts(probability, label, weight, part // parts, len(repeat))
+            rows, plain, threshold, risk, part = map(np.concatenate, zip(*repeat, strict=True))
+            curves.add(plain, threshold, risk, tested := labels.take(rows))
+            by_fold = Parts(risk, tested.label, tested.weight, part // parts, len(repeat))
             fitted.append(fitted_metrics(by_fold))
             if parts > 1:
                 by_part = by_fold._replace(part=part, parts=parts * len(repeat))

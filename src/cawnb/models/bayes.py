@@ -14,7 +14,7 @@ from cawnb.prepare.discretise import Discretiser, Discretising, coded
 from cawnb.solvers.lbfgs import lbfgs
 from cawnb.solvers.losses import LOSSES
 from cawnb.solvers.objective import Bounds, Design, Objective, Rows, Solution, TableRows
-from cawnb.solvers.together import newton_together
+from cawnb.solvers.together import Problem, newton_together
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class BayesLearner:
     bounds: Bounds = (0.0, 1.0)
     l2: float = 0.0
     missing_as_category: bool = False
-    fits_together: ClassVar[bool] = True
+    most_rows_together: ClassVar[float] = np.inf
 
     @property
     def preparation(self) -> Discretising:
@@ -145,15 +145,15 @@ class BayesLearner:
         self, posed: list[tuple[ProbabilityTables, Objective]], grid: np.ndarray
     ) -> list[Solution]:
         has_head_start = self.solver == "newton" and self.weights == "class" and not self.l2
-        objectives, starts = [objective for _, objective in posed], []
+        problems = []
         for tables, objective in posed:
             shape = len(grid), objective.design.width
             start = self._head_start(tables, grid) if has_head_start else np.ones(shape)
-            starts.append(np.minimum(np.maximum(start, self.bounds[0]), self.bounds[1]))
+            start = np.minimum(np.maximum(start, self.bounds[0]), self.bounds[1])
+            problems.append(Problem(objective, grid, start, self.bounds))
         if self.solver == "newton":
-            return newton_together(objectives, grid, starts, self.bounds)
-        pairs = zip(objectives, starts, strict=True)
-        return [lbfgs(objective, grid, start, self.bounds) for objective, start in pairs]
+            return newton_together(problems)
+        return [lbfgs(each.objective, grid, each.start, self.bounds) for each in problems]
 
     def _head_start(self, tables: ProbabilityTables, grid: np.ndarray) -> np.ndarray:
         """A start nearer the answer than W = 1, which depends on the tables and λ alone."""

@@ -7,8 +7,9 @@ from typing import Any
 from cawnb.data.sample import Sample
 from cawnb.models.decision.fitting import TrainingSet, fit_together
 from cawnb.models.decision.sharing import OuterFold, SharedSplit
+from cawnb.models.decision.tuning import works_out_lambda
 from cawnb.models.methods import Variant
-from cawnb.models.training import Balance, FoldFit, fitted_balances, train_fold
+from cawnb.models.training import Balance, FoldFit, aim_of, fitted_balances, train_fold
 from cawnb.prepare.blocks import Blocks
 from cawnb.prepare.seeds import derive_seed
 from cawnb.prepare.splits import Splits
@@ -33,6 +34,10 @@ def train_each(
 ) -> Iterator[FoldFit]:
     """At each repeat and fold. No seed holds the method's name, so all get the same inner folds."""
     learner, size = variant.learner, folds_at_once(sample)
+    # Whether it is known ahead which fit each fold will ask for.
+    is_known = not (
+        "search" in variant.settings or works_out_lambda(learner, aim_of(variant, grid, headline))
+    )
     for repeat, own in groupby(places, key=lambda place: place[0]):
         folds, blocks = (fold for _, fold in own), Blocks.of(sample, splits, repeat)
         split = blocks and SharedSplit(blocks, derive_seed(*seed, repeat, "inner"))
@@ -52,7 +57,7 @@ def train_each(
                     else TrainingSet(*rows)
                 )
                 tests.append(test.columns)
-            if "search" not in variant.settings:
+            if is_known:
                 fit_together(learner, sets, fitted_balances(variant, grid, headline))
             while sets:
                 yield train_fold(variant, sets.pop(0), tests.pop(0), grid, headline)

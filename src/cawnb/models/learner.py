@@ -83,21 +83,17 @@ class ClosedFormLearner(Learner, Protocol):
 
 
 class BatchLearner(Learner, Protocol):
-    """If it `fits_together`, it draws nothing at random and is quicker with many sets at once."""
+    """Up to so many rows, it draws nothing at random and is quicker with many sets at once."""
 
-    fits_together: bool
+    most_rows_together: float
 
     def fit_each(self, sets: Sequence[tuple[Sample, Any]], balances: Sequence[float]) -> list[Any]:
         """Each model is exactly the one that `fit` gives."""
 
 
-def fits_together(learner: Learner) -> TypeGuard[BatchLearner]:
-    return getattr(learner, "fits_together", False)
+def fits_together(learner: Learner, rows: int) -> TypeGuard[BatchLearner]:
+    return rows <= getattr(learner, "most_rows_together", 0)
 
 
 def mixes(learner: Learner) -> TypeGuard[MixingLearner]:
     return hasattr(learner, "fit_with_inner")
-
-
-def has_closed_form(learner: Any, goal: Goal) -> TypeGuard[ClosedFormLearner]:
-    return hasattr(learner, "has_closed_form_lambda") and learner.has_closed_form_lambda(goal)

@@ -11,7 +11,7 @@ from cawnb.data.sample import Columns, Sample
 from cawnb.prepare.scale import NominalScale, Scaler, Scaling
 from cawnb.solvers.losses import cll, sigmoid
 from cawnb.solvers.objective import Design, Objective, Rows
-from cawnb.solvers.together import newton_together
+from cawnb.solvers.together import Problem, newton_together
 
 # Too small to move an ordinary fit, but it gives separable data one finite answer.
 SMALLEST_L2 = 1e-8
@@ -112,22 +112,24 @@ class LogisticLearner:
         return LogisticModel(prepared, theta, value / total, converged, history)
 
     @property
-    def fits_together(self) -> bool:
-        return self.solver == "newton"
+    def most_rows_together(self) -> float:
+        return np.inf if self.solver == "newton" else 0
 
     def fit_each(
         self, sets: Sequence[tuple[Sample, Scaler]], balances: Sequence[float]
     ) -> list[LogisticModel]:
         grid, sets = np.asarray(balances, float), [(self._evened(s), scaler) for s, scaler in sets]
-        objectives = [self.pose(sample, scaler) for sample, scaler in sets]
-        starts = [np.zeros((len(grid), scaler.width + 1)) for _, scaler in sets]
-        for start, (sample, _) in zip(starts, sets, strict=True):
+        problems = []
+        for sample, scaler in sets:
             negatives, positives = np.bincount(sample.label, sample.weight, 2) + 0.5
+            start = np.zeros((len(grid), scaler.width + 1))
             start[:, -1] = np.log(positives / negatives / np.maximum(grid, 1e-3))
-        solutions = newton_together(objectives, grid, starts, (-np.inf, np.inf), EXACT)
+            problems.append(
+                Problem(self.pose(sample, scaler), grid, start, (-np.inf, np.inf), EXACT)
+            )
         return [
             LogisticModel(scaler, s.weights, s.value / _total_weight(sample, grid), s.converged)
-            for (sample, scaler), s in zip(sets, solutions, strict=True)
+            for (sample, scaler), s in zip(sets, newton_together(problems), strict=True)
         ]
 
     def _evened(self, sample: Sample) -> Sample:

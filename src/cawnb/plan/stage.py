@@ -13,7 +13,7 @@ from typing import Any
 
 from cawnb.plan.sizing import SMALL_BYTES, Request
 from cawnb.steps.catalogue import STEPS
-from cawnb.steps.dependencies import code_hash, dependencies
+from cawnb.steps.dependencies import code_hash, dependencies, package_stamp
 from cawnb.storage import digest, ensure_text
 
 # A longer call goes into a file, since a command line has a limit.
@@ -52,7 +52,7 @@ class Stage:
         self.output = f"{work}/{step}/{{job}}{STEPS[step].suffix}"
         self.log = f"{work}/logs/{step}/{{job}}.log"
         self.benchmark = f"{work}/benchmarks/{step}/{{job}}.tsv"
-        self._code = code_hash(step)
+        self._stamp, self._code = package_stamp(), code_hash(step)
         versions = [version_of(library) for library in dependencies(step)[1]]
         self._software = [] if STEPS[step].is_verbatim else [self._code, versions]
 
@@ -118,6 +118,7 @@ class Stage:
             | job.arguments,
             "upstream": flattened(job.inputs) if STEPS[self.step].defers else [],
             "code": self._code,
+            "stamp": self._stamp,
             "log": self.log.replace("{job}", name),
             "failure": f"{self._work}/failures/{self.step}-{name}.txt",
         }

@@ -3,13 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
+from matplotlib.figure import Figure
+
 from cawnb.evaluate.results import DatasetResult
 from cawnb.evaluate.selection import answer_of
 from cawnb.plots.effects import effect_panels
 from cawnb.plots.figures import draw_grid, draw_panel, size_of
 from cawnb.plots.panel import shortened
 from cawnb.report.curve_panels import curve_panels
-from cawnb.report.style import figure_file, set_margins, words_shown
+from cawnb.report.style import figure_file, save, set_margins, styled, words_shown
 
 
 def draw_curves(result: DatasetResult, folder: Path) -> None:
@@ -17,21 +19,24 @@ def draw_curves(result: DatasetResult, folder: Path) -> None:
         "": list(result.curves.values()),
         "holdout-": [h.curves for h in result.holdout.values()],
     }
-    for prefix, curves in filter(lambda basis: basis[1], bases.items()):
-        for name, panel in curve_panels(result.variants, curves).items():
-            height = max(3.6, 0.2 * len(panel.lines))
-            with figure_file(
-                folder / f"{prefix}{name}", 6.6, height, words_shown(result)
-            ) as figure:
+    with styled(words_shown(result)):
+        # One set of axes serves them all, since making axes and their ticks is slow.
+        axes = (figure := Figure()).subplots()
+        for prefix, curves in filter(lambda basis: basis[1], bases.items()):
+            for name, panel in curve_panels(result.variants, curves).items():
+                for artist in (*axes.lines, *axes.collections, *figure.legends):
+                    artist.remove()
+                figure.set_size_inches(6.6, max(3.6, 0.2 * len(panel.lines)))
                 set_margins(figure, 0.65, 2.5, 0.35, 0.55)
                 # The legend names every line, so the labels inside the plot are not needed.
-                draw_panel(axes := figure.subplots(), replace(panel, labels=[]))
+                draw_panel(axes, replace(panel, labels=[]))
                 basis = "test file" if prefix else "cross-validated"
                 axes.set_title(f"{shortened(result.name, 20)}: {panel.title} ({basis})", size=9)
                 named = [line for line in panel.lines if line.points]
                 shown = [pair for pair in zip(axes.lines, named, strict=True) if pair[1].label]
                 handles, labels = [h for h, _ in shown], [shortened(n.label, 30) for _, n in shown]
                 figure.legend(handles, labels, loc="center left", bbox_to_anchor=(0.63, 0.5))
+                save(figure, folder / f"{prefix}{name}")
 
 
 def draw_effects(result: DatasetResult, stem: Path) -> None:

@@ -46,22 +46,32 @@ def words_shown(result: DatasetResult) -> str:
 
 
 @contextmanager
-def figure_file(stem: Path, width: float, height: float, text: str = "") -> Iterator[Figure]:
-    """Yield a figure, then save it as PNG and PDF. `text` holds the user's words that it shows."""
+def styled(text: str) -> Iterator[None]:
+    """`text` holds the user's words that the figures show."""
     families = light_families()
     if not (families and text.isascii()):
         families += families_for(text)[0]
     with matplotlib.rc_context(STYLE | {"font.family": families}), warnings.catch_warnings():
         # The run's notes say so once, with the remedy.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure((width, height))
-        yield figure
-        stem.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+        yield
+
+
+def save(figure: Figure, stem: Path) -> None:
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
     # Rendering the PDF is ten times as quick as drawing the figure again.
     with pypdfium2.PdfDocument(f"{stem}.pdf") as document:
         picture = document[0].render(PNG_DPI / 72, rev_byteorder=True).to_pil()
         picture.save(f"{stem}.png", dpi=(PNG_DPI, PNG_DPI), compress_level=3)
+
+
+@contextmanager
+def figure_file(stem: Path, width: float, height: float, text: str = "") -> Iterator[Figure]:
+    """Yield a figure, then save it as PDF and PNG."""
+    with styled(text):
+        yield (figure := Figure((width, height)))
+        save(figure, stem)
 
 
 def set_margins(figure: Figure, left: float, right: float, top: float, bottom: float) -> None:

@@ -75,8 +75,10 @@ class SubsampledHessian:
 
 @dataclass(frozen=True)
 class BatchStepper(ABC):
-    bounds: Bounds
     tolerance: float
+
+    @abstractmethod
+    def bounds_of(self, search: BatchSearch) -> Bounds: ...
 
     @abstractmethod
     def evaluate(
@@ -89,7 +91,7 @@ class BatchStepper(ABC):
         """Without negative curvature."""
 
     def propose(self, search: BatchSearch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        (low, high), gradient = self.bounds, search.gradient
+        (low, high), gradient = self.bounds_of(search), search.gradient
         down, up = low - search.weights, high - search.weights
         free = np.where(gradient > 0, down, up) != 0
         squared_slope = np.vecdot(gradient * free, gradient)
@@ -136,7 +138,11 @@ class BatchStepper(ABC):
 @dataclass(frozen=True)
 class _GridStepper(BatchStepper):
     objective: Objective
+    bounds: Bounds
     subsampled: SubsampledHessian | None
+
+    def bounds_of(self, search: BatchSearch) -> Bounds:
+        return self.bounds
 
     def safe_hessians(self, search: BatchSearch, chosen: np.ndarray) -> np.ndarray:
         return self.objective.evaluate(search.weights[chosen], search.balance[chosen])[2]
@@ -203,4 +209,4 @@ def newton(
     else:
         value, gradient, hessian = objective.evaluate(start, balances)
     search = BatchSearch.begun(balances, start, value, gradient, hessian, damping)
-    return descend(_GridStepper(bounds, tolerance, objective, subsampled), search)
+    return descend(_GridStepper(tolerance, objective, bounds, subsampled), search)

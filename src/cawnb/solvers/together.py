@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,16 @@ MOST_ROWS = min(2048, BLOCK_ROWS)
 FEWEST_ROUGH_WEIGHTS = 12
 
 
+class Problem(NamedTuple):
+    """The arguments of `newton`. A sparse objective has no bounds."""
+
+    objective: Objective
+    balances: np.ndarray
+    start: np.ndarray
+    bounds: Bounds
+    tolerance: float | None = None
+
+
 def _padded(design: Design) -> tuple[int, int]:
     """Its weights and rows in a stack. No other problem has a say, so none can change a result."""
     width = next((size for size in (5, 10) if design.width <= size), design.width)
@@ -53,21 +63,26 @@ def _side_by_side(arrays: list[Any], width: int) -> np.ndarray:
 
 
 class _Stack:
-    """Objectives of one loss, padded with zeros to one size. A `position` is problem × λ."""
+    """Problems of one kind, padded with zeros to one size. A `position` is problem × λ."""
 
-    def __init__(self, objectives: Sequence[Objective], balances: np.ndarray):
-        first = objectives[0]
-        self._loss, self._anchor, self._grid = first.loss, first.anchor, len(balances)
+    def __init__(self, problems: Sequence[Problem]):
+        objectives = [problem.objective for problem in problems]
+        first, self.balances = objectives[0], np.array([problem.balances for problem in problems])
+        self._loss, self._anchor, self._grid = first.loss, first.anchor, self.balances.shape[1]
         width, size = _padded(first.design)
         self._features = np.zeros((len(objectives), width, size))
         self._offset, positive, negative = np.zeros((3, len(objectives), 1, size))
+        bounds = np.zeros((2, len(objectives), width))
         for k, (rows,) in enumerate(objective.design for objective in objectives):
+            bounds[0, k, : len(rows.features)], bounds[1, k, : len(rows.features)] = problems[
+                k
+            ].bounds
             used = slice(len(rows.offset))
             self._features[k, : len(rows.features), used] = rows.features
             self._offset[k, 0, used] = rows.offset
             positive[k, 0, used], negative[k, 0, used] = rows.positive_count, rows.negative_count
-        self._counts = (positive + balances[:, None] * negative).reshape(-1, size)
-        self._l2 = None
+        self._counts = (positive + self.balances[..., None] * negative).reshape(-1, size)
+        self.bounds, self._l2 = bounds.repeat(self._grid, axis=1), None
         if first.l2 is not None:
             self._l2 = _side_by_side([each.l2 for each in objectives], width).repeat(self._grid, 0)
         self._is_rough = first.design.allows_rough and width >= FEWEST_ROUGH_WEIGHTS
@@ -130,6 +145,9 @@ class _Stack:
 class _StackStepper(BatchStepper):
     stack: _Stack
 
+    def bounds_of(self, search: BatchSearch) -> Any:
+        return self.stack.bounds.take(search.position, axis=1)
+
     def evaluate(
         self, search: BatchSearch, trial: np.ndarray, decrease: np.ndarray, iteration: int
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -139,35 +157,25 @@ class _StackStepper(BatchStepper):
         return self.stack.evaluate(search.weights[chosen], search.position[chosen])[2]
 
 
-def newton_together(
-    objectives: Sequence[Objective],
-    balances: np.ndarray,
-    starts: Sequence[np.ndarray],
-    bounds: Bounds,
-    tolerance: float | None = None,
-) -> list[Solution]:
-    """The objectives differ only in their rows and widths. Large ones are solved one by one.
-
-    All weights have the same bounds, and a sparse objective has none.
-    """
+def newton_together(problems: Sequence[Problem]) -> list[Solution]:
+    """They share a loss and a form of penalty. Large ones are solved one by one."""
     solutions, alike = {}, defaultdict(list)
-    for k, objective in enumerate(objectives):
+    for k, (objective, balances, start, bounds, tolerance) in enumerate(problems):
         design = objective.design
         if design.is_sparse:
-            solutions[k] = sparse_newton(objective, balances, starts[k], tolerance or TOLERANCE)
+            solutions[k] = sparse_newton(objective, balances, start, tolerance or TOLERANCE)
         elif design.width > MOST_WEIGHTS or design.rows > MOST_ROWS or is_costly(objective):
-            solutions[k] = newton(objective, balances, starts[k], bounds, tolerance)
+            solutions[k] = newton(objective, balances, start, bounds, tolerance)
         else:
-            alike[_padded(design)].append(k)
-    for (width, _), members in alike.items():
-        stack = _Stack([objectives[k] for k in members], balances)
-        start = _side_by_side([starts[k] for k in members], width).reshape(-1, width).clip(*bounds)
+            alike[*_padded(design), design.allows_rough, len(balances), tolerance].append(k)
+    for (width, *_, grid, tolerance), members in alike.items():
+        stack = _Stack([problems[k] for k in members])
+        start = _side_by_side([problems[k].start for k in members], width).reshape(-1, width)
         first = stack.evaluate(start, np.arange(len(start)))
-        search = BatchSearch.begun(np.tile(balances, len(members)), start, *first)
-        enough = tolerance or FRESH_TOLERANCE
-        found = descend(_StackStepper(bounds, enough, stack), search)
+        search = BatchSearch.begun(stack.balances.ravel(), start, *first)
+        found = descend(_StackStepper(tolerance or FRESH_TOLERANCE, stack), search)
         for place, k in enumerate(members):
-            own = slice(place * len(balances), (place + 1) * len(balances))
-            weights = found.weights[own, : objectives[k].design.width]
+            own = slice(place * grid, (place + 1) * grid)
+            weights = found.weights[own, : problems[k].objective.design.width]
             solutions[k] = Solution(weights, found.value[own], found.converged[own])
-    return [solutions[k] for k in range(len(objectives))]
+    return [solutions[k] for k in range(len(problems))]

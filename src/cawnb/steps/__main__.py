@@ -12,7 +12,7 @@ from typing import Any
 from cawnb.errors import InputError, system_problem
 from cawnb.steps.catalogue import STEPS
 from cawnb.steps.check import problem_in, write_problem
-from cawnb.steps.dependencies import code_hash
+from cawnb.steps.dependencies import code_hash, package_stamp
 from cawnb.steps.seals import write_seal
 from cawnb.storage import write_text
 
@@ -29,7 +29,7 @@ class _NoPandas:
 def perform(call: dict[str, Any]) -> None:
     name, arguments = call["step"], call["arguments"]
     step = STEPS[name]
-    if code_hash(name) != call["code"]:
+    if package_stamp() != call["stamp"] and code_hash(name) != call["code"]:
         raise InputError("cawnb's code changed after this run began. Run the workflow again.")
     function = getattr(import_module(f"cawnb.steps.{step.module}"), name)
     problem, notes = next(filter(None, map(problem_in, call["upstream"])), None), None

@@ -1,6 +1,7 @@
 """The files and libraries that each step imports, and so what makes it run again."""
 
 import hashlib
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -8,10 +9,11 @@ from functools import cache
 from pathlib import Path
 
 from cawnb.steps.catalogue import STEPS
+from cawnb.storage import digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
 _TEMPLATES = (".html", ".css")
-# Every job checks its hash, and parsing with `ast` would add a quarter to a small one's start-up.
+# Parsing with `ast` would slow every run, and every queued job.
 _IMPORT = re.compile(rb"\n *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))")
 _NAMED_CLASS = re.compile(rb'"(cawnb[\w.]+):\w+"')
 _FOR_TYPES_ONLY = re.compile(rb"\nif TYPE_CHECKING:(?:\n .*)*")
@@ -69,6 +71,18 @@ def _hash(files: Iterable[Path]) -> str:
 
 def code_hash(step: str) -> str:
     return _hash(dependencies(step)[0])
+
+
+@cache
+def package_stamp() -> str:
+    """Of the files' times and sizes. While it stays the same, a job need not read them all."""
+    files = (
+        f"{folder}/{name}"
+        for folder, _, names in os.walk(PACKAGE)
+        for name in names
+        if name.endswith((".py", *_TEMPLATES))
+    )
+    return digest(sorted((each.st_ctime_ns, each.st_size) for each in map(os.stat, files)))
 
 
 @cache

@@ -54,7 +54,7 @@ class TrainingSet:
 
 def fit_together(learner: Learner, sets: Sequence[TrainingSet], balances: Sequence[float]) -> None:
     """Make these fits ahead, where the learner is quicker with many sets at once."""
-    if fits_together(learner):
+    if fits_together(learner, max(len(rows.sample) for rows in sets)):
         models = learner.fit_each(
             [(rows.sample, rows.prepared(learner)) for rows in sets], balances
         )

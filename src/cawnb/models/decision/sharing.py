@@ -39,7 +39,7 @@ class SharedSplit:
         """On this fold's training rows. The folds that are `due` will ask for the same."""
         blocks, key = self._blocks, key_of(learner, balances)
         pairs = blocks.pairs(fold)
-        is_ahead = len(due) > 1 and fits_together(learner)
+        is_ahead = len(due) > 1 and fits_together(learner, len(blocks.sample))
         for pair in pairs:
             if (key, pair) not in self._log_odds:
                 ahead = {each for k in due for each in blocks.pairs(k)} if is_ahead else [pair]

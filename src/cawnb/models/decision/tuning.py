@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import log2
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from cawnb.models.decision.fitting import TrainingSet, key_of
 from cawnb.models.decision.goals import IF_NEEDED, Goal
 from cawnb.models.decision.inner import CALIBRATING_FOLDS, InnerPredictions
-from cawnb.models.learner import Learner, has_closed_form, mixes
+from cawnb.models.learner import ClosedFormLearner, Learner, mixes
 
 GRID = tuple(step / 10 for step in range(11))
 
@@ -84,6 +84,12 @@ class Tuned:
     inner: InnerPredictions | None
 
 
+def works_out_lambda(learner: Any, aim: Aim) -> TypeGuard[ClosedFormLearner]:
+    is_free = len(aim.candidates) > 1 and aim.threshold == 0.5
+    has_formula = hasattr(learner, "has_closed_form_lambda")
+    return is_free and has_formula and learner.has_closed_form_lambda(aim.goal)
+
+
 def fit_tuned(
     learner: Learner,
     rows: TrainingSet,
@@ -97,8 +103,7 @@ def fit_tuned(
     """
     if mixes(learner):
         return _shifted(*rows.fit_with_inner(learner), aim, grid)
-    is_free = len(aim.candidates) > 1
-    if is_free and aim.threshold == 0.5 and has_closed_form(learner, aim.goal):
+    if works_out_lambda(learner, aim):
         model = rows.fit_for(learner, grid, aim.goal)
         balances = model.balances.tolist()
         inner = _inner_near(learner, rows, balances[-1]) if calibrates else None

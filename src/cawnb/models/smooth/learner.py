@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
 from cawnb.data.sample import Sample
 from cawnb.models.decision.goals import Goal
 from cawnb.models.smooth.features import MOST_IN_TRIPLES, Block, Joint, Numbers, Training, intercept
-from cawnb.models.smooth.model import SmoothModel, Sums
+from cawnb.models.smooth.model import SmoothModel
+from cawnb.models.smooth.pilot import ROUGH, Pilot, choose_terms
 from cawnb.models.smooth.weighing import Weighing
-from cawnb.prepare.smoothing import Smoothing, View, Views
+from cawnb.prepare.smoothing import Smoothing, Views
 from cawnb.solvers.losses import sigmoid
 from cawnb.solvers.objective import Solution
+from cawnb.solvers.together import MOST_ROWS, newton_together
 
 INTERACTIONS = 20
 MOST_INTERACTIONS = 60
@@ -24,7 +26,6 @@ MOST_ATTRIBUTES = 500
 FITTING_ROWS = 30_000
 # Without a penalty, separable data has no answer.
 LEAST_L2 = 1e-4
-PILOT_TOLERANCE = 1e-3
 # The penalty makes probabilities timid, so the best λ lies somewhat below the formula's.
 F_CORRECTION = 0.75
 
@@ -41,40 +42,6 @@ def fitting_rows(sample: Sample, most: int, seed: int) -> tuple[np.ndarray | sli
     return rows, weight * stands_for[label * 1]
 
 
-def _best(
-    candidates: list[Block], scores: list[np.ndarray], count: int
-) -> tuple[list[Block], list[Block]]:
-    """The blocks narrowed to the best features, and to the rest."""
-    every = np.concatenate(scores)
-    is_best = np.zeros(len(every), bool)
-    is_best[np.argsort(-every, kind="stable")[:count]] = True
-    parts = np.split(is_best & (every > 0), np.cumsum(list(map(len, scores)))[:-1])
-
-    def narrowed(masks: list[np.ndarray]) -> list[Block]:
-        pairs = zip(candidates, masks, strict=True)
-        return [block.only(mask) for block, mask in pairs if block.only and mask.any()]
-
-    return narrowed(parts), narrowed([~part for part in parts])
-
-
-class _Pilot(NamedTuple):
-    """The terms, chosen at one λ, with rough weights. The `plain` ones come before interactions."""
-
-    balance: float
-    numbers: Numbers
-    plain: Weighing
-    plain_weights: np.ndarray
-    weighing: Weighing
-    weights: np.ndarray
-
-    def model(self, views: list[View], balances: np.ndarray, found: Solution) -> SmoothModel:
-        sums, weighing = Sums(np.zeros(len(balances)), {}, {}, {}), self.weighing
-        for block, weights in zip(weighing.blocks, weighing.split(found.weights), strict=True):
-            block.absorb(sums, weights)
-        linked, correlation = self.numbers.attributes, self.numbers.correlation
-        return SmoothModel(views, linked, correlation, sums, balances, found.value, found.converged)
-
-
 @dataclass(frozen=True)
 class SmoothLearner:
     """`without` switches ingredients off by name, so that the benchmark can weigh each."""
@@ -84,6 +51,7 @@ class SmoothLearner:
     missing_as_category: bool = False
     without: tuple[str, ...] = ()
     keeps_directions: ClassVar[bool] = True
+    most_rows_together: ClassVar[float] = MOST_ROWS
 
     @property
     def preparation(self) -> Smoothing:
@@ -102,15 +70,25 @@ class SmoothLearner:
         goal: Goal | None = None,
     ) -> SmoothModel:
         """With a `goal`, one more λ follows the `balances`: the one worked out for it."""
-        pilot, grid = self._pilot(sample, prepared, seed), list(balances)
+        pilot, grid = self._opened(sample, prepared, seed), list(balances)
+        choose_terms([pilot])
         weighing = pilot.weighing
         if goal and goal.kind == "g_mean":
             grid.append(goal.best_balance(sample.label, sample.weight))
         elif goal:
             chance = sigmoid(weighing.log_odds(pilot.weights) + np.log(pilot.balance))
             grid.append(goal.best_balance(chance, weighing.weight, F_CORRECTION))
-        solution = weighing.solve(np.array(grid, float), pilot.weights, pilot.balance)
-        return pilot.model(prepared.views, np.array(grid), solution)
+        (solution,) = newton_together([pilot.problem(np.array(grid, float))])
+        return pilot.model(prepared.views, np.array(grid, float), solution)
+
+    def fit_each(
+        self, sets: Sequence[tuple[Sample, Views]], balances: Sequence[float]
+    ) -> list[SmoothModel]:
+        pilots, grid = [self._opened(*each, seed=0) for each in sets], np.array(balances, float)
+        choose_terms(pilots)
+        solutions = newton_together([pilot.problem(grid) for pilot in pilots])
+        solved = zip(pilots, sets, solutions, strict=True)
+        return [pilot.model(prepared.views, grid, found) for pilot, (_, prepared), found in solved]
 
     def along_penalties(
         self, sample: Sample, prepared: Views, seed: int, plain: float, penalties: Sequence[float]
@@ -119,21 +97,21 @@ class SmoothLearner:
 
         All give the log-odds at λ = 1.
         """
-        pilot = self._pilot(sample, prepared, seed)
-        starts = [(replace(pilot.plain, l2=plain), pilot.plain_weights)]
+        choose_terms([pilot := self._opened(sample, prepared, seed)])
+        starts = [(replace(pilot.plain[0], l2=plain), pilot.plain[1])]
         starts += [(replace(pilot.weighing, l2=l2), pilot.weights) for l2 in penalties]
         count, balance = len(starts), np.array([pilot.balance])
         found = Solution(
             np.zeros((count, len(pilot.weights))), np.zeros(count), np.ones(count, bool)
         )
-        for k, (weighing, near) in enumerate(starts):
-            solution = weighing.solve(balance, near, pilot.balance, PILOT_TOLERANCE)
-            found.weights[k, : len(near)] = solution.weights[0]
+        problems = [each.problem(balance, near, pilot.balance, ROUGH) for each, near in starts]
+        for k, solution in enumerate(newton_together(problems)):
+            found.weights[k, : solution.weights.size] = solution.weights[0]
             found.value[k], found.converged[k] = solution.value[0], solution.converged[0]
         found.weights[:, 0] += np.log(pilot.balance)
         return pilot.model(prepared.views, np.ones(count), found)
 
-    def _pilot(self, sample: Sample, prepared: Views, seed: int) -> _Pilot:
+    def _opened(self, sample: Sample, prepared: Views, seed: int) -> Pilot:
         fitting, leaves_out = (
             fitting_rows(sample, FITTING_ROWS, seed),
             "leaving out" not in self.without,
@@ -149,9 +127,7 @@ class SmoothLearner:
         core = [j for j in singles if not sample.columns[j].direction][:MOST_INTERACTING]
         numbers = Numbers(training, [j for j in sorted(core) if training.views[j].softener])
         weighing = weighing.plus(self._opening_blocks(training, singles, numbers))
-        near = weighing.solve(np.array([pilot]), near, pilot, PILOT_TOLERANCE).weights[0]
-        full = self._with_interactions(training, core, numbers, weighing, near, pilot)
-        return _Pilot(pilot, numbers, weighing, near, *full)
+        return Pilot(pilot, numbers, weighing, near, *self._interactions(training, core, numbers))
 
     @staticmethod
     def _screened(
@@ -184,21 +160,15 @@ class SmoothLearner:
             blocks.append(numbers.gaussian())
         return blocks
 
-    def _with_interactions(
-        self,
-        training: Training,
-        core: list[int],
-        numbers: Numbers,
-        weighing: Weighing,
-        near: np.ndarray,
-        pilot: float,
-    ) -> tuple[Weighing, np.ndarray]:
-        """Long data gets more, in rounds, so that they do not all say the same thing."""
+    def _interactions(
+        self, training: Training, core: list[int], numbers: Numbers
+    ) -> tuple[list[Block], list[int]]:
+        """Candidates and quotas. Long data gets more, in rounds, so that they differ more."""
         count = self.interactions
         if count is None:
             count = min(int(INTERACTIONS * training.growth ** (1 / 3)), MOST_INTERACTIONS)
         if not count or len(core) < 2:
-            return weighing, near
+            return [], []
         candidates: list[Block] = []
         if "joint evidence" not in self.without:
             triples_among = [] if "triples" in self.without else core
@@ -206,10 +176,4 @@ class SmoothLearner:
         if len(numbers.attributes) > 1 and "products" not in self.without:
             candidates.append(numbers.products())
         rounds = max(round(count / INTERACTIONS), 1)
-        for number in range(rounds):
-            if candidates:
-                scores = weighing.scores(candidates, weighing.log_odds(near), pilot)
-                chosen, candidates = _best(candidates, scores, (count + number) // rounds)
-                weighing = weighing.plus(chosen)
-                near = weighing.solve(np.array([pilot]), near, pilot, PILOT_TOLERANCE).weights[0]
-        return weighing, near
+        return candidates, [(count + number) // rounds for number in range(rounds)]
