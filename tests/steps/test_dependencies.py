@@ -92,3 +92,9 @@ print(stage.command_of("all"))"""
     file.write_bytes(file.read_bytes() + added.encode())
     assert subprocess.run(command, shell=True, **place).returncode == stops
     assert ("code changed" in (tmp_path / "work/logs/check_datasets/all.log").read_text()) == stops
+
+
+def test_classes_that_go_by_name_are_counted():
+    assert PACKAGE / "models/smooth/pilot.py" in dependencies.dependencies("train_folds")[0]
+    prepared = dependencies.dependencies("prepare_folds")[0]
+    assert PACKAGE / "prepare/cuts.py" in prepared and PACKAGE / "models/bayes.py" not in prepared

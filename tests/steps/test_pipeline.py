@@ -15,7 +15,8 @@ from project import contents, outputs, read_table, run_steps, tables_of, write_c
 
 from cawnb.data.dataset import Dataset
 from cawnb.errors import InputError
-from cawnb.models.methods import METHODS
+from cawnb.models.folding import train_each
+from cawnb.models.methods import METHODS, Variant
 from cawnb.prepare.splits import Splits
 from cawnb.steps.records import read_fits
 
@@ -163,3 +164,17 @@ def test_headline_table_is_within_a_point_under_both_solvers(tmp_path):
         for s in ("newton", "lbfgs")
     )
     assert np.abs(ours.to_numpy() - theirs.to_numpy()).max() < 0.01
+
+
+def test_stored_cut_points_give_exactly_the_fits_that_fresh_ones_give(tmp_path):
+    plan = run_steps(
+        write_config(tmp_path, methods=["cawnb-cll"], cv={"folds": 7, "repeats": 2}),
+        until="train_folds",
+    )
+    (job,) = plan.stages["train_folds"].jobs.values()
+    given, splits = job.arguments, Splits.load(job.inputs["folds"])
+    sample = Dataset.load(job.inputs["dataset"]).sample
+    aim = given["grid"], given["headline"], (given["seed"], given["name"])
+    fresh = train_each(Variant(**given["variant"]), sample, splits, np.ndindex(2, 7), *aim)
+    for fit, stored in zip(fresh, read_fits(outputs(plan, "train_folds")), strict=True):
+        np.testing.assert_equal(vars(stored), vars(fit))
