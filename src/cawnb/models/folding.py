@@ -16,10 +16,12 @@ from cawnb.prepare.splits import Splits
 
 # Folds are fitted together while their copies of the data have fewer cells than this.
 CELLS_AT_ONCE = 2_000_000
+# More would gain little, and a smooth fit holds several megabytes until it is solved.
+MOST_AT_ONCE = 20
 
 
 def folds_at_once(sample: Sample) -> int:
-    return max(CELLS_AT_ONCE // (len(sample) * len(sample.columns)), 1)
+    return min(max(CELLS_AT_ONCE // (len(sample) * len(sample.columns)), 1), MOST_AT_ONCE)
 
 
 def train_each(
