@@ -87,6 +87,7 @@ def run(
             printed.append(line)
             if steps := progress_in(line):
                 done, bar.total = steps
+                bar.set_postfix_str("", refresh=False)
                 bar.update(done - bar.n)
             elif line.startswith("Warning: "):
                 bar.write(line.strip(), file=sys.stderr)
