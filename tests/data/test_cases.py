@@ -55,6 +55,14 @@ def test_last_case_with_a_rare_category_or_a_large_value_is_kept(tmp_path):
         assert len(read(tmp_path, text_of([*ROWS, last])).sample) == 25
 
 
+@pytest.mark.parametrize("count", range(2, 10))
+def test_total_under_a_few_rows_is_skipped_but_a_case_of_that_name_is_not(tmp_path, count):
+    rows = [[str(30 + k), str(100 * k + 50), "Paris", ("no", "yes")[k % 2]] for k in range(count)]
+    sums = [str(sum(int(row[j]) for row in rows)) for j in (0, 1)]
+    for last, kept in (([*sums, "Total", "no"], 0), ([*rows[0][:2], "Total", "no"], 1)):
+        assert len(read(tmp_path, text_of([*rows, last])).sample) == count + kept
+
+
 def test_label_of_one_row_is_named_with_a_key_that_leaves_it_out(tmp_path):
     text = text_of([*ROWS[:5], ["300", "9", "Region 1", "7"], *ROWS[5:]])
     with pytest.raises(InputError, match=r"Only line 7 has the label '7'.*`negative`"):

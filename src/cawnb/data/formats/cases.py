@@ -71,14 +71,18 @@ def _is_total(cells: list[str], above: list[list[str]]) -> bool:
             is_unlike |= not known.min() <= value <= known.max() or cell not in column
             if np.isfinite(value):
                 sums.append(value > known.max() and np.isclose(value, known.sum(), rtol=1e-3))
-    return bool((is_named and is_unlike) or (sum(sums) + has_gap > 1 and np.mean(sums) > 0.5))
+    is_summed = sum(sums) > len(sums) / 2
+    if len(above) < FEWEST_ROWS:
+        # Any row is unlike so few others, so it takes both signs.
+        return is_named and is_summed
+    return bool((is_named and is_unlike) or (is_summed and sum(sums) + has_gap > 1))
 
 
 def _totals(batch: Batch) -> Iterator[int]:
     count = len(batch[0])
     # Sums are only compared in a short table, which is where people add them without a name.
     rows = _rows(batch, slice(max(count - max(20_000 // len(batch), 30), 0), count))
-    for back in range(min(MOST_AT_AN_END, len(rows) - FEWEST_ROWS), 0, -1):
+    for back in range(min(MOST_AT_AN_END, len(rows) - 2), 0, -1):
         is_named = any(_TOTAL.fullmatch(tidy(cell)) for cell in rows[-back])
         may_be_sum = back == 1 and len(rows) == count
         if (is_named or may_be_sum) and _is_total(rows[-back], rows[:-back]):
