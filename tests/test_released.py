@@ -1,11 +1,13 @@
 """What was written or stored against a release still works. The fixtures never change."""
 
+import json
 import pickle
 import re
 import subprocess
 import sys
 
 import joblib
+import numpy as np
 import pandas as pd
 import pytest
 from paper import ROOT
@@ -37,6 +39,24 @@ def test_released_pickle_predicts_as_it_did_and_can_be_stored_again(file, tmp_pa
         )
         pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-12)
         assert clone(model).get_params() == opened.get_params()
+
+
+@pytest.mark.filterwarnings("ignore:Skipped categories")
+@pytest.mark.parametrize("file", sorted(RELEASED.glob("pickles-*/*.json")), ids=lambda f: f.stem)
+def test_released_pickle_keeps_its_fitted_attributes(file, tmp_path):
+    opened = joblib.load(file.with_suffix(".joblib"))
+    save_model(opened, tmp_path / "model.json")
+    loaded, rows = load_model(tmp_path / "model.json"), pd.read_csv(file.with_name("rows.csv"))
+    for name, expected in json.loads(file.read_text()).items():
+        # A model file of that release held no loss history.
+        for model in [opened] if name == "loss_history_" else [opened, loaded]:
+            found = model.predict_joint_log_proba(rows) if name == "joint" else getattr(model, name)
+            if name == "cut_points_":
+                assert [cuts if cuts is None else cuts.tolist() for cuts in found] == expected
+            elif expected is None:
+                assert found is None
+            else:
+                np.testing.assert_allclose(found, expected, rtol=1e-12, err_msg=name)
 
 
 def test_released_pickles_open_in_a_process_that_has_imported_nothing():

@@ -30,7 +30,7 @@ def test_released_version_opens(folder, capsys):
 def test_released_model_predicts_as_it_did(model, tmp_path):
     folder = RELEASED / model.relative_to(RELEASED).parts[0]
     expected = pd.read_csv(folder / "expected" / f"{model.stem}.csv")
-    flags = ["--explain", "--calibrated", "--output", str(tmp_path / "found.csv")]
+    flags = ["--explain", "--reasons=2", "--calibrated", "--output", str(tmp_path / "found.csv")]
     assert main(["predict", str(model), str(folder / "rows.csv"), *flags]) == 0
     found = pd.read_csv(tmp_path / "found.csv")
     pd.testing.assert_frame_equal(found[list(expected)], expected, rtol=0, atol=1e-12)
