@@ -41,12 +41,15 @@ class Suite:
     # Small tasks have too few positives for an F1 in each fold.
     pools_f1: bool
 
-    def tasks(self) -> Iterator[tuple[str, Sample]]:
-        """In each file's own order of rows."""
+    def files(self) -> list[Path]:
         files = sorted((ROOT / "examples" / self.name).glob(self.pattern))
         if not files:
             raise SystemExit(f"Get the data first: ./run python examples/get_{self.name}.py")
-        return ((file.stem, _sample(file)) for file in files)
+        return files
+
+    def tasks(self) -> Iterator[tuple[str, Sample]]:
+        """In each file's own order of rows."""
+        return ((file.stem, _sample(file)) for file in self.files())
 
 
 KEEL, FIELD = Suite("keel", "*.dat", 5, True), Suite("field", "*.parquet", 3, False)

@@ -11,9 +11,10 @@ from cawnb.data.sample import Column, Sample
 from cawnb.evaluate.intervals import Jackknife, Uncertain, difference
 from cawnb.evaluate.metrics import PLACE
 from cawnb.evaluate.scoring import score_method, settings_of
-from cawnb.models.folding import train_each
 from cawnb.models.methods import Variant
 from cawnb.prepare.splits import KFold, Splits
+from cawnb.study.design import StudyDesign
+from cawnb.study.preparing import prepare_each
 
 SAMPLES, REPEATS, FOLDS = 300, 5, 10
 # A title, the method, its settings, the rows and the positives among them.
@@ -24,8 +25,10 @@ CASES = [
 
 
 def _cross_validate(variant: Variant, sample: Sample, splits: Splits) -> Jackknife:
-    fits = train_each(variant, sample, splits, np.ndindex(splits.shape), [], None, (0, ""))
-    return score_method(variant, settings_of(variant, [], None, []), fits, sample, splits).headline
+    design, places = StudyDesign("", 0, [variant], [], None, [], None), splits.places()
+    prepared = prepare_each(variant.learner.preparation, sample, splits, places)
+    fits = design.trainer(variant).fit_folds(sample, splits, places, prepared)
+    return score_method(variant, settings_of(design, variant), fits, sample, splits).headline
 
 
 def _gap(variant: Variant, rows: int, positives: int, seed: int) -> Uncertain:

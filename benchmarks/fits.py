@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.contest import FIELD, KEEL
 from benchmarks.measuring import Row
 from benchmarks.synthetic import table
-from cawnb.cli.run import METHODS as DEFAULTS
+from cawnb.config.one_table import METHODS as DEFAULTS
 from cawnb.data.sample import Column, Sample
 from cawnb.estimators.frames import type_columns
 from cawnb.models.decision.tuning import GRID

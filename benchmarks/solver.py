@@ -23,10 +23,9 @@ def _samples() -> Iterator[tuple[str, Any]]:
     from cawnb.data.options import ReadingOptions
     from cawnb.data.sample import Sample
     from cawnb.estimators.frames import type_columns
-    from cawnb.plan.sources import reading_options
 
     for name, entry in load_config([ROOT / "config.yaml"]).datasets.items():
-        options = ReadingOptions(**reading_options(entry))
+        options = ReadingOptions(**entry.reading)
         yield name, read_dataset(Path(str(entry.path)), options).sample
     for name in ("adult-test", "mammography"):
         path = Path(os.environ.get("CAWNB_TEST_DATA", ""), "real", f"{name}.csv")
@@ -87,16 +86,13 @@ def _lap(objective: str, folds: list) -> tuple[float, float, list[float]]:
 
 def race() -> None:
     """Print one line of JSON for each dataset and objective."""
-    from cawnb.models.folding import folds_at_once
-
     for name, sample in _samples():
-        folds, size = list(_folds(sample)), folds_at_once(sample)
+        folds = list(_folds(sample))
         for objective in TARGETS:
             totals: dict[str, Any] = {"ours": 0, "theirs": 0, "gaps": []}
-            for start in range(0, len(folds), size):
+            for fold in folds:
                 # Short fits are repeated, and the best time of each side kept.
-                repeats = 7 if len(sample) < 5000 else 1
-                laps = [_lap(objective, folds[start : start + size]) for _ in range(repeats)]
+                laps = [_lap(objective, [fold]) for _ in range(7 if len(sample) < 5000 else 1)]
                 totals["ours"] += min(lap[0] for lap in laps)
                 totals["theirs"] += min(lap[1] for lap in laps)
                 totals["gaps"] += laps[0][2]

@@ -10,6 +10,7 @@ import pandas as pd
 import yaml
 from paper import ROOT, mixed_table
 
+import cawnb
 from cawnb.config.loading import load_config
 from cawnb.plan.jobs import Plan
 from cawnb.plan.sources import find_sources
@@ -26,6 +27,11 @@ SMALL = {
 def loans(seed=0, rows=120):
     X, y = mixed_table(seed, rows)
     return X.assign(defaulted=["yes" if value else "no" for value in y])
+
+
+def quick_study(table, target="defaulted", **keys):
+    """`cawnb.run`, at the settings of a small project."""
+    return cawnb.run(table, target, **(SMALL | {"cv": {"folds": 5, "repeats": 1}} | keys))
 
 
 def write_config(folder, datasets=None, file="project.yaml", **settings):

@@ -17,6 +17,7 @@ LAYERS = [
     "report",
     "steps",
     "config",
+    "notebook",
     "plan",
     "cli",
 ]

@@ -11,13 +11,17 @@ if TYPE_CHECKING:
     from cawnb.estimators.plotting import plot_effects as plot_effects
     from cawnb.estimators.saving import load_model as load_model
     from cawnb.estimators.saving import save_model as save_model
+    from cawnb.notebook.running import run as run
+    from cawnb.notebook.study import Study as Study
     from cawnb.plan.shipped import snakefile as snakefile
 
 _CLASSIFIERS = "cawnb.estimators.classifiers"
 _OTHERS = {
     "DataWarning": "cawnb.errors",
+    "Study": "cawnb.notebook.study",
     "load_model": "cawnb.estimators.saving",
     "plot_effects": "cawnb.estimators.plotting",
+    "run": "cawnb.notebook.running",
     "save_model": "cawnb.estimators.saving",
     "snakefile": "cawnb.plan.shipped",
 }

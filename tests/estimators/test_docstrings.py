@@ -28,10 +28,11 @@ def test_every_parameter_is_documented_with_its_default(name):
         for key, method in inspect.getmembers(exported, inspect.isfunction)
         if method.__module__.startswith("cawnb") and not key.startswith("_")
     ]
-    for function in (exported, *methods):
+    # Only `run` makes a study.
+    for function in methods if name == "Study" else (exported, *methods):
         for key, parameter in inspect.signature(function).parameters.items():
             if key != "self":
-                (line,) = re.findall(rf"(?m)^ *{key} : .*", function.__doc__)
+                (line,) = re.findall(rf"(?m)^ *\**{key} : .*", function.__doc__)
                 if parameter.default is not parameter.empty:
                     assert line.replace('"', "'").endswith(f"default={parameter.default!r}")
 

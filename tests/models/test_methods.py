@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from methods import SETTINGS, require
 from paper import as_sample, mixed_table
-from project import loans, outputs, read_table, run_steps, tables_of, write_config
+from project import loans, quick_study
 from sklearn.base import clone
 from sklearn.metrics import f1_score, roc_auc_score
 
@@ -17,9 +17,9 @@ from cawnb.models.decision.inner import InnerPredictions
 from cawnb.models.decision.tuning import choose
 from cawnb.models.methods import METHODS, Variant
 from cawnb.models.smote import oversampled
-from cawnb.models.training import train_fold
 from cawnb.prepare.scale import Scaling
 from cawnb.prepare.splits import KFold
+from cawnb.study.trainer import Trainer
 
 VARIANTS = [Variant(name, name, SETTINGS.get(name, {})) for name in METHODS]
 VARIANTS += [
@@ -30,7 +30,7 @@ every = pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: variant
 
 def fit(variant, train, test):
     require(variant.method)
-    return train_fold(variant, TrainingSet(train, 0), test.columns, [0.3, 1.0], "auto")
+    return Trainer("", variant, [0.3, 1.0], "auto", 0).fit_fold(TrainingSet(train, 0), test.columns)
 
 
 def halves(rows, first=200):
@@ -48,31 +48,34 @@ def test_method_learns_and_repeats_itself_with_gaps_and_weights(variant):
     assert roc_auc_score(test.label, first[-1]) > 0.75
 
 
-def area_on_noise(folder, variant):
-    """The cross-validated ROC AUC, through the workflow's steps, on 8 sets of shuffled labels."""
+def entry_of(variant):
     require(variant.method)
-    datasets = {}
+    return {"name": variant.name, "method": variant.method} | variant.settings
+
+
+def area_on_noise(variant):
+    """The cross-validated ROC AUC, on 8 sets of shuffled labels."""
+    areas = []
     for seed in range(8):
         table = loans(seed, 120)
         table["defaulted"] = np.random.default_rng(seed).permutation(table.defaulted)
         # Many categories and numbers give a leak something to remember each row by.
         random = np.random.default_rng(seed + 100)
         extra = {f"code {j}": random.choice(list("abcdefghijkl"), 120) for j in range(4)}
-        table.assign(**extra).to_csv(folder / f"{seed}.csv", index=False)
-        datasets[f"noise {seed}"] = {"path": f"{seed}.csv", "target": "defaulted"}
-    entry = {"name": variant.name, "method": variant.method} | variant.settings
-    config = write_config(folder, datasets, methods=[entry], cv={"folds": 2, "repeats": 1})
-    return read_table(tables_of(config) / "summary.csv").query("headline").roc_auc.mean()
+        keys = {"name": f"noise {seed}", "methods": [entry_of(variant)], "folds": 2}
+        study = quick_study(table.assign(**extra), **keys)
+        areas.append(study.tables["summary"].query("headline").roc_auc.item())
+    return np.mean(areas)
 
 
 @every
-def test_method_is_at_chance_on_shuffled_labels(variant, tmp_path):
+def test_method_is_at_chance_on_shuffled_labels(variant):
     # The standard error of this mean is about 0.03.
-    assert area_on_noise(tmp_path, variant) == pytest.approx(0.5, abs=0.08)
+    assert area_on_noise(variant) == pytest.approx(0.5, abs=0.08)
 
 
 @pytest.mark.parametrize("method", ["nb", "cawnb-cll", "tree-cost"])
-def test_shuffled_labels_expose_a_split_that_trains_on_its_test_rows(method, tmp_path, monkeypatch):
+def test_shuffled_labels_expose_a_split_that_trains_on_its_test_rows(method, monkeypatch):
     honest = KFold.rows
 
     def leaky(self, repeat, fold):
@@ -80,18 +83,15 @@ def test_shuffled_labels_expose_a_split_that_trains_on_its_test_rows(method, tmp
         return np.union1d(train, test[::2]), test
 
     monkeypatch.setattr(KFold, "rows", leaky)
-    assert area_on_noise(tmp_path, Variant(method, method, {})) > 0.58
+    assert area_on_noise(Variant(method, method, {})) > 0.58
 
 
 @pytest.mark.parametrize("variant", [v for v in VARIANTS if v.kind.family], ids=lambda v: v.name)
 def test_saved_method_loads_and_a_clone_refits_to_the_same_model(variant, tmp_path):
-    entry = {"name": variant.name, "method": variant.method} | variant.settings
-    dataset = {"path": "loans.csv", "target": "defaulted", "lambda": 0.6}
     table = loans(rows=400)
-    table.to_csv(tmp_path / "loans.csv", index=False)
-    plan = run_steps(write_config(tmp_path, {"t": dataset}, methods=[entry]), until="write_models")
-    file = outputs(plan, "write_models")[0] / "models/t/best.json"
-    loaded, X = load_model(file), table.drop(columns="defaulted")
+    study = quick_study(table, methods=[entry_of(variant)], balance=0.6)
+    save_model(study.best_model, tmp_path / "best.json")
+    loaded, X = load_model(tmp_path / "best.json"), table.drop(columns="defaulted")
     assert loaded._final.model.family == variant.kind.family
     save_model(loaded, tmp_path / "again.json")
     expected = loaded.predict_proba(X)

@@ -1,4 +1,4 @@
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, field
 
 import numpy as np
 import pytest
@@ -8,66 +8,34 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 from cawnb.data.dataset import Dataset
-from cawnb.models.bayes import BayesLearner
 from cawnb.models.decision.sharing import SharedSplit
 from cawnb.models.decision.tuning import GRID
-from cawnb.models.folding import train_each
 from cawnb.models.logistic import LogisticLearner
 from cawnb.models.methods import METHODS, Variant
-from cawnb.models.smooth.learner import SmoothLearner
 from cawnb.prepare.blocks import Blocks
-from cawnb.prepare.splits import KFold
-from cawnb.saved.encoding import decode
+from cawnb.prepare.splits import KFold, Place
 from cawnb.solvers.losses import sigmoid
-from cawnb.solvers.newton import newton
-from cawnb.solvers.together import Problem, newton_together
-from cawnb.steps.records import read_final, read_fits
+from cawnb.steps.records import read_record
 from cawnb.steps.train import predict_test
+from cawnb.study.preparing import prepare_each
+from cawnb.study.trainer import Trainer
 
 
 def samples(sizes=(40, 45, 90, 150, 160, 400)):
     return [as_sample(*mixed_table(seed, rows)) for seed, rows in enumerate(sizes)]
 
 
-@pytest.mark.parametrize("grid", [GRID, [0.4]], ids=["path", "one"])
-@pytest.mark.parametrize(
-    "learner",
-    [
-        BayesLearner(),
-        BayesLearner("mse", discretizer="quantile"),
-        BayesLearner(weights="shared", l2=0.5),
-        LogisticLearner(l2=0.1),
-        SmoothLearner(),
-    ],
-    ids=repr,
-)
-def test_a_model_is_exactly_the_same_whatever_it_is_solved_with(learner, grid):
-    sets = [(sample, learner.preparation.fit(sample)) for sample in samples()]
-    for (sample, prepared), model in zip(sets, learner.fit_each(sets, grid), strict=True):
-        alone = learner.fit(sample, prepared, grid)
-        assert (model.log_odds(sample.columns) == alone.log_odds(sample.columns)).all()
-
-
-def test_solving_together_reaches_the_objective_of_solving_alone():
-    learner, grid = BayesLearner(discretizer="quantile", l2=0.1), np.array(GRID)
-    wide = [replace(sample, columns=sample.columns * 2) for sample in samples()]
-    objectives = [learner.pose(s, learner.preparation.fit(s))[1] for s in samples() + wide]
-    starts = [np.ones((len(grid), objective.design.width)) for objective in objectives]
-    together = newton_together(
-        [Problem(o, grid, start, (0, 1)) for o, start in zip(objectives, starts, strict=True)]
-    )
-    for objective, start, found in zip(objectives, starts, together, strict=True):
-        reached, _ = objective.value_and_gradient(found.weights, grid)
-        np.testing.assert_allclose(reached, newton(objective, grid, start, (0, 1)).value, 1e-7)
-
-
 @pytest.mark.parametrize("method", ["cawnb-mse", "logistic", "cawnb-smooth"])
 def test_a_fold_is_exactly_the_same_alone_as_in_a_batch(method):
     (sample,), variant = samples([300]), Variant(method, method, {}).aimed_at("f1", True)
-    splits, places = KFold.stratified(sample, 10, [0, 1]), [*np.ndindex(2, 10)][6:14]
+    splits, places = (
+        KFold.stratified(sample, 10, [0, 1]),
+        [Place(*divmod(n, 10)) for n in range(6, 14)],
+    )
 
     def fits(wanted):
-        return train_each(variant, sample, splits, wanted, [*GRID], "auto", (0, ""))
+        prepared = prepare_each(variant.learner.preparation, sample, splits, wanted)
+        return Trainer("", variant, [*GRID], "auto", 0).fit_folds(sample, splits, wanted, prepared)
 
     for place, fit in zip(places, fits(places), strict=True):
         np.testing.assert_equal(astuple(next(fits([place]))), astuple(fit))
@@ -94,7 +62,7 @@ def test_a_few_inner_models_serve_a_whole_repeat(rows, folds, models):
     (assigned,), witness = KFold.stratified(sample, folds, [0]).assignments, Witness()
     split = SharedSplit(Blocks(sample, assigned), 0)
     for fold in range(folds):
-        inner = split.predictions(fold, witness, [1.0], [fold])
+        inner = split.predictions(fold, witness, [1.0])
         scored = inner.log_odds[0].astype(int)
         assert scored.min() >= 0 and (inner.label == sample.label[scored]).all()
         assert len(set(scored)) == len(scored) and (assigned[scored] != fold).all()
@@ -109,9 +77,12 @@ def test_a_test_file_is_predicted_by_the_final_fit_itself(tmp_path, monkeypatch)
     monkeypatch.delattr("cawnb.models.boosted.learner.SmoothLearner")
     stage = plan.stages["predict_test"]
     predict_test(**stage.call(next(iter(stage.jobs)))["arguments"])
-    (fit,), final = read_fits(outputs(plan, "predict_test")), outputs(plan, "train_folds")[-1]
+    (fit,), final = (
+        map(read_record, outputs(plan, "predict_test")),
+        outputs(plan, "train_folds")[-1],
+    )
     columns = Dataset.load(outputs(plan, "label_test")[0]).sample.columns
-    expected = sigmoid(decode(read_final(final)["model"]).log_odds(columns))
+    expected = sigmoid(read_record(final / "final").final.log_odds(columns))
     np.testing.assert_allclose(fit.probability[-1], expected, rtol=1e-9)
 
 

@@ -10,8 +10,8 @@ from paper import ROOT
 from project import loans, outputs, read_table, run_steps, write_config
 
 from cawnb.evaluate.claims import verdicts
-from cawnb.evaluate.results import DatasetResult
 from cawnb.report.page.render import render_page
+from cawnb.steps.records import read_record
 
 BROWSER = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -111,7 +111,7 @@ def visit(tmp_path_factory):
             if kind not in made:
                 folder = tmp_path_factory.mktemp(kind)
                 plan = run_steps(KINDS[kind](folder))
-                results = list(map(DatasetResult.load, outputs(plan, "score_dataset")))
+                results = list(map(read_record, outputs(plan, "score_dataset")))
                 html = render_page("run", results, verdicts(results), [], {"SHA-256": "0" * 64})
                 (folder / "report.html").write_text(html, encoding="utf-8")
                 made[kind] = folder / "report.html", outputs(plan, "write_tables")[0] / "tables"

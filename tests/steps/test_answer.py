@@ -16,9 +16,9 @@ from sklearn.linear_model import LogisticRegression
 
 from cawnb.config.loading import load_config
 from cawnb.errors import InputError
-from cawnb.evaluate.results import DatasetResult
 from cawnb.models.methods import METHODS
 from cawnb.report.answer import answer
+from cawnb.steps.records import read_record
 
 
 def weak(seed=0, rows=1500, lift=0.9):
@@ -30,7 +30,7 @@ def weak(seed=0, rows=1500, lift=0.9):
 
 
 def result_of(plan):
-    return DatasetResult.load(outputs(plan, "score_dataset")[0])
+    return read_record(outputs(plan, "score_dataset")[0])
 
 
 def predictions_of(plan, name="predictions"):

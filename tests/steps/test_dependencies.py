@@ -96,5 +96,3 @@ print(stage.command_of("all"))"""
 
 def test_classes_that_go_by_name_are_counted():
     assert PACKAGE / "models/smooth/pilot.py" in dependencies.dependencies("train_folds")[0]
-    prepared = dependencies.dependencies("prepare_folds")[0]
-    assert PACKAGE / "prepare/cuts.py" in prepared and PACKAGE / "models/bayes.py" not in prepared

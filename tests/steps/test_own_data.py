@@ -9,7 +9,7 @@ from project import loans, outputs, read_table, run_steps, tables_of, write_conf
 from cawnb.data.dataset import Dataset
 from cawnb.errors import InputError
 from cawnb.models.decision import inner as inner_folds
-from cawnb.steps.records import read_fits
+from cawnb.steps.records import read_record
 
 THREE = ["nb", "logistic", "cawnb-mse"]
 
@@ -129,7 +129,7 @@ def test_nothing_in_a_test_file_changes_what_was_fitted(tmp_path):
         table.to_csv(tmp_path / "later.csv", index=False, sep=";", decimal=",")
         plan = run_steps(config_of(tmp_path, loans(), test="later.csv"))
         rows = Dataset.load(outputs(plan, "label_test")[0]).row
-        fits = read_fits(outputs(plan, "predict_test"))
+        fits = map(read_record, outputs(plan, "predict_test"))
         tables = outputs(plan, "write_tables")[0] / "tables"
         found.append(
             (
@@ -139,7 +139,7 @@ def test_nothing_in_a_test_file_changes_what_was_fitted(tmp_path):
         )
     assert found[0] == found[1]
     holdout = read_table(tables / "holdout.csv").query("threshold == '0.5' and method == 'nb'")
-    called = next(read_fits(outputs(plan, "predict_test"))).probability[0] >= 0.5
+    called = read_record(outputs(plan, "predict_test")[0]).probability[0] >= 0.5
     assert holdout.accuracy.item() == pytest.approx(
         (called == (table.defaulted == "yes").to_numpy()[rows]).mean()
     )

@@ -15,10 +15,9 @@ from project import contents, outputs, read_table, run_steps, tables_of, write_c
 
 from cawnb.data.dataset import Dataset
 from cawnb.errors import InputError
-from cawnb.models.folding import train_each
-from cawnb.models.methods import METHODS, Variant
-from cawnb.prepare.splits import Splits
-from cawnb.steps.records import read_fits
+from cawnb.models.methods import METHODS
+from cawnb.steps.records import StoredFolds, read_record, read_records
+from cawnb.storage import remove
 
 
 def test_download_gives_the_bundled_datas_tables(tmp_path, server):
@@ -86,11 +85,11 @@ def require_no_leak(tmp_path, entry, **cv):
     """
     config = write_config(tmp_path, methods=[entry], cv=cv | {"repeats": 1})
     plan = run_steps(config, until="train_folds")
-    path, splits = outputs(plan, "label_dataset")[0], Splits.load(outputs(plan, "split_folds")[0])
+    path, splits = outputs(plan, "label_dataset")[0], read_record(outputs(plan, "split_folds")[0])
 
     def fold(number):
-        lines = "".join(path.read_text() for path in outputs(plan, "prepare_folds")).splitlines()
-        return lines[number], list(read_fits(outputs(plan, "train_folds")))[number]
+        prepared = [each for path in outputs(plan, "prepare_folds") for each in read_records(path)]
+        return repr(prepared[number]), list(StoredFolds(outputs(plan, "train_folds")))[number]
 
     (prepared, fit), (_, neighbour) = fold(0), fold(1)
     data = Dataset.load(path)
@@ -104,7 +103,7 @@ def require_no_leak(tmp_path, entry, **cv):
         )
     replace(data, sample=replace(data.sample, columns=tuple(columns))).save(path)
     for output in outputs(plan, "prepare_folds") + outputs(plan, "train_folds"):
-        output.unlink()
+        remove(output)
     run_steps(config, until="train_folds")
 
     prepared_again, refit = fold(0)
@@ -114,7 +113,7 @@ def require_no_leak(tmp_path, entry, **cv):
     np.testing.assert_array_equal(refit.weights, fit.weights)
     np.testing.assert_allclose(refit.probability[:, 1::2], fit.probability[:, 1::2], rtol=1e-12)
     np.testing.assert_allclose(refit.calibrated[1::2], fit.calibrated[1::2], rtol=1e-12)
-    assert refit.remarks.tolist() == fit.remarks.tolist()
+    assert refit.remarks == fit.remarks
     assert not np.allclose(fold(1)[1].probability, neighbour.probability)
 
 
@@ -164,17 +163,3 @@ def test_headline_table_is_within_a_point_under_both_solvers(tmp_path):
         for s in ("newton", "lbfgs")
     )
     assert np.abs(ours.to_numpy() - theirs.to_numpy()).max() < 0.01
-
-
-def test_stored_cut_points_give_exactly_the_fits_that_fresh_ones_give(tmp_path):
-    plan = run_steps(
-        write_config(tmp_path, methods=["cawnb-cll"], cv={"folds": 7, "repeats": 2}),
-        until="train_folds",
-    )
-    (job,) = plan.stages["train_folds"].jobs.values()
-    given, splits = job.arguments, Splits.load(job.inputs["folds"])
-    sample = Dataset.load(job.inputs["dataset"]).sample
-    aim = given["grid"], given["headline"], (given["seed"], given["name"])
-    fresh = train_each(Variant(**given["variant"]), sample, splits, np.ndindex(2, 7), *aim)
-    for fit, stored in zip(fresh, read_fits(outputs(plan, "train_folds")), strict=True):
-        np.testing.assert_equal(vars(stored), vars(fit))

@@ -130,7 +130,7 @@ def test_edited_version_is_set_aside_and_leftovers_are_cleared(published):
 
 def test_damage_during_a_run_is_not_published(tmp_path):
     plan = run_steps(project(tmp_path), until="draw_tutorial")
-    outputs(plan, "train_folds")[0].write_bytes(b"")
+    (outputs(plan, "train_folds")[0] / "folds").write_bytes(b"")
     stage = plan.stages["publish_version"]
     with pytest.raises(InputError, match="damaged during this run"):
         perform(stage.call(*stage.jobs))

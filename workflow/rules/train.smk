@@ -35,7 +35,7 @@ rule train_folds:
         folds=train.input("folds"),
         prepared=train.input("prepared"),
     output:
-        train.output,
+        directory(train.output),
     log:
         train.log,
     benchmark:
@@ -80,7 +80,7 @@ rule score_dataset:
         test=score.input("test"),
         test_fits=score.input("test_fits"),
     output:
-        directory(score.output),
+        score.output,
     log:
         score.log,
     localrule: score.is_light

@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from cawnb.config.loading import load_config
-from cawnb.config.schema import Config, CrossValidation
+from cawnb.config.one_table import config_of_one, dataset_name
+from cawnb.config.schema import Config
 from cawnb.errors import InputError, quoted
 
 
@@ -27,17 +27,7 @@ def parse_settings(settings: list[str]) -> dict[str, Any]:
 
 
 def config_for(
-    file: Path, target: str, positive: list[str] | None, settings: list[str], **run: Any
+    file: Path, target: str, positive: list[str] | None, settings: list[str], **more: Any
 ) -> Config:
-    """A setting goes to the dataset, unless it is a key of the run or of `cv`."""
-    name = file.name.partition(".")[0] or "data"
-    entry: dict[str, Any] = {"path": str(file), "target": target, "positive": positive}
-    top: dict[str, Any] = {"name": name, "cv": {}, "datasets": {name: entry}} | run
-    for key, value in parse_settings(settings).items():
-        if key.removeprefix("cv.") in CrossValidation.model_fields:
-            top["cv"][key.removeprefix("cv.")] = value
-        elif key.startswith("limits."):
-            top.setdefault("limits", {})[key.removeprefix("limits.")] = value
-        else:
-            (top if key in Config.model_fields.keys() - {"datasets"} else entry)[key] = value
-    return load_config([], top)
+    keys = {"target": target, "positive": positive} | more | parse_settings(settings)
+    return config_of_one(dataset_name(file), str(file), keys)

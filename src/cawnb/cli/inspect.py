@@ -14,7 +14,6 @@ from cawnb.data.label import read_dataset
 from cawnb.data.options import ReadingOptions
 from cawnb.data.sample import MISSING, Column
 from cawnb.errors import InputError, listing, quoted
-from cawnb.plan.sources import options_for
 from cawnb.report.markup import Table
 
 
@@ -48,7 +47,7 @@ def inspect(
 ) -> None:
     config = config_for(file, target or "-1", positive, settings)
     ((name, entry),) = config.datasets.items()
-    options = options_for(config, name)
+    options = config.options_of(name)
     if target is None:
         options = _guess_target(file, replace(options, target=None))
     dataset = read_dataset(file, options)

@@ -28,13 +28,12 @@ def reading_options(file: Path, settings: list[str]) -> ReadingOptions:
     if settings:
         # Loading the config's schema would double the time that a small file takes.
         from cawnb.cli.entry import config_for, parse_settings
-        from cawnb.plan.sources import options_for
 
         for key in parse_settings(settings):
             if key not in READING_KEYS and not key.startswith("limits."):
                 raise InputError(f"--set {key}: this command takes only {listing(READING_KEYS)}.")
         config = config_for(file, "-1", None, settings)
-        options = options_for(config, next(iter(config.datasets)))
+        options = config.options_of(next(iter(config.datasets)))
     # The rows are streamed, so their number is no danger.
     limits: Limits = replace(options.limits, rows=sys.maxsize, cells=sys.maxsize)
     return replace(options, limits=limits)

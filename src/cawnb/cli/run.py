@@ -12,7 +12,7 @@ import psutil
 from tqdm import tqdm
 
 from cawnb.cli.entry import config_for
-from cawnb.config.schema import DEFAULT_METHODS, Config
+from cawnb.config.schema import Config
 from cawnb.errors import InputError, listing
 from cawnb.plan import launch
 from cawnb.plan.jobs import Plan
@@ -21,8 +21,6 @@ from cawnb.plan.snakemake_adapter import progress_in
 from cawnb.plan.sources import find_sources
 from cawnb.storage import digest, write_text
 
-# With boosting, so that the cost of a readable model shows.
-METHODS = [*DEFAULT_METHODS, "cawnb-boosted", "boosting-balanced"]
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, about {remaining} left{postfix}"
 
 
@@ -65,8 +63,7 @@ def run(
     output: Path,
     cores: int,
 ) -> None:
-    usual = {"methods": METHODS, "cv": {"folds": "auto", "repeats": "auto"}}
-    config = config_for(file, target, positive, settings, output=str(output), **usual)
+    config = config_for(file, target, positive, settings, output=str(output))
     launch.check_output(config)
     plan = Plan(config, find_sources(config))
     written = config.as_written()

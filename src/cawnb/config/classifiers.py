@@ -27,20 +27,50 @@ def typed_parameters(value: Any) -> Any:
     return _WORDS.get(value.lower(), value) if isinstance(value, str) else value
 
 
-def check_classifier(learner: Any) -> None:
+def is_classifier(candidate: Any) -> bool:
+    """A class or an instance."""
+    return all(hasattr(candidate, method) for method in ("fit", "predict", "get_params"))
+
+
+def path_or_classifier(given: Any) -> Any:
+    """A config names a class by its import path. In Python, it may be the classifier itself."""
+    if inspect.isclass(given):
+        raise ValueError(f"give a classifier such as {given.__name__}(), not its class.")
+    if not (isinstance(given, str) or is_classifier(given)):
+        raise ValueError(f"{quoted(given)} is not a scikit-learn classifier.")
+    return given
+
+
+def usual_entry(given: Any) -> dict[str, str]:
+    """The defaults of a method that is the user's own classifier."""
+    if inspect.isclass(given) or not is_classifier(given):
+        return {"name": str(given).rpartition(".")[2], "method": "estimator"}
+    from sklearn.compose import ColumnTransformer
+
+    entry = {"name": type(given).__name__, "method": "estimator"}
+    # These pick columns by name or by type, which scaling and coding would take away.
+    is_ours = type(given).__module__.startswith("cawnb.")
+    if is_ours or any(isinstance(part, ColumnTransformer) for part in given.get_params().values()):
+        entry["features"] = "frame"
+    return entry
+
+
+def _class_at(path: str) -> type:
     try:
-        kind = import_class(learner.estimator)
+        kind = import_class(path)
     except Exception as error:
         raise ValueError(
-            f"`estimator`: {quoted(learner.estimator)} cannot be imported ({error}). Write it as "
+            f"`estimator`: {quoted(path)} cannot be imported ({error}). Write it as "
             "package.module.Class, and install it or put its folder on PYTHONPATH."
         ) from None
-    if not (
-        inspect.isclass(kind) and all(hasattr(kind, m) for m in ("fit", "predict", "get_params"))
-    ):
-        raise ValueError(
-            f"`estimator`: {quoted(learner.estimator)} is not a scikit-learn classifier."
-        )
+    if not (inspect.isclass(kind) and is_classifier(kind)):
+        raise ValueError(f"`estimator`: {quoted(path)} is not a scikit-learn classifier.")
+    return kind
+
+
+def check_classifier(learner: Any) -> None:
+    given = learner.estimator
+    kind = _class_at(given) if isinstance(given, str) else type(given)
     try:
         learner.build(seed=0)
     except TypeError as error:

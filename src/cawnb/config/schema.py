@@ -2,6 +2,7 @@
 
 import codecs
 import unicodedata
+from dataclasses import fields, replace
 from math import prod
 from typing import Annotated, Any, Literal, Self
 
@@ -12,18 +13,27 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    WithJsonSchema,
     field_validator,
     model_validator,
 )
 
-from cawnb.config.classifiers import check_classifier, require_extra, typed_parameters
+from cawnb.config.classifiers import (
+    check_classifier,
+    is_classifier,
+    path_or_classifier,
+    require_extra,
+    typed_parameters,
+    usual_entry,
+)
 from cawnb.config.yaml_text import MOST_VALUES
-from cawnb.data.options import Limits
+from cawnb.data.options import Limits, ReadingOptions
 from cawnb.errors import listing, quoted, suggestion
 from cawnb.models.decision.goals import Goal
 from cawnb.models.decision.tuning import GRID
 from cawnb.models.methods import DECIDING, METHODS, Variant
 from cawnb.prepare.scale import MOST_TIMES
+from cawnb.study.design import StudyDesign
 
 MOST_COMBINATIONS = 1000
 DEFAULT_METHODS = (
@@ -87,6 +97,7 @@ Grid = Annotated[
 ]
 Scoring = Annotated[str, AfterValidator(lambda scoring: str(Goal.parse(scoring)))]
 ColumnReference = int | str
+Classifier = Annotated[Any, AfterValidator(path_or_classifier), WithJsonSchema({"type": "string"})]
 Labels = Annotated[list[Text], BeforeValidator(_as_list, json_schema_input_type=list[Text] | Text)]
 ColumnList = Annotated[
     list[ColumnReference],
@@ -160,7 +171,7 @@ class MethodEntry(Section):
     """1000 by default."""
     neighbours: int | None = Field(None, ge=1)
     """SMOTE's; 5 by default."""
-    estimator: str | None = None
+    estimator: Classifier | None = None
     """The import path of your own scikit-learn classifier, in place of `method`."""
     features: Literal["scaled", "frame"] | None = None
     """`scaled` is imputed, scaled and one-hot. `frame` is the DataFrame with its categories and
@@ -183,13 +194,12 @@ class MethodEntry(Section):
     def _expand_short_forms(cls, entry: Any) -> Any:
         if isinstance(entry, str):
             return {"name": entry, "method": entry}
+        if is_classifier(entry):
+            entry = {"estimator": entry}
         if not isinstance(entry, dict):
             return entry
         if "estimator" in entry:
-            return {
-                "name": str(entry["estimator"]).rpartition(".")[2],
-                "method": "estimator",
-            } | entry
+            return usual_entry(entry["estimator"]) | entry
         return {"name": entry.get("method", "?")} | entry
 
     @field_validator("method")
@@ -242,7 +252,10 @@ class MethodEntry(Section):
 
     @property
     def variant(self) -> Variant:
-        settings = self.model_dump(mode="json", exclude={"name", "method"}, exclude_none=True)
+        apart = {"name", "method", "estimator"}
+        settings = self.model_dump(mode="json", exclude=apart, exclude_none=True)
+        if self.estimator is not None:
+            settings["estimator"] = self.estimator
         return Variant(self.name, self.method, settings)
 
 
@@ -328,6 +341,12 @@ class DatasetEntry(Section):
         """None where nothing is tuned, as in the paper."""
         return self.scoring or ("f1" if self.balance == "auto" else None)
 
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The keys that say how to read the table."""
+        amount = {"amount": Goal.parse(self.goal or "f1").column}
+        return self.model_dump(include={field.name for field in fields(ReadingOptions)}) | amount
+
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
         if not self.path and not self.url:
@@ -383,6 +402,23 @@ class Config(Section):
     def _datasets_differ(cls, datasets: dict[str, DatasetEntry]) -> dict[str, DatasetEntry]:
         _require_distinct(list(datasets), "dataset")
         return datasets
+
+    def design_of(self, name: str) -> StudyDesign:
+        """Each method gets the dataset's goal, and its way with gaps."""
+        entry = self.datasets[name]
+        gaps = {"missing_as_category": True} if entry.missing_as_category else {}
+        is_lambda_free = entry.balance == "auto" and len(self.lambdas) > 1
+        variants = []
+        for method in self.methods:
+            variant = replace(method.variant, settings=method.variant.settings | gaps)
+            variants.append(variant.aimed_at(entry.goal, is_lambda_free))
+        return StudyDesign(
+            name, self.seed, variants, self.lambdas, entry.balance, self.thresholds, entry.goal
+        )
+
+    def options_of(self, name: str) -> ReadingOptions:
+        limits = Limits(**self.limits.model_dump())
+        return ReadingOptions(**self.datasets[name].reading, limits=limits)
 
     def as_written(self) -> dict[str, Any]:
         """The plain form, with defaults filled in, that reads back as this config."""

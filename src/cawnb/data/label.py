@@ -1,4 +1,4 @@
-"""From a file to a labelled dataset."""
+"""From a file or a frame to a labelled dataset."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -184,13 +184,15 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
     return in_order(dataset, order.result())
 
 
-def read_dataset(path: Path, options: ReadingOptions, shown_as: str | None = None) -> Dataset:
-    with open_table(path, options, shown_as) as table:
+def read_dataset(
+    source: Path | Table, options: ReadingOptions, shown_as: str | None = None
+) -> Dataset:
+    with open_table(source, options, shown_as) as table:
         return _label(table, options)
 
 
 def read_test(
-    path: Path, options: ReadingOptions, trained: Description, shown_as: str | None = None
+    source: Path | Table, options: ReadingOptions, trained: Description, shown_as: str | None = None
 ) -> Dataset:
     """A second file, read as the first was. Its own dialect is detected anew."""
     recipe = trained.recipe
@@ -199,7 +201,7 @@ def read_test(
     header = options.header if isinstance(options.header, bool) else None
     like_training = options_like(recipe, replace(options, member=None, header=header))
     assert recipe.target is not None
-    with open_table(path, like_training, shown_as) as table:
+    with open_table(source, like_training, shown_as) as table:
         target, *positions = locate(table, recipe, [recipe.target, *names, *weights])
         rows = _Rows(table, options)
         classes = match_classes(rows.pop(target), trained.positive, trained.negative, options)

@@ -15,11 +15,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cawnb.data.directions import DIRECTIONS, with_directions
+from cawnb.data.formats.frame import as_pandas
 from cawnb.data.recipe import Recipe
 from cawnb.data.sample import Columns, Sample
 from cawnb.errors import DataWarning, InputError, listing
 from cawnb.estimators.doubts import numbers_as_text, without_evidence
-from cawnb.estimators.frames import as_pandas, positions, recipe_of, retype_columns, type_columns
+from cawnb.estimators.frames import positions, recipe_of, retype_columns, type_columns
 from cawnb.estimators.rows import checked_amounts, checked_groups, checked_weights, rarer_class
 from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.decision.goals import Goal, threshold_rule

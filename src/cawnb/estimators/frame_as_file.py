@@ -8,12 +8,13 @@ import pyarrow as pa
 from pandas.api.types import is_list_like
 
 from cawnb.data.columns.retype import Retyper, locate
+from cawnb.data.formats.frame import as_pandas
 from cawnb.data.formats.table import Table, require_distinct
 from cawnb.data.options import ReadingOptions
 from cawnb.data.recipe import Recipe
 from cawnb.data.sample import Columns
 from cawnb.errors import DataWarning, InputError
-from cawnb.estimators.frames import as_pandas, category_text
+from cawnb.estimators.frames import category_text
 
 
 def _cells(series: pd.Series) -> pa.ChunkedArray:

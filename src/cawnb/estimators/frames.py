@@ -5,7 +5,6 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-import narwhals
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -27,16 +26,6 @@ def category_text(value: Any) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return str(value)
-
-
-def as_pandas(X: Any) -> Any:
-    """A frame of polars or Arrow keeps its names and types. Anything else is left as it is."""
-    if isinstance(X, pd.DataFrame):
-        return X
-    frame = narwhals.from_native(X, pass_through=True)
-    if isinstance(frame, narwhals.LazyFrame):
-        frame = frame.collect()
-    return frame.to_pandas() if isinstance(frame, narwhals.DataFrame) else X
 
 
 def _is_nominal(series: pd.Series) -> bool:

@@ -86,7 +86,10 @@ def load_model(path: str | Path) -> BinaryEstimator:
     >>> load_model("model.json").predict([["b"]]).tolist()
     ['yes']
     """
-    saved = read_model(path)
+    return as_estimator(read_model(path))
+
+
+def as_estimator(saved: SavedModel) -> BinaryEstimator:
     kind = _BY_FAMILY[type(saved.final.model)]
     model = kind(**kind._parameters_from(saved.parameters))
     model.classes_, model.pos_label_ = np.array(sorted(saved.labels)), saved.labels[1]

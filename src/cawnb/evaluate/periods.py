@@ -9,8 +9,8 @@ from cawnb.evaluate.results import Period, Setting
 from cawnb.evaluate.scoring import headline_place, headline_row
 from cawnb.evaluate.summaries import on_new_rows
 from cawnb.models.decision.goals import Goal
-from cawnb.models.training import FoldFit
 from cawnb.prepare.splits import Splits
+from cawnb.study.trainer import FoldFit
 
 
 def by_period(

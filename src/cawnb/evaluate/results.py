@@ -1,11 +1,11 @@
 """What the evaluation of one dataset hands to the tables, the figures and the page."""
 
-import pickle
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import median_low
 from typing import NamedTuple
+
+import numpy as np
 
 from cawnb.data.dataset import Description
 from cawnb.evaluate.baselines import Baseline
@@ -14,8 +14,9 @@ from cawnb.evaluate.intervals import Uncertain
 from cawnb.evaluate.subgroups import Subgroup
 from cawnb.models.decision.goals import Goal
 from cawnb.models.effects import Effects
+from cawnb.models.final import FinalModel
 from cawnb.models.methods import Variant
-from cawnb.models.training import Balance
+from cawnb.study.trainer import Balance
 
 
 class Setting(NamedTuple):
@@ -72,6 +73,11 @@ class FinalFacts:
     balance: float
     threshold: float
     effects: Effects
+
+    @classmethod
+    def of(cls, final: FinalModel) -> "FinalFacts":
+        assert final.profile is not None
+        return cls(final.balance, final.threshold, Effects.restore(final.profile["effects"]))
 
 
 @dataclass(frozen=True)
@@ -146,7 +152,7 @@ class DatasetResult:
     """The dictionaries go by method. `weights` is its mean W, and `chosen` the λ of each fold.
 
     `achieved` is by the dataset's `goal`, and `attained` by each method's own. `optimism` is how
-    much the best method's score gains from being the best of several.
+    much the best method's score gains from being the best of several. `by_fold` is metrics.csv.
     """
 
     name: str
@@ -158,6 +164,7 @@ class DatasetResult:
     repeats: int
     folds: int
     summaries: list[Summary]
+    by_fold: dict[str, np.ndarray]
     holdout: dict[str, Holdout]
     periods: list[Period]
     comparisons: list[Comparison]
@@ -221,12 +228,3 @@ class DatasetResult:
     def has_learned(self, method: str) -> bool:
         """Calling more rows positive raises recall and F1 even on noise, but not ROC AUC."""
         return self.headline(method).metrics["roc_auc"].low > 0.5
-
-    def save(self, folder: Path) -> None:
-        """An intermediate that is never published, and is filed under the hash of this code."""
-        folder.mkdir(exist_ok=True)
-        (folder / "result.pickle").write_bytes(pickle.dumps(self))
-
-    @staticmethod
-    def load(folder: str) -> "DatasetResult":
-        return pickle.loads(Path(folder, "result.pickle").read_bytes())

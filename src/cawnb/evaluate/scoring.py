@@ -23,9 +23,10 @@ from cawnb.evaluate.results import Setting
 from cawnb.models.decision.confusion import ratio
 from cawnb.models.decision.ranking import log_loss
 from cawnb.models.methods import Variant
-from cawnb.models.training import Balance, FoldFit, reported_balances
 from cawnb.prepare.folds import assign_folds
 from cawnb.prepare.splits import ForwardChaining, Splits
+from cawnb.study.design import StudyDesign
+from cawnb.study.trainer import Balance, FoldFit
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,10 @@ class MethodScores:
         return jackknife
 
     def of_each_fold(self) -> np.ndarray:
+        """The four counts and then the metrics; axes (setting, repeat, fold, quantity)."""
         values = metrics_of(self.tallies)
         self._fill(values, self.fitted, "alone")
-        return values
+        return np.moveaxis(np.concatenate([self.tallies.sums[:4], values]), 0, -1)
 
     def _fill(self, values: np.ndarray, fitted: list[dict[int, Fitted]], scope: str) -> None:
         for place in fitted[0]:
@@ -115,12 +117,11 @@ def equivalent_threshold(balance: float) -> float:
     return balance / (1 + balance)
 
 
-def settings_of(
-    variant: Variant, grid: list[float], headline: Balance, thresholds: list[float]
-) -> list[Setting]:
+def settings_of(design: StudyDesign, variant: Variant) -> list[Setting]:
     """Every λ at the method's threshold and, if that moves, at 0.5 too; and the controls."""
     threshold, kind = variant.threshold, variant.kind
-    balances = reported_balances(variant, grid, headline)
+    grid, headline, thresholds = design.grid, design.headline, design.thresholds
+    balances = design.trainer(variant).reported_balances
     settings = [Setting(variant.name, b, threshold, b in (None, headline)) for b in balances]
     if threshold == "auto":
         settings += [Setting(variant.name, balance, 0.5, False) for balance in balances]
@@ -197,8 +198,8 @@ def score_method(
         test = labels.take(rows)
         tallies.append(tally_settings(settings, fit, test))
         weights.append(fit.weights)
-        chosen[float(fit.headline_balance)] += 1
-        remarks.update(fit.remarks.tolist())
+        chosen[fit.headline_balance] += 1
+        remarks.update(fit.remarks)
         if not fit.converged.all():
             remarks["did not converge"] += 1
         called = fit.probability >= fit.threshold[:, None]

@@ -19,8 +19,8 @@ from cawnb.evaluate.results import Estimate, Setting, Summary
 from cawnb.evaluate.scoring import MethodScores, calibrated_settings, headline_place, tally_settings
 from cawnb.models.decision.confusion import Confusion, ratio
 from cawnb.models.decision.goals import Goal
-from cawnb.models.training import FoldFit
 from cawnb.prepare.folds import assign_folds
+from cawnb.study.trainer import FoldFit
 
 # Wilson's interval for no errors in n trials reaches n / (n + z²).
 PHANTOM_ROWS = 1.96**2

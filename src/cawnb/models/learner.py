@@ -10,11 +10,9 @@ from cawnb.models.decision.goals import Goal
 
 
 class Preparation(Protocol):
-    """A scaling or a discretising. What it fits is a dataclass of plain numbers and lists."""
+    """A scaling or a discretising: a frozen dataclass of settings, which methods may share."""
 
     def fit(self, sample: Sample) -> Any: ...
-
-    def restore(self, fitted: dict[str, Any]) -> Any: ...
 
 
 class Model(Protocol):

@@ -44,9 +44,12 @@ class RivalModel:
 
 @dataclass(frozen=True)
 class RivalLearner:
-    """`params` override `defaults`. `shifts_odds` makes the classes cost the same after the fit."""
+    """`estimator` is a class's import path, or a classifier to copy.
 
-    estimator: str = ""
+    `params` override `defaults`. `shifts_odds` makes the classes cost the same after the fit.
+    """
+
+    estimator: Any = ""
     defaults: dict[str, Any] = field(default_factory=dict)
     params: dict[str, Any] = field(default_factory=dict)
     features: str = "scaled"
@@ -70,11 +73,16 @@ class RivalLearner:
         return np.clip(prepared.features(columns).T, -LARGEST_NUMBER, LARGEST_NUMBER)
 
     def build(self, seed: int) -> Any:
+        from sklearn.base import clone
+
         params = self.defaults | self.params
         if isinstance(params.get("class_weight"), dict):
             # A config's keys are text, and the classes are 0 and 1.
             params["class_weight"] = {int(k): v for k, v in params["class_weight"].items()}
-        estimator = import_class(self.estimator)(**params)
+        if isinstance(self.estimator, str):
+            estimator = import_class(self.estimator)(**params)
+        else:
+            estimator = clone(self.estimator).set_params(**params)
         unset = [
             k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None
         ]

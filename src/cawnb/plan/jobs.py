@@ -1,14 +1,13 @@
 """Lay out every job of a run."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from itertools import islice
 from math import prod
 from pathlib import Path
 from typing import Any
 
 from cawnb.config.classifiers import classifier_version
-from cawnb.config.schema import Config, DatasetEntry, Tutorial
-from cawnb.models.methods import Variant
+from cawnb.config.schema import Config, Tutorial
 from cawnb.plan.sizing import (
     ASSUMED_DOWNLOAD_BYTES,
     AUTO_MARGIN,
@@ -17,11 +16,12 @@ from cawnb.plan.sizing import (
     drawing_batches,
     planned,
 )
-from cawnb.plan.sources import Source, reading_options
+from cawnb.plan.sources import Source
 from cawnb.plan.stage import Stage, flattened, package_versions, version_of
 from cawnb.steps.catalogue import STEPS
 from cawnb.steps.dependencies import package_hash
 from cawnb.storage import digest
+from cawnb.study.trainer import Trainer
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Plan:
         self.config = config
         self.work = work_folder(config)
         self.stages = {step: Stage(step, self.work) for step in STEPS}
-        self._variants = [entry.variant for entry in config.methods]
-        needs = {v.name: v.kind.needs for v in self._variants if v.kind.needs}
+        variants = [entry.variant for entry in config.methods]
+        needs = {v.name: v.kind.needs for v in variants if v.kind.needs}
         self._peers = {needed: version_of(needed) for needed in sorted(needs.values())}
         self._outside_code = {name: [self._peers[needed]] for name, needed in needs.items()} | {
             e.name: classifier_version(e.estimator) for e in config.methods if e.estimator
@@ -97,20 +97,14 @@ class Plan:
         )
         self._to_check.append(folds)
         data = {"dataset": dataset, "folds": folds}
-        variants = [self._for_dataset(variant, entry) for variant in self._variants]
-        fits = [self._add_fits(name, variant, data, source) for variant in variants]
+        design = config.design_of(name)
+        trainers = [design.trainer(variant) for variant in design.variants]
+        fits = [self._add_fits(trainer, data, source) for trainer in trainers]
         scored: dict[str, Any] = data | {"fits": fits, "test": [], "test_fits": []}
         if source.test:
             fetched = sources[f"{name} (test)"] = self._add_fetch(name, source.test, None)
-            scored |= self._add_test(name, source.test, fetched, dataset, variants, fits, once)
-        scoring = {
-            "name": name,
-            "variants": [asdict(variant) for variant in variants],
-            "grid": config.lambdas,
-            "headline": entry.balance,
-            "thresholds": config.thresholds,
-            "scoring": entry.goal,
-        }
+            scored |= self._add_test(name, source.test, fetched, dataset, trainers, fits, once)
+        scoring = {"design": asdict(design)}
         scores = stages["score_dataset"].add(
             name, scored, scoring, request=Request(once.size, planned(config.cv)[1])
         )
@@ -126,7 +120,7 @@ class Plan:
         source: Source,
         fetched: str,
         dataset: str,
-        variants: list[Variant],
+        trainers: list[Trainer],
         fits: list[list[str]],
         request: Request,
     ) -> dict[str, list[str]]:
@@ -135,24 +129,24 @@ class Plan:
         )
         predicted = [
             self.stages["predict_test"].add(
-                f"{name}, {variant.name}",
+                f"{name}, {trainer.variant.name}",
                 {
                     "dataset": dataset,
                     "test": test,
-                    "final": own[-1:] if variant.kind.family else [],
+                    "final": own[-1:] if trainer.variant.kind.family else [],
                 },
-                self._training(name, variant),
+                {"trainer": asdict(trainer)},
                 request=request,
-                also=self._outside_code.get(variant.name),
+                also=self._outside_code.get(trainer.variant.name),
             )
-            for variant, own in zip(variants, fits, strict=True)
+            for trainer, own in zip(trainers, fits, strict=True)
         ]
         return {"test": [test], "test_fits": predicted}
 
     def _add_label(
         self, step: str, name: str, source: Source, inputs: dict[str, str], request: Request
     ) -> str:
-        options = {"options": reading_options(self.config.datasets[name])}
+        options = {"options": self.config.datasets[name].reading}
         reading = {"location": source.location, "limits": self.config.limits.model_dump()}
         labelled = self.stages[step].add(name, inputs, options, reading, request=request)
         self._check(source, inputs["source"], labelled)
@@ -181,27 +175,9 @@ class Plan:
             self.stages["draw_tutorial"].add(name, {"dataset": picked}, fitting, request=request)
         )
 
-    def _for_dataset(self, variant: Variant, entry: DatasetEntry) -> Variant:
-        gaps = {"missing_as_category": True} if entry.missing_as_category else {}
-        is_lambda_free = entry.balance == "auto" and len(self.config.lambdas) > 1
-        return replace(variant, settings=variant.settings | gaps).aimed_at(
-            entry.goal, is_lambda_free
-        )
-
-    def _training(self, name: str, variant: Variant) -> dict[str, Any]:
-        has_lambda = variant.kind.has_lambda
-        return {
-            "name": name,
-            "variant": asdict(variant),
-            "grid": self.config.lambdas if has_lambda else [],
-            "headline": self.config.datasets[name].balance if has_lambda else None,
-            "seed": self.config.seed,
-        }
-
-    def _add_fits(self, name: str, variant: Variant, data: dict, source: Source) -> list[str]:
-        preparation, training = variant.learner.preparation, self._training(name, variant)
-        kind = type(preparation).__name__
-        preparing = {"kind": kind, "settings": vars(preparation)}
+    def _add_fits(self, trainer: Trainer, data: dict, source: Source) -> list[str]:
+        name, variant = trainer.dataset, trainer.variant
+        preparation = variant.learner.preparation
         cv, entry = self.config.cv, self.config.datasets[name]
         if entry.fold is not None or entry.time is not None:
             cv = cv.model_copy(update={"repeats": 1})
@@ -212,7 +188,13 @@ class Plan:
             batch = {"batch": [start, stop, prod(planned(cv))]}
             span = f"batch {start}" if is_auto else f"folds {start}-{stop - 1}"
             prepared = self.stages["prepare_folds"].add(
-                f"{name}, {kind.lower()}, {span}", data, preparing | batch, request=request
+                f"{name}, {type(preparation).__name__.lower()}, {span}",
+                data,
+                batch,
+                {"variant": asdict(variant)},
+                request=request,
+                # Methods with the same preparation share this job.
+                also=repr(preparation),
             )
             subject = f"{name}, {variant.name}, {span}"
             inputs = data | {"prepared": prepared}
@@ -220,7 +202,7 @@ class Plan:
                 self.stages["train_folds"].add(
                     subject,
                     inputs,
-                    training | batch,
+                    {"trainer": asdict(trainer)} | batch,
                     request=request,
                     also=self._outside_code.get(variant.name),
                 )

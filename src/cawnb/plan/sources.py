@@ -1,14 +1,11 @@
 """Which file each dataset comes from, and what it holds right now."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from cawnb.config.schema import Config, DatasetEntry
-from cawnb.data.options import Limits, ReadingOptions
 from cawnb.errors import InputError, suggestion
-from cawnb.models.decision.goals import Goal
 from cawnb.steps.seals import Checksums
 from cawnb.storage import is_url
 
@@ -74,16 +71,6 @@ def find_sources(config: Config) -> dict[str, Source]:
     return sources
 
 
-def reading_options(entry: DatasetEntry) -> dict[str, Any]:
-    amount = {"amount": Goal.parse(entry.goal or "f1").column}
-    return entry.model_dump(include={field.name for field in fields(ReadingOptions)}) | amount
-
-
-def options_for(config: Config, name: str) -> ReadingOptions:
-    limits = Limits(**config.limits.model_dump())
-    return ReadingOptions(**reading_options(config.datasets[name]), limits=limits)
-
-
 def _reading_problems(config: Config, sources: dict[str, Source]) -> Iterator[str]:
     """No job will run, so read the small files here, to report their problems in the same go."""
     for name, source in sources.items():
@@ -91,7 +78,7 @@ def _reading_problems(config: Config, sources: dict[str, Source]) -> Iterator[st
             from cawnb.data.label import read_dataset
 
             try:
-                options = options_for(config, name)
+                options = config.options_of(name)
                 read_dataset(Path(source.location), options)
             except InputError as error:
                 yield f"Dataset {name}: {error}"

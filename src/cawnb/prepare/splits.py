@@ -1,10 +1,8 @@
 """The ways to split rows into training and test sets, for outer and inner folds alike."""
 
-import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +12,6 @@ from cawnb.data.sample import Sample
 from cawnb.errors import InputError, counted
 from cawnb.prepare.folds import assign_folds, most_folds
 from cawnb.prepare.seeds import derive_seed
-from cawnb.storage import atomic
 
 # Inner models that had seen less than this would say little about the one fitted on all.
 INNER_FIRST_SHARE = 1 / 3
@@ -22,6 +19,11 @@ INNER_FIRST_SHARE = 1 / 3
 MANY_POSITIVES, PARTS = 300, 30
 # The fewest positives, the folds and the repeats.
 EFFORTS = ((3000, 3, 1), (MANY_POSITIVES, 5, 1), (100, 10, 3), (0, 10, 5))
+
+
+class Place(NamedTuple):
+    repeat: int
+    fold: int
 
 
 class Batch(NamedTuple):
@@ -34,6 +36,9 @@ class Batch(NamedTuple):
     @property
     def is_last(self) -> bool:
         return self.stop == self.planned
+
+
+WHOLE = Batch(0, 1, 1)
 
 
 class Splits(ABC):
@@ -53,20 +58,11 @@ class Splits(ABC):
     def parts_of_a_fold(self, sample: Sample) -> int:
         return 1
 
-    def places(self, batch: Batch) -> list[tuple[int, int]]:
+    def places(self, batch: Batch = WHOLE) -> list[Place]:
         """Each repeat and fold of a batch, scaled to a number that only the data may reveal."""
         repeats, folds = self.shape
         start, stop = (end * repeats * folds // batch.planned for end in (batch.start, batch.stop))
-        return [divmod(number, folds) for number in range(start, stop)]
-
-    def save(self, path: str | Path) -> None:
-        """An intermediate that is never published, and is filed under the hash of this code."""
-        with atomic(path) as partial:
-            partial.write_bytes(pickle.dumps(self))
-
-    @staticmethod
-    def load(path: str | Path) -> "Splits":
-        return pickle.loads(Path(path).read_bytes())
+        return [Place(*divmod(number, folds)) for number in range(start, stop)]
 
 
 @dataclass(frozen=True)

@@ -21,10 +21,6 @@ from cawnb.models.methods import Variant
 from cawnb.report.paper_tables import percent
 from cawnb.storage import file_name
 
-ANSWER_HEADER = (
-    *("dataset", "method", "scoring", "basis", "score", "low", "high"),
-    *("baseline", "baseline_score", "model"),
-)
 _BASELINES = {
     "nobody": "flagging nobody",
     "everybody": "flagging everybody",
@@ -38,9 +34,10 @@ def model_path(result: DatasetResult, variant: Variant) -> str:
 
 
 def answer_row(result: DatasetResult) -> list[Any]:
+    """After the dataset's name."""
     found = answer_of(result)
     score, model = found.score, found.saved and model_path(result, found.saved)
-    named = [result.name, found.best.name, str(result.goal), found.basis]
+    named = [found.best.name, str(result.goal), found.basis]
     return [*named, score.value, score.low, score.high, *found.baselines[0], model]
 
 

@@ -9,11 +9,12 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from cawnb.data.dataset import Dataset
-from cawnb.evaluate.results import Setting
+from cawnb.evaluate.results import DatasetResult
 from cawnb.evaluate.scoring import balances_of, headline_row
-from cawnb.models.training import FoldFit
 from cawnb.prepare.splits import Splits
 from cawnb.report.csv_tables import cell
+from cawnb.study.comparing import Trained
+from cawnb.study.trainer import FoldFit
 
 ROWS_PER_GROUP = 500_000
 _TEXT = pa.dictionary(pa.int16(), pa.string())
@@ -42,15 +43,15 @@ def _text(words: tuple[str, ...], each: int) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(positions, pa.array(words), mask=empty)
 
 
-def prediction_batches(
-    name: str,
+def _batches(
+    result: DatasetResult,
     method: str,
-    settings: list[Setting],
     fits: Iterable[FoldFit],
     dataset: Dataset,
     splits: Splits | None,
 ) -> Iterator[pa.RecordBatch]:
     """Without `splits`, one fit predicts every row. Only the headline λ is calibrated."""
+    settings = [summary.setting for summary in result.of(method)]
     balances = balances_of(settings)
     is_plain = np.arange(len(balances)) != headline_row(settings)
     tested = (test for _, test in splits) if splits else [np.arange(len(dataset.row))]
@@ -59,7 +60,7 @@ def prediction_batches(
         order = np.argsort(dataset.row[rows])
         size = fit.probability.size
         columns = [
-            _text((name,), size),
+            _text((result.name,), size),
             _text((method,), size),
             _text(tuple(map(cell, balances)), len(rows)),
             *(np.full(size, place, np.int32) for place in places),
@@ -72,6 +73,21 @@ def prediction_batches(
             ),
         ]
         yield pa.record_batch(columns, schema=SCHEMA)
+
+
+def fold_predictions(
+    result: DatasetResult, data: Dataset, splits: Splits, trained: list[Trained]
+) -> Iterator[pa.RecordBatch]:
+    for variant, own in zip(result.variants, trained, strict=True):
+        yield from _batches(result, variant.name, own.folds, data, splits)
+
+
+def holdout_predictions(
+    result: DatasetResult, test: Dataset, trained: list[Trained]
+) -> Iterator[pa.RecordBatch]:
+    for variant, own in zip(result.variants, trained, strict=True):
+        assert own.holdout is not None
+        yield from _batches(result, variant.name, [own.holdout], test, None)
 
 
 def write_predictions(path: Path, batches: Iterable[pa.RecordBatch]) -> None:

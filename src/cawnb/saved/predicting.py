@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from cawnb.data.columns.cells import number_text
+from cawnb.data.columns.cells import cell_text
 from cawnb.data.columns.retype import Retyper, column_names, locate
 from cawnb.data.formats.table import Table, find_column
 from cawnb.data.options import ReadingOptions
@@ -73,7 +73,7 @@ class Scored:
 
 
 def _texts(cells: pa.Array) -> list[str]:
-    return [cell if isinstance(cell, str) else number_text(cell) for cell in cells.to_pylist()]
+    return [cell if isinstance(cell, str) else cell_text(cell) for cell in cells.to_pylist()]
 
 
 class Predictor:

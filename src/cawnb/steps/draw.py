@@ -2,12 +2,14 @@ from cawnb.errors import listing
 from cawnb.evaluate.ranks import rankings
 from cawnb.evaluate.results import DatasetResult
 from cawnb.report import dataset_figures
-from cawnb.report.csv_tables import RANKS_HEADER, ranks_rows, write_csv
+from cawnb.report.csv_tables import write_csv
 from cawnb.report.curve_figures import draw_curves, draw_effects
 from cawnb.report.fonts import families_for, light_font
 from cawnb.report.precision_recall import draw_precision_recall
 from cawnb.report.style import words_shown
 from cawnb.report.summary_figures import draw_critical_difference, draw_mean_metrics
+from cawnb.report.tidy_tables import ranks_table
+from cawnb.steps.records import read_record
 from cawnb.storage import atomic, file_name, write_text
 
 
@@ -15,7 +17,7 @@ def draw_datasets(scores: list[str], output: str) -> None:
     with atomic(output) as folder, light_font():
         remarks = []
         for scored in scores:
-            result = DatasetResult.load(scored)
+            result: DatasetResult = read_record(scored)
             figures = folder / "figures" / file_name(result.name)
             draw_precision_recall(result, figures / "figure-4.1")
             if any(variant.kind.has_lambda for variant in result.variants):
@@ -34,7 +36,7 @@ def draw_datasets(scores: list[str], output: str) -> None:
 
 
 def draw_summary(scores: list[str], output: str) -> None:
-    results = [DatasetResult.load(folder) for folder in scores]
+    results = list(map(read_record, scores))
     with atomic(output) as folder, light_font():
         draw_mean_metrics(results, folder / "figures" / "figure-4.2")
         ranked, variants = rankings(results), results[0].variants
@@ -43,4 +45,4 @@ def draw_summary(scores: list[str], output: str) -> None:
             draw_critical_difference(ranking, variants, metric, len(results), stem)
         if ranked:
             (folder / "tables").mkdir()
-            write_csv(folder / "tables" / "ranks.csv", RANKS_HEADER, ranks_rows(ranked, variants))
+            write_csv(folder / "tables" / "ranks.csv", ranks_table(ranked, variants))

@@ -2,9 +2,9 @@ from pathlib import Path
 from typing import Any
 
 from cawnb.evaluate.claims import verdicts
-from cawnb.evaluate.results import DatasetResult
 from cawnb.report.methods_text import methods_paragraph
 from cawnb.report.page.render import render_page
+from cawnb.steps.records import read_record
 from cawnb.steps.seals import sealed_checksum
 from cawnb.storage import atomic, write_text
 
@@ -17,7 +17,7 @@ def write_page(
     provenance: dict[str, Any],
     output: str,
 ) -> None:
-    results = [DatasetResult.load(folder) for folder in scores]
+    results = list(map(read_record, scores))
     diagrams = sorted(Path(figures).glob("figures/critical-difference-*.png"), reverse=True)
     checksums = {
         f"SHA-256 of {dataset}": sealed_checksum(path) for dataset, path in sources.items()

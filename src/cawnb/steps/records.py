@@ -1,55 +1,42 @@
-"""The file of a batch of folds: the final model, what it was chosen from, and then each fold."""
+"""What one step hands to another, as pickles.
 
-import json
+They are never published, and are filed under the hash of the code that wrote them.
+"""
+
 import pickle
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-import numpy as np
-
-from cawnb.models.training import FoldFit
-from cawnb.saved.encoding import Plain
-
-# Below this, packing saves too little to be worth its time.
-LEAST_PACKED_BYTES = 100_000
+from cawnb.storage import atomic
 
 
-def write_record(file: IO[bytes], content: Any) -> None:
-    """The like bytes of all floats are put together, since only signs and exponents compress."""
-    data = pickle.dumps(content)
-    is_packed = len(data) >= LEAST_PACKED_BYTES
-    if is_packed:
-        floats = np.frombuffer(data + bytes(-len(data) % 8), np.uint8).reshape(-1, 8)
-        data = zlib.compress(floats.T.tobytes(), level=1)
-    pickle.dump((is_packed, data), file)
+def write_records(path: str | Path, records: Iterable[Any]) -> None:
+    """One after another, so that they never pile up in memory."""
+    with atomic(path) as partial, partial.open("wb") as file:
+        for record in records:
+            pickle.dump(record, file)
 
 
-def write_opening(file: IO[bytes], final: Plain | None, made: dict[Any, Any]) -> None:
-    write_record(file, json.dumps(final))
-    write_record(file, made)
-
-
-def _records(batch: str, skipped: int) -> Iterator[Any]:
-    with Path(batch).open("rb") as file:
-        for _ in range(skipped):
-            pickle.load(file)
+def read_records(path: str | Path) -> Iterator[Any]:
+    with Path(path).open("rb") as file:
         while file.peek(1):
-            is_packed, data = pickle.load(file)
-            if is_packed:
-                data = np.frombuffer(zlib.decompress(data), np.uint8).reshape(8, -1).T.tobytes()
-            yield pickle.loads(data)
+            yield pickle.load(file)
 
 
-def read_final(batch: str) -> Plain | None:
-    return json.loads(next(_records(batch, 0)))
+def read_record(path: str | Path) -> Any:
+    """The first, or the only one."""
+    with Path(path).open("rb") as file:
+        return pickle.load(file)
 
 
-def read_made(batch: str) -> dict[Any, Any]:
-    return next(_records(batch, 1))
+@dataclass(frozen=True)
+class StoredFolds:
+    """The folds in some outputs of `train_folds`, read anew on each pass."""
 
+    batches: list[str]
 
-def read_fits(batches: list[str]) -> Iterator[FoldFit]:
-    for batch in batches:
-        yield from _records(batch, 2)
+    def __iter__(self) -> Iterator[Any]:
+        for batch in self.batches:
+            yield from read_records(Path(batch, "folds"))

@@ -1,86 +1,53 @@
-"""Fit a batch of folds. No fold's result depends on which others are in its batch.
+"""Fit a batch of folds. A method's last batch also fits its final model, which saves a job."""
 
-A method's last batch also fits its final model, which saves a job for each dataset and method.
-"""
-
-import json
 import sys
 import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from cawnb.data.dataset import Dataset
-from cawnb.models.decision.fitting import TrainingSet
-from cawnb.models.finishing import fit_final
-from cawnb.models.folding import train_each
-from cawnb.models.methods import Variant
-from cawnb.models.training import Balance, aim_of, searched, train_fold
-from cawnb.prepare.seeds import derive_seed
-from cawnb.prepare.splits import Batch, Splits
-from cawnb.saved.encoding import Plain, encode
-from cawnb.steps.records import read_made, write_opening, write_record
+from cawnb.prepare.splits import Batch, Place
+from cawnb.steps.records import read_record, read_records, write_records
 from cawnb.storage import atomic
+from cawnb.study.trainer import FoldFit, Trainer
 
 SECONDS_BETWEEN_NEWS = 20
 
 
+def _announced(fits: Iterable[FoldFit], places: list[Place], method: Trainer) -> Iterator[FoldFit]:
+    last_news = time.monotonic()
+    for (repeat, fold), fit in zip(places, fits, strict=True):
+        yield fit
+        news = f"{method.dataset}, {method.variant.name}: finished repeat {repeat}, fold {fold}."
+        print(news)
+        if time.monotonic() - last_news > SECONDS_BETWEEN_NEWS:
+            print(news, file=sys.stderr, flush=True)
+            last_news = time.monotonic()
+
+
 def train_folds(
-    dataset: str,
-    folds: str,
-    prepared: str,
-    name: str,
-    variant: dict[str, Any],
-    grid: list[float],
-    headline: Balance,
-    seed: int,
-    batch: list[int],
-    output: str,
+    dataset: str, folds: str, prepared: str, trainer: dict[str, Any], batch: list[int], output: str
 ) -> None:
-    sample, splits, final = Dataset.load(dataset).sample, Splits.load(folds), None
-    method, share, last_news = Variant(**variant).on(sample), Batch(*batch), time.monotonic()
-    whole = TrainingSet(sample, derive_seed(seed, name, "final"))
-    if share.is_last and method.kind.family:
-        final = _final(method, whole, grid, headline)
-    places, preparation = splits.places(share), method.learner.preparation
-    with atomic(output) as partial, partial.open("wb") as file, Path(prepared).open() as lines:
-        write_opening(file, final, whole.made)
-        whole.made.clear()
-        restored = ([*map(preparation.restore, json.loads(line))] for line in lines)
-        fits = train_each(method, sample, splits, places, grid, headline, (seed, name), restored)
-        for (repeat, fold), fit in zip(places, fits, strict=True):
-            write_record(file, fit)
-            news = f"{name}, {method.name}: finished repeat {repeat}, fold {fold}."
-            print(news)
-            if time.monotonic() - last_news > SECONDS_BETWEEN_NEWS:
-                print(news, file=sys.stderr, flush=True)
-                last_news = time.monotonic()
-
-
-def _final(method: Variant, whole: TrainingSet, grid: list[float], headline: Balance) -> Plain:
-    aim = aim_of(method, grid, headline)
-    chosen, choices = searched(method, whole, aim)
-    final, remarks = fit_final(chosen.learner, whole, aim, calibrates=True)
-    if not final.model.converged[0]:
-        remarks.append("did not converge")
-    return {"model": encode(final), "remarks": choices + remarks, "settings": chosen.settings}
+    sample, splits = Dataset.load(dataset).sample, read_record(folds)
+    method, places = Trainer.restore(trainer, sample), splits.places(Batch(*batch))
+    with atomic(output) as folder:
+        fits = method.fit_folds(sample, splits, places, read_records(prepared))
+        write_records(folder / "folds", _announced(fits, places, method))
+        if Batch(*batch).is_last:
+            rows = method.all_rows(sample)
+            write_records(folder / "final", [method.fit_final(rows)])
+            # So that a `test` file needs no second tuning.
+            write_records(folder / "cache", [rows.made])
 
 
 def predict_test(
-    dataset: str,
-    test: str,
-    final: list[str],
-    name: str,
-    variant: dict[str, Any],
-    grid: list[float],
-    headline: Balance,
-    seed: int,
-    output: str,
+    dataset: str, test: str, final: list[str], trainer: dict[str, Any], output: str
 ) -> None:
-    """Predict the `test` file. `final` holds the batch with the final model, if there is one."""
-    whole = TrainingSet(Dataset.load(dataset).sample, derive_seed(seed, name, "final"))
+    """`final` holds the batch with the final model, if there is one."""
+    sample = Dataset.load(dataset).sample
+    method = Trainer.restore(trainer, sample)
+    rows = method.all_rows(sample)
     for batch in final:
-        whole.made = read_made(batch)
-    method, columns = Variant(**variant).on(whole.sample), Dataset.load(test).sample.columns
-    with atomic(output) as partial, partial.open("wb") as written:
-        write_opening(written, None, {})
-        write_record(written, train_fold(method, whole, columns, grid, headline))
+        rows.made = read_record(Path(batch, "cache"))
+    write_records(output, [method.fit_fold(rows, Dataset.load(test).sample.columns)])

@@ -52,6 +52,10 @@ class Cells:
     def is_text(self) -> bool:
         return pa.types.is_string(self.array.type)
 
+    @property
+    def is_temporal(self) -> bool:
+        return pa.types.is_temporal(self.array.type)
+
     def mistake(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.place(row)}, column {quoted(self.name)}: {problem}")
 
@@ -60,7 +64,7 @@ class Cells:
         array = self.array if not self.is_text else self.array.cast(pa.large_string())
         encoded = pc.dictionary_encode(array.combine_chunks(), null_encoding="encode")
         raw = encoded.dictionary.to_pylist()
-        texts = map(tidy, raw) if self.is_text else map(number_text, raw)
+        texts = (tidy(text or "") for text in raw) if self.is_text else map(cell_text, raw)
         positions: dict[str, int] = {}
         merged = np.array([positions.setdefault(text, len(positions)) for text in texts], np.int32)
         return Words(list(positions), merged[encoded.indices.to_numpy()])
@@ -84,5 +88,8 @@ class Cells:
         return Categories(ordered, [spelling[key] for key in ordered], lookup[words.codes], merged)
 
 
-def number_text(value: float | int | None) -> str:
-    return "" if value is None or value != value else repr(value + 0).removesuffix(".0")
+def cell_text(value: object) -> str:
+    """Of a number, a date or a boolean. A gap is empty."""
+    if value is None or value != value:
+        return ""
+    return repr(value + 0).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -5,6 +5,7 @@ from collections.abc import Set
 from datetime import UTC, datetime
 
 import numpy as np
+import pyarrow as pa
 
 from cawnb.data.columns.cells import Cells
 from cawnb.data.spelling import category_key, is_date
@@ -15,6 +16,8 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 def day_order(cells: Cells, marks: Set[str], usual: bool | None = None) -> bool | None:
     """Whether the day comes first, or None if no date depends on it. Doubt follows `usual`."""
+    if cells.is_temporal:
+        return None
     texts = [text for text in cells.words.texts if category_key(text) not in marks]
     pairs = [(m, t) for t in texts if (m := re.match(r"(\d\d?)([-/.]) ?(\d\d?)\2", t))]
     day_first = any(int(match[1]) > 12 for match, _ in pairs)
@@ -33,6 +36,10 @@ def day_order(cells: Cells, marks: Set[str], usual: bool | None = None) -> bool 
 
 
 def read_days(cells: Cells, marks: Set[str], day_first: bool | None) -> np.ndarray:
+    if cells.is_temporal:
+        # Microseconds reach the year 9999, which nanoseconds do not.
+        moments = cells.array.cast(pa.timestamp("us", "UTC"), safe=False)
+        return moments.cast(pa.int64()).to_numpy() / 86_400e6
     from dateutil import parser
 
     texts = [text for text in cells.words.texts if category_key(text) not in marks]

@@ -11,7 +11,7 @@ import pyarrow as pa
 from cawnb.data.columns.cells import Categories, Cells
 from cawnb.data.columns.codes import LISTS, lists_choices, loss_as_numbers
 from cawnb.data.columns.dates import day_order, read_days
-from cawnb.data.columns.numerals import Numbers, read_numbers, settle_numbers
+from cawnb.data.columns.numerals import Numbers, are_bare_numbers, read_numbers, settle_numbers
 from cawnb.data.options import ReadingOptions
 from cawnb.data.recipe import BLANK, Attribute, span_of
 from cawnb.data.sample import MISSING, Column
@@ -56,7 +56,7 @@ def number_marks(options: ReadingOptions) -> frozenset[str]:
 
 def word_marks(cells: Cells, options: ReadingOptions) -> frozenset[str]:
     """`NA` is North America or Namibia where the other values are such codes."""
-    if cells.declared == "nominal":
+    if cells.declared in ("nominal", "date"):
         return _adjusted({"", "?"}, options)
     texts = cells.words.texts
     others = (
@@ -94,15 +94,18 @@ def numbers_if_numeric(
     Where numbers would lose something, it gives the reason instead.
     """
     kind = wanted or cells.declared
-    if kind in ("nominal", "text"):
+    if kind in ("nominal", "text") or cells.is_temporal:
         return None
     numbers = read_numbers(cells, number_marks(options))
+    # Only marks such as `?` or `12%` explain why a frame would hold numbers as text.
+    if kind == "string" and (numbers.words or are_bare_numbers(cells)):
+        return None
     values = next(iter(numbers.readings.values()))
     count = np.count_nonzero(~np.isnan(values))
     if count and kind != "numeric" and (loss := loss_as_numbers(cells, numbers, options.decimal)):
         return loss
     if not numbers.words:
-        return numbers if count or kind else None
+        return numbers if count or kind == "numeric" else None
     if kind == "numeric":
         return None if _are_dates(numbers.words) else numbers
     if not count:
@@ -217,7 +220,11 @@ def type_words(
         reason += ", listed in `nominal`"
     if loss:
         reason += f", as typed: {loss}"
-    elif not wanted and not cells.declared and any(key.isdecimal() for key in found.keys):
+    elif (
+        not wanted
+        and cells.declared in (None, "string")
+        and any(key.isdecimal() for key in found.keys)
+    ):
         reason += ", numbers mixed with codes"
     if found.merged:
         variant, usual = found.merged[0]

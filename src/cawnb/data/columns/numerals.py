@@ -52,6 +52,10 @@ def _cast(array: pa.ChunkedArray) -> np.ndarray | None:
         return None
 
 
+def are_bare_numbers(cells: Cells) -> bool:
+    return _cast(cells.array) is not None
+
+
 def _without_gaps(array: pa.ChunkedArray, marks: Set[str]) -> pa.ChunkedArray:
     array = pc.ascii_trim_whitespace(array)
     return pc.if_else(pc.is_in(array, _spellings(frozenset(marks))), None, array)

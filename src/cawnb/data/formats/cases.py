@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from cawnb.data.columns.cells import number_text
+from cawnb.data.columns.cells import cell_text
 from cawnb.data.formats.header import MOST_COLUMNS_JUDGED, Judge, Record
 from cawnb.data.formats.table import Batch, Table, unnamed
 from cawnb.data.options import ReadingOptions
@@ -27,7 +27,7 @@ _TOTAL = re.compile(
 
 def _rows(batch: Batch, rows: slice) -> list[list[str]]:
     columns = (
-        [c if isinstance(c, str) else number_text(c) for c in a[rows].to_pylist()] for a in batch
+        [c if isinstance(c, str) else cell_text(c) for c in a[rows].to_pylist()] for a in batch
     )
     return list(map(list, zip(*columns, strict=True)))
 

@@ -57,9 +57,11 @@ def _table(path: Path, options: ReadingOptions) -> Table:
 
 
 @contextmanager
-def open_table(path: Path, options: ReadingOptions, shown_as: str | None = None) -> Iterator[Table]:
-    """Any mistake found while the table is open gets the file's name put before it."""
+def open_table(
+    source: Path | Table, options: ReadingOptions, shown_as: str | None = None
+) -> Iterator[Table]:
+    """Any mistake found while the table is open gets the source's name put before it."""
     try:
-        yield _table(path, options)
+        yield source if isinstance(source, Table) else _table(source, options)
     except InputError as error:
-        raise InputError(f"{shown_as or path}: {error}") from None
+        raise InputError(f"{shown_as or source}: {error}") from None

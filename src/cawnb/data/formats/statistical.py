@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 import pyreadstat
 
-from cawnb.data.columns.cells import number_text
+from cawnb.data.columns.cells import cell_text
 from cawnb.data.formats.header import renamed
 from cawnb.data.formats.parquet import plain_column
 from cawnb.data.formats.payload import Payload
@@ -46,7 +46,7 @@ def read_statistical(payload: Payload, options: ReadingOptions) -> Table:
         if labelled and set(values) - set(labels) <= {""}:
             array, declared[j] = pa.array([labels.get(c) for c in array.to_pylist()]), "nominal"
         elif labelled and array.type != pa.string():
-            shown = (f"{number_text(value)} is {quoted(labels[value])}" for value in labelled)
+            shown = (f"{cell_text(value)} is {quoted(labels[value])}" for value in labelled)
             warnings.append(
                 f"{quoted(name)} is read as numbers, as only some have labels: "
                 f"{listing(shown, 4)}. List any that mean no answer in `missing`."

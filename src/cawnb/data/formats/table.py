@@ -16,12 +16,12 @@ Batch = list[pa.Array]
 
 @dataclass
 class Table:
-    """A column holds text, or numbers where the format stores them as such.
+    """A column holds text, or numbers, dates or booleans where the source stores them as such.
 
     `place` names a data row as the user would find it, such as "line 12". `declared` holds the
-    columns that the file itself calls "nominal", "numeric", "text" or "unused". `batches` streams,
-    while `batches_at_once` may use more memory to be quicker. `notes` are routine; `warnings` are
-    not.
+    columns that the source itself calls "nominal", "numeric", "date", "text" or "unused"; a
+    frame's "string" may also be numbers that its maker could not parse. `batches` streams, while
+    `batches_at_once` may use more memory to be quicker. `notes` are routine; `warnings` are not.
     """
 
     names: list[str]

@@ -7,7 +7,7 @@ from typing import Any
 from cawnb.data.sample import Sample
 from cawnb.models.decision.goals import Goal
 from cawnb.models.decision.inner import FOLDS, InnerPredictions, inner_predictions
-from cawnb.models.learner import ClosedFormLearner, Learner, MixingLearner, fits_together
+from cawnb.models.learner import ClosedFormLearner, Learner, MixingLearner
 
 
 def key_of(learner: Learner, balances: Sequence[float], *more: Any) -> str:
@@ -50,13 +50,3 @@ class TrainingSet:
         self, learner: Learner, balances: Sequence[float], folds: int = FOLDS
     ) -> InnerPredictions | None:
         return inner_predictions(learner, self.sample, balances, self.seed, folds)
-
-
-def fit_together(learner: Learner, sets: Sequence[TrainingSet], balances: Sequence[float]) -> None:
-    """Make these fits ahead, where the learner is quicker with many sets at once."""
-    if fits_together(learner, max(len(rows.sample) for rows in sets)):
-        models = learner.fit_each(
-            [(rows.sample, rows.prepared(learner)) for rows in sets], balances
-        )
-        for rows, model in zip(sets, models, strict=True):
-            rows.made[key_of(learner, balances)] = model

@@ -4,6 +4,7 @@ import base64
 import math
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -62,10 +63,12 @@ def _with_titles(note: str, titles: dict[str, str]) -> str:
     return re.sub(named, lambda found: titles[found[1]], note)
 
 
-def _model_file(result: DatasetResult) -> str | None:
+def _model_file(result: DatasetResult, has_files: bool) -> str | None:
     saved = answer_of(result).saved
     if saved is None:
         return None
+    if not has_files:
+        return "best.json"
     path = model_path(result, saved)
     is_taken = any(name.casefold() == "best" for name in result.finals)
     return path if is_taken else f"{path.rpartition('/')[0]}/best.json"
@@ -105,7 +108,9 @@ def render_page(
     verdicts: list[Verdict],
     diagrams: list[Path],
     provenance: dict[str, Any],
+    has_files: bool = True,
 ) -> str:
+    """Without `has_files`, no models and tables lie beside the page."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -125,7 +130,7 @@ def render_page(
         with_titles=_with_titles,
     )
     environment.tests["twins"] = lambda title: " & " in title
-    environment.globals.update(frame=Frame, effect_panels=effect_panels)
+    environment.globals.update(has_files=has_files, frame=Frame, effect_panels=effect_panels)
     variants, names = results[0].variants, [result.name for result in results]
     scopes = {claim: PAPERS_SCOPE.get(claim) for claim in CLAIMS}
     return environment.get_template("report.html").render(
@@ -137,7 +142,7 @@ def render_page(
         checks={metric: METRICS[metric].title for metric in CALIBRATION_METRICS},
         curve_panels=curve_panels,
         moved=_moved,
-        model_file=_model_file,
+        model_file=partial(_model_file, has_files=has_files),
         answer_of=answer_of,
         subgroups_of=subgroups_of,
         warnings_of=warnings_of,

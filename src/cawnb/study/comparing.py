@@ -1,6 +1,7 @@
 """From every method's predictions on one dataset to its result."""
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,27 +14,72 @@ from cawnb.evaluate.baselines import baselines
 from cawnb.evaluate.comparisons import compare_methods
 from cawnb.evaluate.curves import CurveTally
 from cawnb.evaluate.evidence import gather_evidence
-from cawnb.evaluate.results import DatasetFacts, DatasetResult, Holdout, Setting, common_goal
-from cawnb.evaluate.scoring import MethodScores, headline_place, headline_row
+from cawnb.evaluate.periods import by_period
+from cawnb.evaluate.results import (
+    DatasetFacts,
+    DatasetResult,
+    FinalFacts,
+    Holdout,
+    Setting,
+    common_goal,
+)
+from cawnb.evaluate.scoring import (
+    MethodScores,
+    headline_place,
+    headline_row,
+    score_method,
+    settings_of,
+)
 from cawnb.evaluate.selection import optimism
 from cawnb.evaluate.subgroups import by_subgroup
 from cawnb.evaluate.summaries import cross_validated, on_new_rows
 from cawnb.models.decision.goals import Goal
-from cawnb.models.training import FoldFit
 from cawnb.prepare.splits import ForwardChaining, Splits
+from cawnb.study.design import StudyDesign
+from cawnb.study.trainer import FinalFit, FoldFit
 
 
-def evaluate(
-    name: str,
-    data: Dataset,
-    splits: Splits,
-    scores: list[MethodScores],
-    thresholds: list[float],
-    scoring: str | None,
+@dataclass(frozen=True)
+class Trained:
+    """One method's fits. `folds` may be read more than once. `holdout` predicts the test rows."""
+
+    folds: Iterable[FoldFit]
+    final: FinalFit | None
+    holdout: FoldFit | None
+
+
+def compare(
+    design: StudyDesign, data: Dataset, splits: Splits, trained: list[Trained], test: Dataset | None
+) -> DatasetResult:
+    """`trained` follows the design's variants."""
+    scores = [
+        score_method(variant, settings_of(design, variant), own.folds, data.sample, splits)
+        for variant, own in zip(design.variants, trained, strict=True)
+    ]
+    result = _cross_validated(design, data, splits, scores)
+    for scored, own in zip(scores, trained, strict=True):
+        name = scored.variant.name
+        if own.final:
+            result.finals[name] = FinalFacts.of(own.final.final)
+            result.notes.extend(f"The final {name} {remark}." for remark in own.final.remarks)
+        if data.sample.time is not None:
+            result.periods.extend(by_period(scored.settings, own.folds, data, splits, result.goal))
+        if test and own.holdout:
+            result.holdout[name] = _on_test_file(scored.settings, own.holdout, test, result)
+    if test:
+        overlap = _overlap_warnings(data.sample, test.sample)
+        result.notes.extend(f"In the test file: {note}" for note in test.description.notes)
+        result.notes.extend(overlap)
+        result.warnings.extend(overlap)
+    return result
+
+
+def _cross_validated(
+    design: StudyDesign, data: Dataset, splits: Splits, scores: list[MethodScores]
 ) -> DatasetResult:
     """What cross-validation alone says. The choice of a method depends on nothing else."""
-    sample, variants = data.sample, [method.variant for method in scores]
-    given = common_goal(variants, scoring)
+    sample, variants = data.sample, design.variants
+    given = common_goal(variants, design.scoring)
     goal, summaries, achieved, attained = given or Goal(), [], {}, {}
     for method in scores:
         found, variant = cross_validated(method, sample), method.variant
@@ -54,20 +100,21 @@ def evaluate(
         )
     tested = replace(sample, columns=()).take(~np.isnan(scores[0].rows.called))
     result = DatasetResult(
-        name,
+        design.name,
         DatasetFacts(
             attributes, data.missing_cells, positives, len(sample) - positives, directions
         ),
         data.description,
         variants,
-        thresholds,
+        design.thresholds,
         goal,
         *splits.shape,
         summaries=summaries,
+        by_fold={s.variant.name: s.of_each_fold() for s in scores},
         holdout={},
         periods=[],
         comparisons=compare_methods(scores, given),
-        evidence=gather_evidence(scores, thresholds),
+        evidence=gather_evidence(scores, design.thresholds),
         weights={s.variant.name: s.weights.tolist() for s in scores if s.weights.size},
         curves={s.variant.name: s.curves for s in scores},
         chosen={s.variant.name: s.chosen for s in scores},
@@ -86,7 +133,7 @@ def evaluate(
     return replace(result, optimism=optimism(result, rows, sample))
 
 
-def on_test_file(
+def _on_test_file(
     settings: list[Setting], fit: FoldFit, test: Dataset, result: DatasetResult
 ) -> Holdout:
     curves, row, sample = CurveTally(), headline_row(settings), test.sample
@@ -99,7 +146,7 @@ def on_test_file(
     )
 
 
-def overlap_warnings(train: Sample, test: Sample) -> list[str]:
+def _overlap_warnings(train: Sample, test: Sample) -> list[str]:
     columns = tuple(
         replace(first, values=np.concatenate([first.values, second.values]))
         for first, second in zip(train.columns, test.columns, strict=True)

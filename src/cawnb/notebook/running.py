@@ -1,0 +1,151 @@
+"""`cawnb.run`: the workflow's stages for one table, with nothing written between them."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from cawnb.config.classifiers import is_classifier
+from cawnb.config.one_table import config_of_one, dataset_name
+from cawnb.data.dataset import Dataset
+from cawnb.data.formats.frame import as_pandas, frame_table
+from cawnb.data.formats.header import renamed
+from cawnb.data.formats.table import Table, unnamed
+from cawnb.data.label import read_dataset, read_test
+from cawnb.data.options import ReadingOptions
+from cawnb.data.spelling import tidy
+from cawnb.errors import InputError
+from cawnb.notebook.study import Study
+from cawnb.prepare.splits import Splits, effort, outer_splits
+from cawnb.storage import file_checksum
+from cawnb.study.comparing import Trained, compare
+from cawnb.study.design import StudyDesign
+from cawnb.study.preparing import prepare_each
+
+_FOR_THE_WORKFLOW = ("output", "path", "url", "sha256", "download", "tutorial")
+
+
+def run(data: Any, target: str | int, **keys: Any) -> Study:
+    """Find out which method serves a table best, as `cawnb run` does. Nothing is written.
+
+    Parameters
+    ----------
+    data : DataFrame, str or Path
+        A pandas, polars or Arrow table, or any file that `cawnb run` reads.
+    target : str or int
+        The column to predict, by name or position.
+    **keys : dict
+        The keys of `cawnb run --set`, such as `positive`, `scoring`, `group`, `time` or `folds`.
+        `lambda` is `balance` here, and `test` may be a frame. `methods` may hold scikit-learn
+        classifiers, also as `{name: classifier}`. The folds are drawn from `seed` and the
+        dataset's name, so give a frame `name="loans"` to get the numbers of loans.csv.
+
+    Returns
+    -------
+    Study
+        The answer, the tables and the fitted models.
+
+    References
+    ----------
+    docs/configuration.md lists the keys.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> import cawnb
+    >>> frame = load_breast_cancer(as_frame=True).frame
+    >>> methods = ["cawnb-smooth", {"stump": DecisionTreeClassifier(max_depth=1)}]
+    >>> study = cawnb.run(frame, "target", methods=methods, repeats=1)
+    >>> study.answer["method"]
+    'cawnb-smooth'
+    """
+    later = keys.pop("test", None)
+    settings = _as_in_a_config(keys | {"target": target})
+    file = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
+    name = dataset_name(file) if file else str(settings.get("name", "data"))
+    config = config_of_one(name, str(file or name), settings)
+    (name,) = config.datasets
+    options = config.options_of(name)
+
+    source, shown_as = _source(data, "data", options)
+    dataset, test = read_dataset(source, options, shown_as), None
+    if later is not None:
+        source, shown_as = _source(later, "test", options)
+        test = read_test(source, options, dataset.description, shown_as)
+    folds, repeats = effort(dataset.sample, config.cv.folds, config.cv.repeats)
+    splits = outer_splits(dataset, name, config.seed, folds, repeats)
+    design = config.design_of(name).on(dataset.sample)
+    # One thread, as in a job, so that no result depends on the number of cores.
+    with threadpool_limits(1):
+        trained = list(_train(design, dataset, splits, test))
+        result = compare(design, dataset, splits, trained, test)
+    sha256 = file_checksum(file) if file else None
+    return Study(result, dataset, test, splits, trained, config.seed, sha256)
+
+
+def _train(
+    design: StudyDesign, data: Dataset, splits: Splits, test: Dataset | None
+) -> Iterator[Trained]:
+    sample, places, prepared = data.sample, splits.places(), {}
+    fits = len(design.variants) * (len(places) + 1)
+    with tqdm(total=fits, unit="fit", leave=False) as bar:
+        for variant in design.variants:
+            bar.set_description(variant.name)
+            trainer, preparation = design.trainer(variant), variant.learner.preparation
+            if preparation not in prepared:
+                prepared[preparation] = list(prepare_each(preparation, sample, splits, places))
+            folds = []
+            for fit in trainer.fit_folds(sample, splits, places, prepared[preparation]):
+                folds.append(fit)
+                bar.update()
+            rows = trainer.all_rows(sample)
+            final = trainer.fit_final(rows)
+            holdout = trainer.fit_fold(rows, test.sample.columns) if test else None
+            bar.update()
+            yield Trained(folds, final, holdout)
+
+
+def _as_in_a_config(keys: dict[str, Any]) -> dict[str, Any]:
+    settings = {}
+    for key, value in keys.items():
+        if key in _FOR_THE_WORKFLOW:
+            raise InputError(f"cawnb.run takes no `{key}`: it fetches and writes no files.")
+        is_numpy = isinstance(value, np.generic | np.ndarray | pd.Index | pd.Series)
+        settings["lambda" if key == "balance" else key] = value.tolist() if is_numpy else value
+    if settings.get("methods") is not None:
+        settings["methods"] = list(_method_entries(settings["methods"]))
+    return settings
+
+
+def _method_entries(methods: Any) -> Iterator[Any]:
+    """A config's entries, with one for each pair of a `{name: classifier}`."""
+    for entry in methods if isinstance(methods, list | tuple) else [methods]:
+        if not isinstance(entry, Mapping) or entry.keys() & {"method", "estimator"}:
+            yield entry
+            continue
+        for name, method in entry.items():
+            yield {"name": name, "estimator" if is_classifier(method) else "method": method}
+
+
+def _source(given: Any, key: str, options: ReadingOptions) -> tuple[Path | Table, str]:
+    """What to read, and what messages call it."""
+    if isinstance(given, str | os.PathLike):
+        return Path(given).expanduser(), str(given)
+    frame = as_pandas(given)
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"`{key}` must be a DataFrame or a path, not {type(given).__name__}.")
+    if 0 in frame.shape:
+        raise InputError(f"`{key}` is empty: its shape is {frame.shape}.")
+    # A file would hold 0.1, which single precision widens to 0.10000000149.
+    singles = [name for name, kind in frame.dtypes.items() if str(kind).lower() == "float32"]
+    frame = frame.astype(dict.fromkeys(singles, "string")).astype(dict.fromkeys(singles, float))
+    table = frame_table(frame)
+    names = [tidy(name) or unnamed(j) for j, name in enumerate(table.names)]
+    table.names = renamed(names, options, f"`{key}`")
+    return table, key

@@ -1,0 +1,118 @@
+"""The result tables, by the names of their files. docs/results.md describes the columns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+
+from cawnb.evaluate.claims import Verdict, verdicts
+from cawnb.evaluate.curves import Gain, NetBenefit
+from cawnb.evaluate.metrics import METRICS
+from cawnb.evaluate.ranks import Ranking
+from cawnb.evaluate.results import Attainment, Comparison, DatasetResult, Estimate, Period, Summary
+from cawnb.evaluate.subgroups import Subgroup
+from cawnb.models.methods import Variant
+from cawnb.report.answer import answer_row
+from cawnb.report.csv_tables import TidyTable
+
+Row = Sequence[Any]
+METHOD = ("dataset", "method")
+SETTING = (*METHOD, "lambda", "threshold")
+ESTIMATES = [f"{m}_{part}".removesuffix("_value") for m in METRICS for part in Estimate._fields]
+HEADERS: dict[str, Sequence[str]] = {
+    "answer": (
+        *METHOD,
+        "scoring",
+        "basis",
+        "score",
+        "low",
+        "high",
+        "baseline",
+        "baseline_score",
+        "model",
+    ),
+    "datasets": (
+        *("dataset", "rows", "attributes", "missing"),
+        *("positive", "positives", "negatives", "imbalance_ratio"),
+    ),
+    "columns": ("dataset", "column", "role", "reason"),
+    "summary": (*SETTING, "headline", *ESTIMATES),
+    "metrics": (*SETTING, "repeat", "fold", "tp", "fp", "fn", "tn", *METRICS),
+    "comparisons": ("dataset", *Comparison._fields),
+    "notes": ("dataset", "note"),
+    "operating-points": (*METHOD, *Attainment._fields),
+    "gains": (*METHOD, *Gain._fields),
+    "net-benefit": (*METHOD, *NetBenefit._fields),
+    "subgroups": (*METHOD, *Subgroup._fields),
+    "periods": ("dataset", *Period._fields),
+    "holdout": (*SETTING, "headline", *ESTIMATES),
+    "holdout-subgroups": (*METHOD, *Subgroup._fields),
+}
+KEPT_WHEN_EMPTY = ("comparisons", "notes")
+
+
+def _summary_row(summary: Summary) -> Row:
+    return [*summary.setting, *(number for name in METRICS for number in summary.metrics[name])]
+
+
+@dataclass(frozen=True)
+class _MetricsRows:
+    """They are many, so they are made as they are read."""
+
+    results: list[DatasetResult]
+
+    def __iter__(self) -> Iterator[Row]:
+        for result in self.results:
+            for method, values in result.by_fold.items():
+                for summary, own in zip(result.of(method), values, strict=True):
+                    for place in np.ndindex(result.repeats, result.folds):
+                        yield [result.name, *summary.setting[:3], *place, *own[place].tolist()]
+
+
+def _rows_of(result: DatasetResult) -> dict[str, Iterable[Row]]:
+    """One dataset's rows in each table, without its name."""
+    facts, told = result.facts, result.description
+    sizes = [facts.rows, len(facts.attributes), facts.missing]
+    classes = [" + ".join(told.positive), facts.positives, facts.negatives, facts.imbalance_ratio]
+    curves, holdouts = result.curves.items(), result.holdout.items()
+    return {
+        "answer": [answer_row(result)],
+        "datasets": [[*sizes, *classes]],
+        "columns": map(astuple, told.roles),
+        "summary": map(_summary_row, result.summaries),
+        "comparisons": result.comparisons,
+        "notes": ([note] for note in result.notes),
+        "operating-points": ([method, *own] for method, own in result.attained.items()),
+        "gains": ([method, *row] for method, own in curves for row in own.gains),
+        "net-benefit": ([method, *row] for method, own in curves for row in own.net_benefit),
+        "subgroups": ([method, *row] for method, own in result.subgroups.items() for row in own),
+        "periods": result.periods,
+        "holdout": (_summary_row(summary) for _, own in holdouts for summary in own.summaries),
+        "holdout-subgroups": ([method, *row] for method, own in holdouts for row in own.subgroups),
+    }
+
+
+def tidy_tables(results: list[DatasetResult]) -> dict[str, TidyTable]:
+    """Those that apply."""
+    rows: dict[str, list[Row]] = {name: [] for name in HEADERS}
+    for result in results:
+        for name, own in _rows_of(result).items():
+            rows[name] += ([result.name, *row] for row in own)
+    tables = {
+        name: TidyTable(HEADERS[name], found)
+        for name, found in rows.items()
+        if found or name in KEPT_WHEN_EMPTY
+    }
+    tables["metrics"] = TidyTable(HEADERS["metrics"], _MetricsRows(results))
+    tables["claims"] = TidyTable(Verdict._fields, verdicts(results))
+    return tables
+
+
+def ranks_table(rankings: dict[str, Ranking], variants: list[Variant]) -> TidyTable:
+    rows = [
+        [metric, variant.name, rank, ranking.p_value, ranking.critical_difference]
+        for metric, ranking in rankings.items()
+        for variant, rank in zip(variants, ranking.mean_ranks.tolist(), strict=True)
+    ]
+    return TidyTable(("metric", "method", "mean_rank", "p_value", "critical_difference"), rows)

@@ -1,0 +1,1 @@
+"""One dataset's comparison of methods: training, tuning, scoring and the answer."""

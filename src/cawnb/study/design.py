@@ -1,0 +1,34 @@
+"""What a study compares, and at which settings."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from cawnb.data.sample import Sample
+from cawnb.models.methods import Variant
+from cawnb.study.trainer import Balance, Trainer
+
+
+@dataclass(frozen=True)
+class StudyDesign:
+    """`grid` and `headline` are of λ. `scoring` is the dataset's goal, if anything is tuned."""
+
+    name: str
+    seed: int
+    variants: list[Variant]
+    grid: list[float]
+    headline: Balance
+    thresholds: list[float]
+    scoring: str | None
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Self:
+        return replace(cls(**stored), variants=[Variant(**each) for each in stored["variants"]])
+
+    def on(self, sample: Sample) -> Self:
+        return replace(self, variants=[variant.on(sample) for variant in self.variants])
+
+    def trainer(self, variant: Variant) -> Trainer:
+        """It holds only what the method uses, so that another grid retrains no rival."""
+        if variant.kind.has_lambda:
+            return Trainer(self.name, variant, self.grid, self.headline, self.seed)
+        return Trainer(self.name, variant, [], None, self.seed)

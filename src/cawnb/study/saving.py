@@ -1,0 +1,68 @@
+"""Each final model, with its labels, provenance and cross-validated metrics."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+
+from cawnb.data.dataset import Description
+from cawnb.data.directions import DIRECTIONS
+from cawnb.evaluate.results import DatasetResult
+from cawnb.models.methods import Variant
+from cawnb.saved.model_file import Label, SavedModel
+from cawnb.study.trainer import FinalFit
+
+MOST_LABELS_JOINED = 3
+
+
+def _labels(description: Description) -> tuple[Label, Label]:
+    """The user's own, typed as pandas would read them. Merged labels are joined."""
+    negative, positive = map(" + ".join, (description.negative, description.positive))
+    if len(description.negative) > MOST_LABELS_JOINED:
+        negative = f"not {positive}" if len(description.positive) == 1 else f"not ({positive})"
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", label) for label in (negative, positive)):
+        return int(negative), int(positive)
+    if {negative, positive} == {"True", "False"}:
+        return negative == "True", positive == "True"
+    return negative, positive
+
+
+def _parameters(variant: Variant, result: DatasetResult, positive: Label) -> dict[str, Any]:
+    balance = result.headline(variant.name).setting.balance
+    learner: Any = variant.learner
+    settings = {key: value for key, value in asdict(learner).items() if key != "without"}
+    declared = list(zip(result.facts.attributes, result.facts.directions, strict=True))
+    for key, sign in DIRECTIONS.items():
+        if variant.keeps_directions:
+            settings[key] = [name for name, direction in declared if direction == sign] or None
+    return settings | {
+        "balance": 1.0 if balance is None else balance,
+        "nominal": [a.name for a in result.description.recipe.attributes if not a.is_numeric],
+        "pos_label": positive,
+        "scoring": variant.settings.get("scoring", "f1" if variant.threshold == "auto" else None),
+        "calibrate": True,
+    }
+
+
+def saved_model(
+    result: DatasetResult, fit: FinalFit, seed: int, sha256: str | None, packages: dict[str, str]
+) -> SavedModel:
+    """`sha256` is that of the data's file, if there was one."""
+    told, method = result.description, fit.variant.name
+    provenance = {
+        "made_by": "workflow",
+        "dataset": result.name,
+        "data_sha256": sha256,
+        "rows": result.facts.rows,
+        "positives": result.facts.positives,
+        "positive_labels": told.positive,
+        "negative_labels": told.negative,
+        "method": method,
+        "seed": seed,
+        "folds": result.folds,
+        "repeats": result.repeats,
+        "packages": packages,
+    }
+    labels = _labels(told)
+    parameters = _parameters(fit.variant, result, labels[1])
+    metrics = {name: found._asdict() for name, found in result.headline(method).metrics.items()}
+    return SavedModel(fit.final, told.recipe, labels, parameters, provenance, metrics)
