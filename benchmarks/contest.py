@@ -18,7 +18,7 @@ from benchmarks.measuring import ROOT
 from cawnb.data.label import read_dataset
 from cawnb.data.options import ReadingOptions
 from cawnb.data.sample import Sample
-from cawnb.estimators.frames import type_columns
+from cawnb.estimators.columns import learn_columns
 from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.decision.goals import Goal
 from cawnb.models.decision.inner import InnerPredictions
@@ -59,7 +59,7 @@ def _sample(file: Path) -> Sample:
     if file.suffix == ".parquet":
         frame = pd.read_parquet(file)
         label = frame.pop("y").to_numpy(bool)
-        return Sample(type_columns(frame, None), label, np.ones(len(label)))
+        return Sample(learn_columns(frame, None)[0], label, np.ones(len(label)))
     data = read_dataset(file, ReadingOptions(-1))
     return data.sample.take(np.argsort(data.row))
 

@@ -15,7 +15,7 @@ from benchmarks.measuring import Row
 from benchmarks.synthetic import table
 from cawnb.config.one_table import METHODS as DEFAULTS
 from cawnb.data.sample import Column, Sample
-from cawnb.estimators.frames import type_columns
+from cawnb.estimators.columns import learn_columns
 from cawnb.models.decision.tuning import GRID
 from cawnb.models.methods import METHODS
 
@@ -29,7 +29,7 @@ def _many_categories() -> Sample:
     codes = random.integers(0, CATEGORIES, (2, len(label)))
     codes[1, label] //= 2
     more = tuple(Column("", own, tuple(map(str, range(CATEGORIES)))) for own in codes)
-    named = (replace(c, name=f"x{j}") for j, c in enumerate(type_columns(frame, None) + more))
+    named = (replace(c, name=f"x{j}") for j, c in enumerate(learn_columns(frame, None)[0] + more))
     return Sample(tuple(named), label, np.ones(len(label)))
 
 

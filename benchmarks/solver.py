@@ -22,7 +22,7 @@ def _samples() -> Iterator[tuple[str, Any]]:
     from cawnb.data.label import read_dataset
     from cawnb.data.options import ReadingOptions
     from cawnb.data.sample import Sample
-    from cawnb.estimators.frames import type_columns
+    from cawnb.estimators.columns import learn_columns
 
     for name, entry in load_config([ROOT / "config.yaml"]).datasets.items():
         options = ReadingOptions(**entry.reading)
@@ -33,7 +33,7 @@ def _samples() -> Iterator[tuple[str, Any]]:
             yield name, read_dataset(path, ReadingOptions(-1)).sample
     frame = table(200_000)
     label = frame.pop("y").to_numpy(bool)
-    yield "200,000 × 20", Sample(type_columns(frame, None), label, np.ones(len(label)))
+    yield "200,000 × 20", Sample(learn_columns(frame, None)[0], label, np.ones(len(label)))
 
 
 def _reached(objective: str, model: Any, train: Any) -> Any:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from cawnb.data.sample import Sample
-from cawnb.estimators.frames import type_columns
+from cawnb.estimators.columns import learn_columns
 
 ROOT = Path(__file__).resolve().parents[1]
 NAMES = ["breast-cancer", "haberman", "yeast", "hayes-roth"]
@@ -38,7 +38,7 @@ def load(name, folder=ROOT / "data" / "uci"):
 
 def as_sample(X, y, weight=None):
     weight = np.ones(len(y)) if weight is None else np.asarray(weight, float)
-    return Sample(type_columns(pd.DataFrame(X), None), np.asarray(y, bool), weight)
+    return Sample(learn_columns(pd.DataFrame(X), None)[0], np.asarray(y, bool), weight)
 
 
 def mixed_table(seed, rows=150):

@@ -11,7 +11,7 @@ from sklearn.metrics import f1_score
 
 from cawnb import CAWNBClassifier, SmoothCAWNBClassifier, load_model, plot_effects, save_model
 from cawnb.cli.main import main
-from cawnb.estimators.frames import retype_columns
+from cawnb.estimators.columns import columns_in_order
 from cawnb.saved.drift import Drift
 
 
@@ -50,7 +50,11 @@ def test_changed_column_is_named_by_check_and_by_predict(
 @pytest.mark.parametrize("rows", [200, 5000])
 def test_unchanged_samples_rarely_cry_drift(lending, rows):
     model = load_model(lending[0])
-    columns, random, cries = retype_columns(lending[1], model._recipe), np.random.default_rng(0), 0
+    (columns, _), random, cries = (
+        columns_in_order(lending[1], model._recipe),
+        np.random.default_rng(0),
+        0,
+    )
     for _ in range(200):
         drift, drawn = (
             Drift(model._final, list(lending[1])),

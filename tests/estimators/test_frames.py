@@ -24,14 +24,83 @@ from cawnb import (
 pytestmark = pytest.mark.filterwarnings("error::cawnb.DataWarning")
 
 
-@pytest.mark.parametrize("gap", [" ", "?"])
-def test_numbers_held_as_text_are_warned_of_and_stay_categories(gap):
+every = pytest.mark.parametrize(
+    "kind", [CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier, BoostedCAWNBClassifier]
+)
+
+
+@every
+def test_spellings_and_marks_of_a_gap_give_the_clean_frames_model(kind):
+    X, y = mixed_table(0, 300)
+    messy = pd.read_csv(io.StringIO(X.to_csv(index=False, na_rep="?")))
+    messy["site"] = messy.site.mask(messy.index % 3 == 0, messy.site.str.title() + " ")
+    assert {"South ", "south", "?"} <= set(messy.site) and "?" in set(messy["size"])
+    expected = kind().fit(X, y).predict_proba(X)
+    model = kind().fit(messy, y)
+    assert (model.predict_proba(messy) == expected).all()
+    assert (model.predict_proba(X) == expected).all()
+
+
+def test_declared_types_are_believed():
+    X, y = mixed_table(0, 300)
+    genes = pd.Categorical(np.where(y, "Aa", "AA"))
+    X = pd.DataFrame({"gene": genes, "zip": (X.age // 20).astype(int).astype(str), "one": 1.0})
+    model = LogisticClassifier(l2=1).fit(X.assign(one=X.one.mask(y)), y)
+    assert model.coef_.shape == (1, 2 + X.zip.nunique() + 1)
+    assert model.score(X, y) == 1
+
+
+def test_coefficients_follow_the_categories_sorted_as_text():
+    words = ["apple", "Zebra", "apple", "Zebra", "Zebra"]
+    model = LogisticClassifier(l2=1).fit(pd.DataFrame({"word": words}), [1, 0, 1, 0, 0])
+    assert model.coef_[0, 0] < 0 < model.coef_[0, 1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message", "is_numeric"),
+    [
+        ([f"C{n:04}" for n in range(150)], "unique ids", False),
+        (np.arange(150), "row numbers or ids", True),
+        (pd.date_range("2024-01-01", periods=150).strftime("%d %b %Y"), "dates", True),
+        (["01/02/2024", "03/04/2024"] * 75, "day or the month", False),
+        ([f"the customer called us {n} times" for n in range(150)], "free text", False),
+        ([f"{n % 40}.5" for n in range(150)], r"numbers as text.*pd\.to_numeric", False),
+        ([*(f"{n % 40}" for n in range(149)), "few"], "because of 'few'", False),
+        (["1,234", "2,345"] * 75, "thousands", False),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_doubtful_column_is_kept_with_a_warning(cells, message, is_numeric):
     X, y = mixed_table(0)
-    X = pd.read_csv(io.StringIO(X[["size", "colour"]].to_csv(index=False, na_rep=gap)))
-    with pytest.warns(DataWarning, match=r"'size' holds numbers as text.*pd\.to_numeric") as caught:
-        assert CAWNBClassifier().fit(X, y).cut_points_[0] is None
+    X["odd"] = cells
+    with pytest.warns(DataWarning, match=f"'odd' .*{message}") as caught:
+        model = CAWNBClassifier().fit(X, y)
     assert caught[0].filename == __file__
-    CAWNBClassifier(nominal=["size"]).fit(X, y)
+    assert (model.cut_points_[4] is not None) == is_numeric
+    assert len(model.predict(X)) == 150
+    CAWNBClassifier(nominal=["odd"]).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        LogisticClassifier(scoring="f1"),
+        LogisticClassifier("minibatch", epochs=100),
+        CAWNBClassifier(balance="auto", calibrate=True),
+        SmoothCAWNBClassifier(scoring="cost=5"),
+        BoostedCAWNBClassifier(),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("has_groups", [False, True])
+def test_order_of_the_rows_changes_nothing(model, has_groups):
+    X, y = mixed_table(0, 1200)
+    weight, group = 1 + np.arange(1200) % 2, np.arange(1200) // 3
+    found = []
+    for rows in (np.arange(1200), np.random.default_rng(0).permutation(1200)):
+        model.fit(X.iloc[rows], y[rows], weight[rows], group[rows] if has_groups else None)
+        found.append((model.threshold_, model.predict_proba(X).tolist()))
+    assert found[0] == found[1]
 
 
 @pytest.mark.parametrize("kind", [LogisticClassifier, BoostedCAWNBClassifier])
@@ -77,7 +146,7 @@ def test_column_that_says_nothing_at_predict_is_warned_of(change, message):
 def test_column_of_another_kind_at_predict_is_refused(change):
     X, y = mixed_table(0)
     X["day"] = pd.date_range("2020-01-01", periods=len(X))
-    with pytest.raises(ValueError, match=f"'{next(iter(change))}' held .* in training"):
+    with pytest.raises(ValueError, match=f"column '{next(iter(change))}'.*(held|is not a)"):
         CAWNBClassifier().fit(X, y).predict(X.assign(**change))
 
 

@@ -97,9 +97,7 @@ def test_saved_method_loads_and_a_clone_refits_to_the_same_model(variant, tmp_pa
     expected = loaded.predict_proba(X)
     assert (load_model(tmp_path / "again.json").predict_proba(X) == expected).all()
     refitted = clone(loaded).fit(X, table.defaulted)
-    # These two draw rows by seed, and the workflow derives its own.
-    tolerance = 0.05 if variant.method in ("logistic-minibatch", "cawnb-boosted") else 1e-4
-    assert np.abs(refitted.predict_proba(X) - expected).mean() < tolerance
+    assert np.abs(refitted.predict_proba(X) - expected).max() < 1e-4
     assert (refitted.threshold_ == 0.5) == (loaded.threshold_ == 0.5)
 
 

@@ -49,7 +49,7 @@ def test_lazy_imports_and_templates_are_counted():
     [
         ("estimators/classifiers.py", False),
         ("estimators/base.py", False),
-        ("estimators/frames.py", False),
+        ("estimators/columns.py", False),
         ("evaluate/metrics.py", False),
         ("report/page/report.html", False),
         ("storage.py", True),

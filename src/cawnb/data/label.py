@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from cawnb.data.columns.cautions import cautions
 from cawnb.data.columns.cells import Cells
-from cawnb.data.columns.kinds import type_columns
+from cawnb.data.columns.learning import learn_recipe
 from cawnb.data.columns.retype import Retyper, locate, options_like
 from cawnb.data.columns.study import read_amounts, read_memberships, read_times, read_weights
 from cawnb.data.columns.subgroups import read_subgroups
@@ -21,7 +21,6 @@ from cawnb.data.formats.table import Table, find_column
 from cawnb.data.guards import guards
 from cawnb.data.options import ReadingOptions
 from cawnb.data.ordering import in_order, order_by_values
-from cawnb.data.recipe import RULES, Recipe
 from cawnb.data.sample import Sample
 from cawnb.errors import InputError, counted, listing, quoted
 
@@ -122,7 +121,7 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
     others = {j: rows.pop(j) for j in list(rows.arrays) if j not in roles}
     wanted = dict.fromkeys(others, "nominal") if options.nominal == "all" else {}
     wanted |= {j: key for j, key in assigned.items() if j in others}
-    typed, decimal = type_columns(others, wanted, rows.total, table.separator, options)
+    typed, recipe = learn_recipe(table, others, wanted, rows.total, options)
     for j, outcome in typed.items():
         kind = "numeric" if outcome.column and outcome.column.categories is None else "nominal"
         roles[j] = kind if outcome.column else "dropped", outcome.reason
@@ -144,6 +143,7 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
     sample = Sample(columns, label, weight, memberships.get("group"), time, amount)
     if dropped:
         notes.append(f"Dropped {listing(dropped)}.")
+    notes += [outcome.doubt for outcome in typed.values() if outcome.doubt]
     dates = [quoted(table.names[j]) for j, outcome in typed.items() if outcome.could_be_time]
     if dates and not special.keys() & {"time", "fold"}:
         notes.append(
@@ -157,7 +157,6 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
         order = pool.submit(order_by_values, sample, fold, subgroups)
         warnings = list(guards(sample, fold, kept))
         notes += [*table.warnings, *cautions(sample), *warnings]
-    attributes = [outcome.attribute for outcome in typed.values() if outcome.attribute]
     target = table.names[special["target"]]
     description = Description(
         classes.positive,
@@ -165,16 +164,7 @@ def _label(table: Table, options: ReadingOptions) -> Dataset:
         [ColumnRole(table.names[j], *roles[j]) for j in sorted(roles)],
         table.notes,
         notes,
-        Recipe(
-            attributes,
-            table.names,
-            target,
-            table.separator,
-            decimal,
-            options.match_case,
-            options.encoding,
-            RULES,
-        ),
+        replace(recipe, target=target),
         warnings,
         time_is_date,
         amount_name if options.amount else None,
@@ -215,7 +205,7 @@ def read_test(
             for j in locate(table, recipe, [name])
         )
         arrays = [rows.pop(j).array for j in positions]
-        retyper = Retyper(recipe, table.separator, options)
+        retyper = Retyper(recipe, table, options)
         columns = retyper.read(arrays, rows.place)
     notes += [*table.warnings, *retyper.warnings()]
     description = replace(trained, reading=table.notes, notes=notes)

@@ -58,6 +58,8 @@ class ReadingOptions:
     not_missing: list[str] = field(default_factory=list)
     match_case: bool = False
     limits: Limits = Limits()
+    # For an estimator, whose user chose the columns: warn of a useless one, and drop none.
+    keeps_columns: bool = False
     # Names that a header is expected to hold, which settles whether there is one.
     known_names: list[str] = field(default_factory=list)
     # The encoding that training was told, for a file that is not UTF-8.

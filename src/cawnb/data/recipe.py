@@ -10,7 +10,7 @@ import numpy as np
 from cawnb.data.sample import MISSING, UNSEEN
 from cawnb.data.spelling import LOOKALIKES, category_key, plain_forms
 
-RULES = 2
+RULES = 3
 BLANK = "(blank)"
 _TRUTH = {"true": "1", "false": "0"}
 
@@ -79,7 +79,7 @@ class Recipe:
     """`columns` names every column of the training file, which places those of a headerless one.
 
     An estimator's recipe has no `target`, and no `columns` if it was fitted without names.
-    Under the `rules` of version 1, files are still read as they were then.
+    Under earlier `rules`, later rows are still read as they were then: see columns/retype.py.
     """
 
     attributes: list[Attribute]

@@ -16,11 +16,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cawnb.data.directions import DIRECTIONS, with_directions
 from cawnb.data.formats.frame import as_pandas
+from cawnb.data.ordering import order_by_values
 from cawnb.data.recipe import Recipe
 from cawnb.data.sample import Columns, Sample
 from cawnb.errors import DataWarning, InputError, listing
-from cawnb.estimators.doubts import numbers_as_text, without_evidence
-from cawnb.estimators.frames import positions, recipe_of, retype_columns, type_columns
+from cawnb.estimators.columns import columns_by_name, columns_in_order, learn_columns, positions
 from cawnb.estimators.rows import checked_amounts, checked_groups, checked_weights, rarer_class
 from cawnb.models.decision.fitting import TrainingSet
 from cawnb.models.decision.goals import Goal, threshold_rule
@@ -28,6 +28,7 @@ from cawnb.models.decision.tuning import GRID, Aim
 from cawnb.models.final import FinalModel
 from cawnb.models.finishing import fit_final
 from cawnb.models.learner import Learner
+from cawnb.prepare.seeds import seed_from
 from cawnb.saved.encoding import decode, encode
 from cawnb.solvers.losses import sigmoid
 
@@ -64,7 +65,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
-            Numbers, dates, text, categories or booleans, with gaps where there are any.
+            Numbers, dates, text, categories or booleans, with gaps where there are any. Text is
+            read as in a file, but no column is dropped. The order of the rows does not matter.
         y : array-like of shape (n_samples,)
             Two distinct labels.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -95,7 +97,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         goal = goal.sized(sample.weight.sum())
         if goal.column:
             sample = replace(sample, amount=checked_amounts(goal.column, sample))
-        seed = int(check_random_state(self.random_state).randint(2**31))
+        sample = sample.take(order_by_values(sample, None, ()))
+        seed = seed_from(check_random_state(self.random_state))
         grid = GRID if self.balance == "auto" else (float(self.balance),)
         rule = threshold_rule(self.scoring, self.balance == "auto")
         rows, aim = TrainingSet(sample, seed), Aim(grid, goal, rule)
@@ -256,14 +259,13 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
     def _columns(self, X: Any) -> Columns:
         check_is_fitted(self, "converged_")
         if self._recipe.target is None:
-            columns = retype_columns(self._frame(as_pandas(X), reset=False), self._recipe)
-            for doubt in without_evidence(columns, self._recipe):
-                warnings.warn(doubt, DataWarning, stacklevel=4)
-            return columns
-        # The workflow made this model, so a frame is read by the rules for files.
-        from cawnb.estimators.frame_as_file import read_frame
-
-        return read_frame(X, self._recipe)
+            frame = self._frame(as_pandas(X), reset=False)
+            columns, doubts = columns_in_order(frame, self._recipe)
+        else:
+            columns, doubts = columns_by_name(X, self._recipe)
+        for doubt in doubts:
+            warnings.warn(doubt, DataWarning, stacklevel=4)
+        return columns
 
     def _sample(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> tuple[Sample, Recipe]:
         if y is None:
@@ -279,9 +281,9 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             group = None if group is None else group[weight > 0]
             frame, y, weight = frame.iloc[weight > 0], y[weight > 0], weight[weight > 0]
         self._settle_classes(y, weight)
-        columns = type_columns(frame, self.nominal)
+        columns, recipe, doubts = learn_columns(frame, self.nominal)
         names = [column.name for column in columns]
-        for doubt in numbers_as_text(frame, columns, positions("nominal", self.nominal, names)):
+        for doubt in doubts:
             warnings.warn(doubt, DataWarning, stacklevel=4)
         directed = (
             (key, names[j])
@@ -289,7 +291,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             for j in positions(key, getattr(self, key, None), names)
         )
         columns = with_directions(columns, directed)
-        recipe = recipe_of(frame, columns, has_names=hasattr(self, "feature_names_in_"))
+        if not hasattr(self, "feature_names_in_"):
+            recipe = replace(recipe, columns=[])
         return Sample(columns, y == self.pos_label_, weight, group), recipe
 
     def _settle_classes(self, y: np.ndarray, weight: np.ndarray) -> None:

@@ -44,7 +44,7 @@ class CAWNBClassifier(BinaryEstimator):
     l2 : float, default=0.0
         Adds l2·‖W - 1‖² to the summed objective, which pulls towards naive Bayes.
     nominal : "all" or list of str or int, default=None
-        Numeric columns to treat as categories. Text, category and boolean columns always are.
+        Columns to treat as categories. Words, category and boolean columns always are.
     missing_as_category : bool, default=False
         Treat a missing value as a value of its own.
     pos_label : int, str or bool, default=None
@@ -213,7 +213,7 @@ class LogisticClassifier(BinaryEstimator):
     epochs : int, default=1000
         Its passes over the rows.
     nominal : "all" or list of str or int, default=None
-        Numeric columns to treat as categories. Text, category and boolean columns always are.
+        Columns to treat as categories. Words, category and boolean columns always are.
     missing_as_category : bool, default=False
         Treat a missing value as a value of its own.
     pos_label : int, str or bool, default=None
@@ -337,7 +337,11 @@ class LogisticClassifier(BinaryEstimator):
     def _expose(self, model: LogisticModel) -> None:
         theta = model.theta[0] * self._direction
         coefficients, intercept, start = theta[:-1].copy(), theta[-1], 0
-        for scale in model.scaler.scales:
+        for scale, attribute in zip(model.scaler.scales, self._recipe.attributes, strict=True):
+            if not isinstance(scale, NumericScale):
+                names = ["" if code < 0 else attribute.spellings[code] for code in scale.seen]
+                order = np.argsort(np.array(names, object), stable=True)
+                coefficients[start : start + scale.width] = theta[start + order]
             if isinstance(scale, NumericScale):
                 powers = slice(start, start + len(scale.powers))
                 slopes = theta[powers] / scale.spread

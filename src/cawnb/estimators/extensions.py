@@ -28,7 +28,7 @@ class SmoothCAWNBClassifier(BinaryEstimator):
     decreasing : list of str or int, default=None
         Likewise, in which it may only fall.
     nominal : "all" or list of str or int, default=None
-        Numeric columns to treat as categories. Text, category and boolean columns always are.
+        Columns to treat as categories. Words, category and boolean columns always are.
     missing_as_category : bool, default=False
         Treat a missing value as a value of its own.
     pos_label : int, str or bool, default=None
@@ -138,7 +138,7 @@ class BoostedCAWNBClassifier(BinaryEstimator):
     decreasing : list of str or int, default=None
         Likewise, in which it may only fall.
     nominal : "all" or list of str or int, default=None
-        Numeric columns to treat as categories. Text, category and boolean columns always are.
+        Columns to treat as categories. Words, category and boolean columns always are.
     missing_as_category : bool, default=True
         Treat a missing value as a value of its own. The tables learn from gaps either way.
     pos_label : int, str or bool, default=None

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cawnb.data.sample import Sample
 from cawnb.errors import DataWarning, InputError
-from cawnb.estimators.frames import positions
+from cawnb.estimators.columns import positions
 
 
 def rarer_class(is_second: np.ndarray, weight: np.ndarray) -> int:
@@ -36,10 +36,11 @@ def checked_amounts(name: str, sample: Sample) -> np.ndarray:
 def checked_groups(groups: Any, rows: int) -> np.ndarray | None:
     if groups is None:
         return None
-    codes = pd.factorize(np.asarray(groups).ravel())[0]
-    if codes.shape != (rows,) or codes.min() < 0:
+    values = np.asarray(groups).ravel()
+    if values.shape != (rows,) or pd.isna(values).any():
         raise InputError(f"groups must give each of the {rows} rows a value that is not missing.")
-    return codes
+    # Numbered as a file's are, and not by the order of the rows.
+    return pd.factorize(values.astype(str), sort=True)[0]
 
 
 def checked_weights(sample_weight: Any, rows: int) -> np.ndarray:

@@ -147,5 +147,5 @@ def _source(given: Any, key: str, options: ReadingOptions) -> tuple[Path | Table
     frame = frame.astype(dict.fromkeys(singles, "string")).astype(dict.fromkeys(singles, float))
     table = frame_table(frame)
     names = [tidy(name) or unnamed(j) for j, name in enumerate(table.names)]
-    table.names = renamed(names, options, f"`{key}`")
+    table.names, table.has_names = renamed(names, options, f"`{key}`"), True
     return table, key

@@ -85,7 +85,7 @@ class Predictor:
         self.ids = {
             present[j]: j for j in (find_column(name, present, "--id") for name in wanted.ids)
         }
-        self.retyper = Retyper(saved.recipe, table.separator, options)
+        self.retyper = Retyper(saved.recipe, table, options)
         self.called: Counter[bool] = Counter()
         self.drift = Drift(saved.final, self._names)
 

@@ -9,7 +9,7 @@ from cawnb.data.directions import DIRECTIONS
 from cawnb.evaluate.results import DatasetResult
 from cawnb.models.methods import Variant
 from cawnb.saved.model_file import Label, SavedModel
-from cawnb.study.trainer import FinalFit
+from cawnb.study.trainer import FinalFit, final_random_state
 
 MOST_LABELS_JOINED = 3
 
@@ -64,5 +64,6 @@ def saved_model(
     }
     labels = _labels(told)
     parameters = _parameters(fit.variant, result, labels[1])
+    parameters["random_state"] = final_random_state(seed, result.name)
     metrics = {name: found._asdict() for name, found in result.headline(method).metrics.items()}
     return SavedModel(fit.final, told.recipe, labels, parameters, provenance, metrics)

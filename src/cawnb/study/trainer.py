@@ -15,13 +15,17 @@ from cawnb.models.final import FinalModel
 from cawnb.models.finishing import fit_final
 from cawnb.models.methods import Variant
 from cawnb.prepare.blocks import Blocks
-from cawnb.prepare.seeds import derive_seed
+from cawnb.prepare.seeds import derive_seed, seed_from
 from cawnb.prepare.splits import Place, Splits
 from cawnb.solvers.losses import sigmoid
 from cawnb.study.preparing import PreparedFold
 
 # A λ, "auto" for the one that each fold chooses, or None for a method without one.
 Balance = float | str | None
+
+
+def final_random_state(seed: int, dataset: str) -> int:
+    return derive_seed(seed, dataset, "final")
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,9 @@ class Trainer:
         return Aim(candidates, self.variant.goal, self.variant.threshold_rule)
 
     def all_rows(self, sample: Sample) -> TrainingSet:
-        return TrainingSet(sample, derive_seed(self.seed, self.dataset, "final"))
+        """Seeded as an estimator would be, so that a clone of the final model refits to it."""
+        random_state = np.random.RandomState(final_random_state(self.seed, self.dataset))
+        return TrainingSet(sample, seed_from(random_state))
 
     def fit_folds(
         self,

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence, Set
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 
-from cawnb.data.columns.cells import Categories, Cells
-from cawnb.data.columns.codes import LISTS, lists_choices, loss_as_numbers
+from cawnb.data.columns.cells import Categories, Cells, cell_text
+from cawnb.data.columns.codes import loss_as_numbers
 from cawnb.data.columns.dates import day_order, read_days
-from cawnb.data.columns.numerals import Numbers, are_bare_numbers, read_numbers, settle_numbers
+from cawnb.data.columns.numerals import Numbers, are_bare_numbers, read_numbers
 from cawnb.data.options import ReadingOptions
 from cawnb.data.recipe import BLANK, Attribute, span_of
 from cawnb.data.sample import MISSING, Column
@@ -21,11 +19,12 @@ from cawnb.data.spelling import (
     MISSING_MARKS,
     category_key,
     is_date,
+    parse_number,
     tidy,
 )
-from cawnb.errors import counted, quoted
+from cawnb.errors import counted, listing, quoted
 
-FEWEST_FOR_IDS = 10
+FEWEST_FOR_IDS = MANY_NUMBERS = 10
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|index|key|uuid|row|编号|序号)$|^id[\W_]|^unnamed\b|^(no|nr)\.?$|^#$)"
     r"|[a-z](Id|ID)$|(?i:^(row|record|case|serial|account|patient)[\W_]?(no\.?|num|number)$)"
@@ -34,13 +33,14 @@ _ID_NAME = re.compile(
 
 @dataclass(frozen=True)
 class Typed:
-    """`column` and `attribute` are None for a column that is dropped."""
+    """`column` and `attribute` are None for a column that is dropped. `doubt` is a warning."""
 
     reason: str
     column: Column | None = None
     attribute: Attribute | None = None
     # Dates that were dropped, but could order every row.
     could_be_time: bool = False
+    doubt: str | None = None
 
 
 def _adjusted(marks: Set[str], options: ReadingOptions) -> frozenset[str]:
@@ -146,6 +146,22 @@ def _gaps(count: int) -> str:
     return f"; {count:,} missing" if count else ""
 
 
+def _kept_anyway(cells: Cells, what: str, used_as: str) -> str:
+    return (
+        f"Column {quoted(cells.name)} looks like {what}, and is used as {used_as}. Leave it out, "
+        "unless it says something about new rows."
+    )
+
+
+def _are_row_numbers(name: str, known: np.ndarray, has_gaps: bool, file_rows: int) -> bool:
+    if len(known) < FEWEST_FOR_IDS or (known[:99] % 1).any() or (known % 1).any():
+        return False
+    is_named = looks_like_an_id(name)
+    counts_rows = known.max() < known.min() + file_rows and not has_gaps
+    distinct = len(np.unique(known)) if is_named or counts_rows else 0
+    return distinct == len(known) or (is_named and distinct > 0.9 * len(known))
+
+
 def type_numbers(
     cells: Cells,
     numbers: Numbers,
@@ -154,24 +170,20 @@ def type_numbers(
     file_rows: int,
     options: ReadingOptions,
 ) -> Typed:
-    marks, absent = number_marks(options), np.isnan(values)
+    marks, absent, doubt = number_marks(options), np.isnan(values), None
     known = values[~absent] if absent.any() else values
-    if not is_forced:
+    if not (is_forced or options.keeps_columns):
         if not len(known):
             return Typed("empty")
         if known.min() == known.max():
-            value = repr(float(known[0])).removesuffix(".0")
+            value = cell_text(float(known[0]))
             return (
                 _flag(cells, value, absent, marks, options) if absent.any() else Typed("constant")
             )
-        if len(known) >= FEWEST_FOR_IDS and not any(
-            (part % 1).any() for part in (known[:99], known)
-        ):
-            named = _ID_NAME.search(cells.name)
-            counts_rows = known.max() < known.min() + file_rows and not absent.any()
-            distinct = len(np.unique(known)) if named or counts_rows else 0
-            if distinct == len(known) or (named and distinct > 0.9 * len(known)):
-                return Typed("row numbers or ids; list it in `numeric` to keep it")
+    if not is_forced and _are_row_numbers(cells.name, known, bool(absent.any()), file_rows):
+        if not options.keeps_columns:
+            return Typed("row numbers or ids; list it in `numeric` to keep it")
+        doubt = _kept_anyway(cells, "row numbers or ids", "numbers")
     reason = "listed in `numeric`" if is_forced else "numbers"
     if numbers.proven_mark == ",":
         reason += ", with a decimal comma"
@@ -180,40 +192,79 @@ def type_numbers(
     attribute = Attribute(
         cells.name, "numeric", sorted(marks), unit=numbers.unit, span=span_of(values)
     )
-    return Typed(reason + _gaps(absent.sum()), Column(cells.name, values), attribute)
+    return Typed(reason + _gaps(absent.sum()), Column(cells.name, values), attribute, doubt=doubt)
+
+
+def type_dates(cells: Cells, options: ReadingOptions) -> Typed:
+    marks = word_marks(cells, options)
+    day_first = day_order(cells, marks)
+    days = Column(cells.name, read_days(cells, marks, day_first))
+    attribute = Attribute(
+        cells.name, "date", sorted(marks), day_first=day_first, span=span_of(days.values)
+    )
+    return Typed("dates, as days since 1970", days, attribute)
+
+
+def _useless_as_categories(found: Categories) -> str | None:
+    """What the words are, if new rows would not share them."""
+    count, known = len(found.keys), np.count_nonzero(found.codes != MISSING)
+    if count > 1 and _are_dates(found.spellings):
+        return "dates"
+    sample = found.spellings[:: count // 200 + 1]
+    is_prose = sum(text.count(" ") + len(text) / 20 for text in sample) > 4 * len(sample)
+    if known >= FEWEST_FOR_IDS and count > (0.5 if is_prose else 0.9) * known:
+        return "free text" if is_prose else "unique ids"
+    return None
+
+
+def _numbers_as_text(cells: Cells, found: Categories) -> str | None:
+    probes = found.spellings[:: len(found.keys) // 500 + 1]
+    words = [text for text in probes if not parse_number(text)]
+    numbers = len(probes) - len(words)
+    if not (numbers > 2 * len(words) and (numbers > MANY_NUMBERS or words)):
+        return None
+    cause = f", because of {listing(map(quoted, words), 3)}" if words else ""
+    return (
+        f"Column {quoted(cells.name)} holds numbers as text{cause}, so it counts as "
+        f"{len(found.keys):,} categories. Convert it with "
+        'pd.to_numeric(…, errors="coerce"), or list it in `nominal`.'
+    )
 
 
 def type_words(
     cells: Cells, wanted: str | None, options: ReadingOptions, loss: str | None = None
 ) -> Typed:
     """`loss` says why a column of digits is not read as numbers."""
-    marks = word_marks(cells, options)
-    if wanted == "numeric":
-        day_first = day_order(cells, marks)
-        days = Column(cells.name, read_days(cells, marks, day_first))
-        attribute = Attribute(
-            cells.name, "date", sorted(marks), day_first=day_first, span=span_of(days.values)
-        )
-        return Typed("dates, as days since 1970", days, attribute)
+    if wanted == "numeric" or (cells.is_temporal and options.keeps_columns and not wanted):
+        return type_dates(cells, options)
     found = categories_of(cells, options)
     absent, count = found.codes == MISSING, len(found.keys)
-    known = len(cells) - int(absent.sum())
     if count == 1 and absent.any():
-        return _flag(cells, found.spellings[0], absent, marks, options)
-    if not wanted:
-        if count < 2:
-            return Typed("constant" if count else "empty")
-        if _are_dates(found.spellings):
-            spans = (
-                not absent.any() and count > 2 and not re.search(r"(?i)birth|born|dob", cells.name)
-            )
-            reason = "dates; list it in `numeric` to use it as a number of days"
-            return Typed(reason, could_be_time=spans)
-        sample = found.spellings[:: count // 200 + 1]
-        is_prose = sum(text.count(" ") + len(text) / 20 for text in sample) > 4 * len(sample)
-        if known >= FEWEST_FOR_IDS and count > (0.5 if is_prose else 0.9) * known:
-            what, keys = "free text" if is_prose else "unique ids", "`numeric` or " * bool(loss)
-            return Typed(f"{what}; list it in {keys}`nominal` to keep it")
+        return _flag(cells, found.spellings[0], absent, word_marks(cells, options), options)
+    if wanted:
+        return _as_categories(cells, found, wanted, options, loss)
+    useless = _useless_as_categories(found)
+    doubt = _numbers_as_text(cells, found) if cells.declared == "string" and not loss else None
+    if options.keeps_columns:
+        if useless == "dates" and cells.declared != "nominal":
+            return replace(type_dates(cells, options), doubt=_kept_anyway(cells, useless, "days"))
+        doubt = doubt or (useless and _kept_anyway(cells, useless, "categories"))
+    elif count < 2:
+        return Typed("constant" if count else "empty")
+    elif useless == "dates":
+        is_birth = re.search(r"(?i)birth|born|dob", cells.name)
+        reason = "dates; list it in `numeric` to use it as a number of days"
+        return Typed(reason, could_be_time=count > 2 and not (absent.any() or is_birth))
+    elif useless:
+        keys = "`numeric` or " if loss or doubt else ""
+        return Typed(f"{useless}; list it in {keys}`nominal` to keep it", doubt=doubt)
+    return replace(_as_categories(cells, found, wanted, options, loss), doubt=doubt)
+
+
+def _as_categories(
+    cells: Cells, found: Categories, wanted: str | None, options: ReadingOptions, loss: str | None
+) -> Typed:
+    count, marks = len(found.keys), word_marks(cells, options)
     options.limits.enforce("categories", count, f"column {quoted(cells.name)}")
     reason = f"{count:,} categor{'y' if count == 1 else 'ies'}"
     if wanted:
@@ -233,49 +284,9 @@ def type_words(
     for key, spelling in zip(found.keys, found.spellings, strict=True):
         if key in ("na", "nan", "nat"):
             reason += f"; {quoted(spelling)} is a category"
-    reason += _gaps(len(cells) - known)
+    reason += _gaps(int((found.codes == MISSING).sum()))
     attribute = Attribute(cells.name, "nominal", sorted(marks), found.keys, found.spellings)
     return Typed(reason, Column(cells.name, found.codes, tuple(found.spellings)), attribute)
-
-
-def type_columns(
-    columns: dict[int, Cells],
-    wanted: dict[int, str],
-    file_rows: int,
-    separator: str | None,
-    options: ReadingOptions,
-) -> tuple[dict[int, Typed], str | None]:
-    """Type each column, and say which decimal mark the file uses. Empties `columns` as it goes."""
-    typed, doubtful, proven = {}, {}, set()
-
-    def settle(j: int, cells: Cells, numbers: Numbers, decimal: str | None) -> None:
-        values = settle_numbers(cells, numbers, decimal, separator)
-        typed[j] = type_numbers(cells, numbers, values, j in wanted, file_rows, options)
-
-    def examine(j: int) -> None:
-        cells = columns.pop(j)
-        numbers = numbers_if_numeric(cells, wanted.get(j), options)
-        if not isinstance(numbers, Numbers):
-            typed[j] = type_words(cells, wanted.get(j), options, numbers)
-        elif numbers.doubtful or (j not in wanted and lists_choices(cells, numbers, True)):
-            doubtful[j] = cells, numbers
-        else:
-            proven.add(numbers.proven_mark)
-            settle(j, cells, numbers, None)
-
-    # Arrow and NumPy release the interpreter's lock, which pays on long columns.
-    with ThreadPoolExecutor(pa.cpu_count() if file_rows > 50_000 else 1) as pool:
-        list(pool.map(examine, list(columns)))
-    proven.discard(None)
-    for j, (cells, numbers) in list(doubtful.items()):
-        if not numbers.doubtful and proven == {"."} and options.decimal != ",":
-            typed[j] = type_words(cells, None, options, LISTS)
-            del doubtful[j]
-    proven.update(numbers.proven_mark for _, numbers in doubtful.values() if numbers.proven_mark)
-    decimal = options.decimal or (proven.pop() if len(proven) == 1 else None)
-    for j, (cells, numbers) in sorted(doubtful.items()):
-        settle(j, cells, numbers, decimal)
-    return dict(sorted(typed.items())), decimal
 
 
 def looks_like_an_id(name: str) -> bool:

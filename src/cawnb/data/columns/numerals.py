@@ -175,7 +175,8 @@ def settle_numbers(
         )
     values = numbers.readings[mark or "."]
     if np.isinf(values).any():
-        problem = "the value is infinite. Replace it, or list `inf` and `-inf` in `missing`."
+        problem = "the value is infinite. "
+        problem += "Replace infinity, or list `inf` and `-inf` in `missing`."
         raise cells.mistake(int(np.isinf(values).argmax()), problem)
     # Adding zero turns -0 into 0.
     return values + 0.0

@@ -1,4 +1,4 @@
-"""Read another file's columns the way that training read its own."""
+"""Read later rows, from a file or a frame, the way that training read its own."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ from cawnb.data.columns.numerals import Numbers, read_numbers, settle_numbers
 from cawnb.data.formats.table import Table
 from cawnb.data.options import ReadingOptions
 from cawnb.data.recipe import Attribute, Recipe
-from cawnb.data.sample import UNSEEN, Column, Columns, code_type
+from cawnb.data.sample import MISSING, UNSEEN, Column, Columns, code_type
 from cawnb.data.spelling import category_key, name_key, tidy, unit_key
 from cawnb.errors import InputError, counted, listing, quoted, suggestion
 
@@ -72,13 +72,31 @@ def _require_distinct_keys(attribute: Attribute) -> None:
         )
 
 
+def _read_numbers(cells: Cells, attribute: Attribute) -> Numbers:
+    if cells.is_temporal:
+        if cells.array.null_count < len(cells):
+            raise other_kind(attribute, "numbers", "dates")
+        cells = replace(cells, array=pa.chunked_array([pa.nulls(len(cells), pa.float64())]))
+    return read_numbers(cells, frozenset(attribute.missing))
+
+
+def other_kind(attribute: Attribute, usual: str, found: str) -> InputError:
+    return InputError(
+        f"column {quoted(attribute.name)} held {usual} in training, and now holds {found}. "
+        "Convert it, or check the order of the columns."
+    )
+
+
 class Retyper:
     """Reads one file, whole or in batches. What it proves about its own spelling beats training."""
 
-    def __init__(self, recipe: Recipe, separator: str | None, options: ReadingOptions):
+    def __init__(self, recipe: Recipe, table: Table, options: ReadingOptions):
+        separator = table.separator
         more = {category_key(tidy(mark)) for mark in options.missing}
         self._attributes = [replace(a, missing=[*a.missing, *more]) for a in recipe.attributes]
-        for attribute in self._attributes:
+        # Before rules 3, an estimator kept every spelling in a frame apart, even `a` from `a `.
+        self._is_exact = table.is_frame and recipe.target is None and recipe.rules < 3
+        for attribute in () if self._is_exact else self._attributes:
             _require_distinct_keys(attribute)
         self._codes = [a.matcher(recipe.match_case) for a in self._attributes]
         self._first_rules = recipe.rules == 1
@@ -98,11 +116,11 @@ class Retyper:
     def read(self, arrays: list[pa.ChunkedArray], place: Callable[[int], str]) -> Columns:
         """`arrays` follow the recipe's attributes."""
         attributes = self._attributes
-        if self._first_rules:
+        if self._first_rules and not self._is_exact:
             arrays = [pc.utf8_normalize(a, "NFKC") if a.type == pa.string() else a for a in arrays]
         every = [Cells(a.name, array, place) for a, array in zip(attributes, arrays, strict=True)]
         numbers = {
-            j: read_numbers(every[j], frozenset(attribute.missing))
+            j: _read_numbers(every[j], attribute)
             for j, attribute in enumerate(attributes)
             if attribute.kind == "numeric"
         }
@@ -184,4 +202,10 @@ class Retyper:
         if is_unseen.any():
             count, example = self._unseen.get(cells.name, (0, words.texts[is_unseen.argmax()]))
             self._unseen[cells.name] = count + int(words.counts[is_unseen].sum()), example
-        return lookup[words.codes]
+        codes = lookup[words.codes]
+        if self._is_exact and cells.is_text:
+            spellings = pa.array(self._attributes[j].spellings, pa.string())
+            exact = pc.fill_null(pc.index_in(cells.array, spellings), UNSEEN).to_numpy()
+            codes = np.where(exact == UNSEEN, codes, exact)
+            codes[cells.array.is_null().to_numpy()] = MISSING
+        return codes

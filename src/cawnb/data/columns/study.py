@@ -11,7 +11,7 @@ from cawnb.data.columns.kinds import (
     categories_of,
     number_marks,
     numbers_if_numeric,
-    type_words,
+    type_dates,
 )
 from cawnb.data.columns.numerals import Numbers, read_numbers, settle_numbers
 from cawnb.data.options import ReadingOptions
@@ -74,7 +74,7 @@ def read_times(
         cells = replace(cells, array=pa.chunked_array([days.take(cells.words.codes)]))
     numbers = numbers_if_numeric(cells, "numeric", options)
     if not isinstance(numbers, Numbers):
-        dates = type_words(cells, "numeric", options).column
+        dates = type_dates(cells, options).column
         assert dates is not None
         time = dates.values
     elif numbers.words:

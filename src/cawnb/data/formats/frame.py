@@ -70,5 +70,7 @@ def frame_table(frame: pd.DataFrame) -> Table:
         lambda: iter([arrays]),
         "row {}".format,
         ["Read as a DataFrame."],
+        has_names=any(isinstance(name, str) for name in frame.columns),
+        is_frame=True,
         declared={j: declared for j, (_, declared) in enumerate(typed)},
     )

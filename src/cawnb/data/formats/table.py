@@ -33,6 +33,7 @@ class Table:
     separator: str | None = None
     batches_at_once: Callable[[], Iterator[Batch]] | None = None
     warnings: list[str] = field(default_factory=list)
+    is_frame: bool = False
 
     def columns(self) -> list[pa.ChunkedArray]:
         batches = [batch for batch in (self.batches_at_once or self.batches)() if len(batch[0])]

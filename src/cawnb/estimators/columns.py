@@ -1,0 +1,100 @@
+"""X goes through the same reader as a file. What differs is which columns, and the warnings."""
+
+import sys
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_list_like
+
+from cawnb.data.columns.cells import Cells
+from cawnb.data.columns.learning import learn_recipe
+from cawnb.data.columns.retype import Retyper, locate, other_kind
+from cawnb.data.formats.frame import as_pandas, frame_table
+from cawnb.data.formats.opening import open_table
+from cawnb.data.formats.table import require_distinct
+from cawnb.data.options import Limits, ReadingOptions
+from cawnb.data.recipe import Recipe
+from cawnb.data.sample import MISSING, UNSEEN, Columns
+from cawnb.data.spelling import parse_number
+from cawnb.errors import InputError, listing, quoted, suggestion
+
+OPTIONS = ReadingOptions(keeps_columns=True, limits=Limits(categories=sys.maxsize))
+
+
+def positions(key: str, given: Any, names: list[str]) -> set[int]:
+    """Of the columns that a parameter gives by name, by place or as a mask."""
+    if isinstance(given, str) and given == "all":
+        return set(range(len(names)))
+    wanted: Any = [] if given is None else [given] if np.isscalar(given) else list(given)
+    if wanted and all(isinstance(item, bool | np.bool_) for item in wanted):
+        wanted = np.flatnonzero(wanted).tolist()
+    found = set()
+    for item in wanted:
+        if isinstance(item, Real) and item in range(-len(names), len(names)):
+            found.add(int(float(item)) % len(names))
+        elif str(item) in names:
+            found.add(names.index(str(item)))
+        else:
+            raise InputError(f"{key}: no column {quoted(item)}. {suggestion(item, names)}")
+    return found
+
+
+def learn_columns(frame: pd.DataFrame, nominal: Any) -> tuple[Columns, Recipe, list[str]]:
+    """Every column of X, how it was read, and warnings."""
+    table = frame_table(frame)
+    wanted = {}
+    if not table.has_names:
+        # An array's numbers are taken as they are.
+        wanted = {j: kind for j, kind in table.declared.items() if kind == "numeric"}
+    wanted |= dict.fromkeys(positions("nominal", nominal, table.names), "nominal")
+    with open_table(table, OPTIONS, "X"):
+        cells = {
+            j: Cells(table.names[j], array, table.place, table.declared[j])
+            for j, array in enumerate(table.columns())
+        }
+        typed, recipe = learn_recipe(table, cells, wanted, len(frame), OPTIONS)
+    columns = tuple(outcome.column for outcome in typed.values() if outcome.column)
+    return columns, recipe, [outcome.doubt for outcome in typed.values() if outcome.doubt]
+
+
+def columns_in_order(frame: pd.DataFrame, recipe: Recipe) -> tuple[Columns, list[str]]:
+    """For a model that `fit` made: as in scikit-learn, X has just the columns that it had."""
+    with open_table(frame_table(frame), OPTIONS, "X") as table:
+        columns = Retyper(recipe, table, OPTIONS).read(table.columns(), table.place)
+        for j, (column, attribute) in enumerate(zip(columns, recipe.attributes, strict=True)):
+            if attribute.is_numeric or table.declared[j] not in ("numeric", "date"):
+                continue
+            is_all_new = column.values.max() < 0 and UNSEEN in column.values
+            if is_all_new and not any(map(parse_number, attribute.keys)):
+                raise other_kind(attribute, "words", f"{table.declared[j]} values")
+    return columns, list(_without_evidence(columns, recipe))
+
+
+def columns_by_name(X: Any, recipe: Recipe) -> tuple[Columns, list[str]]:
+    """For a model that a study made: as for a file, other columns are ignored."""
+    if isinstance(X, pd.Series) or (isinstance(X, dict) and not any(map(is_list_like, X.values()))):
+        X = [dict(X)]
+    with open_table(frame_table(pd.DataFrame(as_pandas(X))), OPTIONS, "X") as table:
+        require_distinct(table.names, "its header")
+        table.separator = recipe.separator
+        wanted = locate(table, recipe, [attribute.name for attribute in recipe.attributes])
+        retyper, arrays = Retyper(recipe, table, OPTIONS), table.columns()
+        return retyper.read([arrays[j] for j in wanted], table.place), list(retyper.warnings())
+
+
+def _without_evidence(columns: Columns, recipe: Recipe) -> Iterator[str]:
+    """Columns that tell the model nothing. One row alone may well have a gap."""
+    empty, unseen = [], []
+    for column, like in zip(columns, recipe.attributes, strict=True):
+        if column.is_absent.all():
+            if len(column.values) > 1 and (like.span or like.keys):
+                empty.append(quoted(like.name))
+        elif column.categories is not None and np.max(column.values) <= MISSING:
+            unseen.append(quoted(like.name))
+    if empty:
+        yield f"Every cell is missing in {listing(empty)}. Check how the table was made."
+    if unseen:
+        yield f"Training met none of the categories in {listing(unseen)}. Check their spelling."
