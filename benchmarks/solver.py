@@ -71,7 +71,7 @@ def _lap(objective: str, folds: list) -> tuple[float, float, list[float]]:
 
     started, reached, gaps = time.process_time(), [], []
     sets = [(train, Discretiser([None] * len(levels))) for train, _, levels in folds]
-    models = BayesLearner(objective).fit_each(sets, GRID)
+    models = [BayesLearner(objective).fit(*each, GRID) for each in sets]
     for model, (_, test, _) in zip(models, folds, strict=True):
         sigmoid(model.log_odds(test.columns))
     between = time.process_time()

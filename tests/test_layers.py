@@ -37,9 +37,3 @@ def test_hot_paths_import_no_heavy_library(module):
     code = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "sklearn", "scipy", "matplotlib", "pyarrow", "snakemake"} & set(loaded)
-
-
-def test_a_training_job_imports_no_method_until_it_runs_one():
-    code = "import sys, cawnb.steps.train; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {f"cawnb.models.{name}" for name in ("bayes", "smooth", "rivals")} & set(loaded)

@@ -24,7 +24,7 @@ def test_first_split_is_the_best_of_all_and_its_steps_are_newtons(monkeypatch):
     gradient = random.normal(size=600) + np.where(model, bins[1] > 3, bins[2] > 0)
     curvature = random.uniform(0.1, 0.3, 600)
     bits, values = growing.grow(
-        growing.Drawn(bins, 6, 4, np.zeros(4), model, 2, gradient + 1j * curvature)
+        growing.Drawn(bins, 6, 4, np.zeros(4), model, 2, gradient, curvature)
     )
     for m in (0, 1):
         g, h = gradient * (model == m), curvature * (model == m)
@@ -70,7 +70,7 @@ def test_deep_cells_hold_the_newton_steps_of_their_own_rows():
     bins, model = random.integers(0, 7, (6, 900)), np.arange(900) // 300
     gradient = random.normal(size=900) + (bins[0] > 2) * (bins[5] % 2) * 2 - (bins[model, 0] > 4)
     curvature = random.uniform(0.1, 0.3, 900)
-    drawn = growing.Drawn(bins, 7, 4, np.zeros(6), model, 3, gradient + 1j * curvature)
+    drawn = growing.Drawn(bins, 7, 4, np.zeros(6), model, 3, gradient, curvature)
     for m, (bits, values) in enumerate(zip(*growing.grow(drawn), strict=True)):
         assert bits.any(axis=1).sum() <= 3
         g, h = gradient[model == m], curvature[model == m]

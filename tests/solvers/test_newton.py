@@ -46,7 +46,7 @@ def test_predictions_do_not_depend_on_the_rest_of_the_grid(name, loss):
         (newton, {"HESSIAN_CELLS_AT_ONCE": 1}),
         (newton, {"WIDEST": 1}),
         (newton, {"WIDE": 1}),
-        (objective, {"NARROW": 1, "PAIR_CELLS": 1}),
+        (objective, {"NARROW": 1}),
         (objective, {"KEPT_CELLS": 1}),
         (patterns, {"ROWS_PROBED": 10}),
     ],

@@ -47,7 +47,7 @@ def test_derivatives_agree_with_finite_differences(learner, balance):
 @pytest.mark.parametrize("learner", [LEARNERS[0], LEARNERS[-1]])
 def test_rows_rebuilt_in_blocks_give_the_same_objective(learner, monkeypatch):
     whole = pose(learner)
-    for limit in ("BLOCK_ROWS", "KEPT_CELLS", "PAIR_CELLS"):
+    for limit in ("BLOCK_ROWS", "KEPT_CELLS", "LEAST_ROUGH_WORK"):
         monkeypatch.setattr(objective_module, limit, 17)
     points, balances = (
         np.random.default_rng(0).random((3, whole.design.width)),

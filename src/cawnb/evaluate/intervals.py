@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
-from cawnb.evaluate.distributions import student_critical, student_tails
 from cawnb.evaluate.metrics import (
     Tallies,
     defined_mean,
@@ -86,15 +86,13 @@ class Uncertain(NamedTuple):
     degrees_of_freedom: float
 
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
-        reach = student_critical(self.degrees_of_freedom) * np.sqrt(self.variance)
+        reach = special.stdtrit(self.degrees_of_freedom, 0.975) * np.sqrt(self.variance)
         return self.value - reach, self.value + reach
 
     def p_value(self) -> np.ndarray:
         """Two-sided, against a true value of 0."""
         t = np.abs(self.value) / np.maximum(np.sqrt(self.variance), 1e-150)
-        return np.reshape(
-            [student_tails(each, self.degrees_of_freedom) for each in t.ravel().tolist()], t.shape
-        )
+        return 2 * special.stdtr(self.degrees_of_freedom, -t)
 
 
 def nadeau_bengio(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
-from cawnb.evaluate.distributions import chi_squared_tail, range_critical
 from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.results import DatasetResult
 
@@ -35,14 +35,16 @@ class Ranking:
 
 def rank_methods(table: np.ndarray) -> Ranking:
     """`table` has a row for each dataset and a column for each method; higher is better."""
+    from scipy.stats import studentized_range
+
     datasets, methods = table.shape
     table = np.round(table, 10)
     wins = np.sign(table[:, :, None] - table[:, None, :]).sum(axis=2)
     statistic = (methods - 1) * (wins.sum(axis=0) ** 2).sum() / max((wins**2).sum(), 1)
-    q = range_critical(methods) / np.sqrt(2)
+    q = studentized_range.ppf(0.95, methods, np.inf) / np.sqrt(2)
     difference = q * np.sqrt(methods * (methods + 1) / (6 * datasets))
     ranks = ((methods + 1 - wins) / 2).mean(axis=0)
-    return Ranking(ranks, chi_squared_tail(statistic, methods - 1), float(difference))
+    return Ranking(ranks, float(special.chdtrc(methods - 1, statistic)), float(difference))
 
 
 def rankings(results: list[DatasetResult]) -> dict[str, Ranking]:

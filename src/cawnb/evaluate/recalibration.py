@@ -7,11 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cawnb.solvers.losses import sigmoid
-
-MOST_STEPS = 40
-# The error after a Newton step is about the square of its length.
-SHORT_STEP = 1e-5
+from cawnb.solvers.regression import Regression, newton_step
 
 
 class Parts(NamedTuple):
@@ -32,54 +28,39 @@ class Fitted(NamedTuple):
     deleted: np.ndarray
 
 
-def _newton_terms(
-    rows: Parts, x: np.ndarray, offset: np.ndarray, theta: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each part's gradient and Hessian. `x` is (feature, row), and `theta` (part, feature)."""
-    p = sigmoid(offset + (theta[rows.part].T * x).sum(axis=0))
-    residual, curvature = rows.weight * (rows.label - p), rows.weight * p * (1 - p)
-    gradient = [np.bincount(rows.part, residual * a, rows.parts) for a in x]
-    hessian = [[np.bincount(rows.part, curvature * a * b, rows.parts) for a in x] for b in x]
-    return np.array(gradient).T, np.array(hessian).T + 1e-12 * np.eye(len(x))
+def _has_answer(rows: Regression) -> bool:
+    """Whether it has both classes and, for a slope, whether they overlap."""
+    positive, negative = rows.features[-1, rows.target], rows.features[-1, ~rows.target]
+    if not (len(positive) and len(negative)):
+        return False
+    overlap = positive.min() < negative.max() and negative.min() < positive.max()
+    return overlap or len(rows.features) == 1
 
 
-def _step(gradient: np.ndarray, hessian: np.ndarray) -> np.ndarray:
-    ridge = 1e-14 * np.abs(hessian).max(axis=(1, 2), keepdims=True) + 1e-100
-    return np.linalg.solve(hessian + ridge * np.eye(hessian.shape[1]), gradient[..., None])[..., 0]
+def _fit(rows: Regression, start: np.ndarray) -> np.ndarray:
+    """NaN where the classes are separable, or the log-odds all alike."""
+    if _has_answer(rows):
+        theta, converged = rows.fit(start)
+        _, hessian = rows.slopes(theta)
+        if converged and np.linalg.eigvalsh(hessian)[0] > 1e-8 * rows.weight.mean():
+            return theta
+    return np.full(len(start), np.nan)
 
 
-def _has_answer(rows: Parts, x: np.ndarray) -> np.ndarray:
-    """For each part: whether it has both classes and, for a slope, whether they overlap."""
-    low, high = np.full((2, rows.parts), np.inf), np.full((2, rows.parts), -np.inf)
-    np.minimum.at(low, (rows.label * 1, rows.part), x[-1] if len(x) > 1 else -1)
-    np.maximum.at(high, (rows.label * 1, rows.part), x[-1])
-    return (high[0] > low[1]) & (high[1] > low[0])
-
-
-def _fit(rows: Parts, x: np.ndarray, offset: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """For each part. NaN where the classes are separable, or the log-odds all alike."""
-    theta, reach = np.tile(start, (rows.parts, 1)), np.sqrt((x * x).mean(axis=1))
-    has_answer = _has_answer(rows, x)
-    for _ in range(MOST_STEPS):
-        gradient, hessian = _newton_terms(rows, x, offset, theta)
-        step = _step(gradient, hessian) * has_answer[:, None]
-        length = np.abs(step) @ reach
-        theta += step / np.maximum(length / 2, 1)[:, None]
-        if length.max() < SHORT_STEP:
-            break
-    is_determined = has_answer & (np.linalg.eigvalsh(hessian)[:, 0] > 1e-8 * rows.weight.mean())
-    return np.where((is_determined & (length < SHORT_STEP))[:, None], theta, np.nan)
-
-
-def _fitted(rows: Parts, x: np.ndarray, offset: np.ndarray, start: np.ndarray) -> Fitted:
+def _fitted(rows: Parts, features: np.ndarray, offset: np.ndarray, start: np.ndarray) -> Fitted:
     """Of the last coefficient. One Newton step from the whole's gives each part's deletion."""
-    (whole,) = _fit(rows._replace(part=np.zeros_like(rows.part), parts=1), x, offset, start)
-    alone = _fit(rows, x, offset, np.where(np.isnan(whole), start, whole))[:, -1]
+    every = Regression(features, offset, rows.label, rows.weight)
+    parts = [every.take(np.flatnonzero(rows.part == k)) for k in range(rows.parts)]
+    whole = _fit(every, start)
     if np.isnan(whole).any():
+        alone = np.array([_fit(part, start)[-1] for part in parts])
         return Fitted(np.nan, alone, np.full(rows.parts, np.nan))
-    gradient, hessian = _newton_terms(rows, x, offset, np.tile(whole, (rows.parts, 1)))
-    deleted = whole + _step(gradient.sum(axis=0) - gradient, hessian.sum(axis=0) - hessian)
-    return Fitted(float(whole[-1]), alone, deleted[:, -1])
+    alone = np.array([_fit(part, whole)[-1] for part in parts])
+    gradient, hessian = every.slopes(whole)
+    deleted = []
+    for own_gradient, own_hessian in (part.slopes(whole) for part in parts):
+        deleted.append(whole + newton_step(gradient - own_gradient, hessian - own_hessian))
+    return Fitted(float(whole[-1]), alone, np.array(deleted)[:, -1])
 
 
 def _log_odds(probability: np.ndarray) -> np.ndarray:

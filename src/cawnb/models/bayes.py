@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from cawnb.data.sample import MISSING, UNSEEN, Columns, Sample, code_type
-from cawnb.models.patterns import bundled, distinct_rows
+from cawnb.models.patterns import distinct_rows
 from cawnb.models.tables import ProbabilityTables, estimate_tables, slot_layout
 from cawnb.prepare.discretise import Discretiser, Discretising, coded
 from cawnb.solvers.lbfgs import lbfgs
 from cawnb.solvers.losses import LOSSES
-from cawnb.solvers.objective import Bounds, Design, Objective, Rows, Solution, TableRows
-from cawnb.solvers.together import Problem, newton_together
+from cawnb.solvers.newton import newton
+from cawnb.solvers.objective import Bounds, Design, Objective, Rows
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,6 @@ class BayesLearner:
     bounds: Bounds = (0.0, 1.0)
     l2: float = 0.0
     missing_as_category: bool = False
-    most_rows_together: ClassVar[float] = np.inf
 
     @property
     def preparation(self) -> Discretising:
@@ -117,43 +116,18 @@ class BayesLearner:
     def fit(
         self, sample: Sample, prepared: Discretiser, balances: Sequence[float], seed: int = 0
     ) -> BayesModel:
-        return self.fit_each([(sample, prepared)], balances)[0]
-
-    def fit_each(
-        self, sets: Sequence[tuple[Sample, Discretiser]], balances: Sequence[float]
-    ) -> list[BayesModel]:
-        grid, models = np.asarray(balances, float), []
-        posed = [self.pose(sample, prepared) for sample, prepared in sets]
-        solved = iter(self._solve([pair for pair in posed if self._is_weighted(pair[0])], grid))
-        for (sample, prepared), (tables, objective) in zip(sets, posed, strict=True):
-            weights, used = np.ones((len(grid), 2, len(sample.columns))), tables.informative
-            if self._is_weighted(tables):
-                found = next(solved)
-                weights[:, :, used] = found.weights.reshape(len(grid), len(used), -1).swapaxes(1, 2)
-                value, converged = found.value, found.converged
-            else:
-                ones = np.ones((len(grid), objective.design.width))
-                value, _ = objective.value_and_gradient(ones, grid)
-                converged = np.ones(len(grid), bool)
-            models.append(BayesModel(prepared, tables, weights, value, converged))
-        return models
-
-    def _is_weighted(self, tables: ProbabilityTables) -> bool:
-        return self.weights != "none" and bool(tables.informative)
-
-    def _solve(
-        self, posed: list[tuple[ProbabilityTables, Objective]], grid: np.ndarray
-    ) -> list[Solution]:
-        has_head_start = self.solver == "newton" and self.weights == "class" and not self.l2
-        problems = []
-        for tables, objective in posed:
-            shape = len(grid), objective.design.width
-            start = self._head_start(tables, grid) if has_head_start else np.ones(shape)
-            start = np.minimum(np.maximum(start, self.bounds[0]), self.bounds[1])
-            problems.append(Problem(objective, grid, start, self.bounds))
-        if self.solver == "newton":
-            return newton_together(problems)
-        return [lbfgs(each.objective, grid, each.start, self.bounds) for each in problems]
+        grid, (tables, objective) = np.asarray(balances, float), self.pose(sample, prepared)
+        weights, used = np.ones((len(grid), 2, len(sample.columns))), tables.informative
+        start = np.ones((len(grid), objective.design.width))
+        if self.weights == "none" or not used:
+            value, _ = objective.value_and_gradient(start, grid)
+            return BayesModel(prepared, tables, weights, value, np.ones(len(grid), bool))
+        if self.solver == "newton" and self.weights == "class" and not self.l2:
+            start = self._head_start(tables, grid)
+        solve = newton if self.solver == "newton" else lbfgs
+        found = solve(objective, grid, start.clip(*self.bounds), self.bounds)
+        weights[:, :, used] = found.weights.reshape(len(grid), len(used), -1).swapaxes(1, 2)
+        return BayesModel(prepared, tables, weights, found.value, found.converged)
 
     def _head_start(self, tables: ProbabilityTables, grid: np.ndarray) -> np.ndarray:
         """A start nearer the answer than W = 1, which depends on the tables and λ alone."""
@@ -199,29 +173,12 @@ def _design(
     slots += label * small.type(len(evidence))
     prior = tables.log_prior[1] - tables.log_prior[0]
 
-    def counted(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        is_positive, size = label[rows], count[rows]
-        positive = size * is_positive
-        return np.where(is_positive, prior, -prior), positive, size - positive
-
     def build(rows: slice) -> Rows:
         block = slots[:, rows].T.astype(np.intp, order="C")
-        return Rows(signed.take(block, axis=0).reshape(len(block), -1).T, *counted(rows))
-
-    def bundles() -> tuple[np.ndarray, ...]:
-        # The slots of the other attributes hold zeros, so any owner will do for them.
-        owner = np.minimum(np.searchsorted(used, np.tile(tables.owner, 2)), len(used) - 1)
-        entries = [np.flatnonzero(tables.owner == j) for j in used]
-        return owner, *bundled([codes[j] for j in used], entries, label, len(evidence))
-
-    kept: list[np.ndarray] = []
-
-    def look_up(rows: slice) -> TableRows:
-        if not kept:
-            kept.extend(bundles())
-        owner, members, bundle_slots = kept
-        return TableRows(
-            signed, owner, members, bundle_slots[:, rows].astype(np.intp), *counted(rows)
+        features = signed.take(block, axis=0).reshape(len(block), -1).T
+        is_positive, size = label[rows], count[rows]
+        return Rows(
+            features, np.where(is_positive, prior, -prior), size * is_positive, size * ~is_positive
         )
 
-    return Design(build, len(label), classes * len(used), look_up=look_up, rough=True)
+    return Design(build, len(label), classes * len(used), rough=True)

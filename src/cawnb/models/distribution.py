@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from cawnb.data.sample import MISSING, UNSEEN, Column
-from cawnb.prepare.cuts import distinct_values
 
 BINS, MOST_CATEGORIES, FEWEST_ROWS = 10, 30, 10
 
@@ -26,7 +25,7 @@ class Distribution:
         known, cuts, codes = column.values[~column.is_absent], None, None
         if column.categories is None:
             shares = np.arange(1, BINS) / BINS
-            cuts = distinct_values(
+            cuts = np.unique(
                 np.quantile(known, shares, method="lower") if len(known) else []
             ).tolist()
         else:

@@ -12,7 +12,6 @@ from cawnb.data.sample import MISSING, Column, Sample
 from cawnb.models.decision.inner import InnerFit
 from cawnb.models.final import FinalModel, thinned
 from cawnb.models.learner import AdditiveModel
-from cawnb.prepare.cuts import distinct_values
 
 MOST_RANKED = 15
 MOST_TRACED = 6
@@ -100,12 +99,12 @@ def _probes(
         place = place[column.values.astype(int) - MISSING]
     else:
         known = column.values[~column.is_absent]
-        values, most = distinct_values(known), MOST_POINTS[ways - 1]
+        values, most = np.unique(known), MOST_POINTS[ways - 1]
         if len(values) > most:
             # A very common value must not crowd out the rest.
             shares = np.linspace(0, 1, most if ways > 1 else most // 2)
             chosen = [np.quantile(v, shares, method="nearest") for v in (known, values)]
-            values = distinct_values(chosen if ways == 1 else chosen[0])
+            values = np.unique(chosen if ways == 1 else chosen[0])
         place = np.searchsorted(values[:-1] / 2 + values[1:] / 2, column.values)
         if len(values) > MOST_POINTS[1]:
             values[[0, -1]] = np.nanmin(whole.values), np.nanmax(whole.values)

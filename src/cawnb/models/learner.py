@@ -80,18 +80,5 @@ class ClosedFormLearner(Learner, Protocol):
         """The model's `balances` end in the one for the goal."""
 
 
-class BatchLearner(Learner, Protocol):
-    """Up to so many rows, it draws nothing at random and is quicker with many sets at once."""
-
-    most_rows_together: float
-
-    def fit_each(self, sets: Sequence[tuple[Sample, Any]], balances: Sequence[float]) -> list[Any]:
-        """Each model is exactly the one that `fit` gives."""
-
-
-def fits_together(learner: Learner, rows: int) -> TypeGuard[BatchLearner]:
-    return rows <= getattr(learner, "most_rows_together", 0)
-
-
 def mixes(learner: Learner) -> TypeGuard[MixingLearner]:
     return hasattr(learner, "fit_with_inner")

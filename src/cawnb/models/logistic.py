@@ -10,8 +10,8 @@ import numpy as np
 from cawnb.data.sample import Columns, Sample
 from cawnb.prepare.scale import NominalScale, Scaler, Scaling
 from cawnb.solvers.losses import cll, sigmoid
+from cawnb.solvers.newton import newton
 from cawnb.solvers.objective import Design, Objective, Rows
-from cawnb.solvers.together import Problem, newton_together
 
 # Too small to move an ordinary fit, but it gives separable data one finite answer.
 SMALLEST_L2 = 1e-8
@@ -100,37 +100,20 @@ class LogisticLearner:
     def fit(
         self, sample: Sample, prepared: Scaler, balances: Sequence[float], seed: int = 0
     ) -> LogisticModel:
-        if self.solver == "newton":
-            return self.fit_each([(sample, prepared)], balances)[0]
         sample, grid = self._evened(sample), np.asarray(balances, float)
+        objective, total = self.pose(sample, prepared), _total_weight(sample, grid)
+        if self.solver == "newton":
+            negatives, positives = np.bincount(sample.label, sample.weight, 2) + 0.5
+            start = np.zeros((len(grid), prepared.width + 1))
+            start[:, -1] = np.log(positives / negatives / np.maximum(grid, 1e-3))
+            found = newton(objective, grid, start, (-np.inf, np.inf), EXACT)
+            return LogisticModel(prepared, found.weights, found.value / total, found.converged)
         features = _with_bias(prepared.features(sample.columns)).T.copy()
         descents = [self._descend(features, sample, balance, seed) for balance in grid]
         theta, history = (np.array(part) for part in zip(*descents, strict=True))
-        value, gradient = self.pose(sample, prepared).value_and_gradient(theta, grid)
-        total = _total_weight(sample, grid)
+        value, gradient = objective.value_and_gradient(theta, grid)
         converged = np.abs(gradient).max(axis=1) <= SETTLED_SLOPE * total
         return LogisticModel(prepared, theta, value / total, converged, history)
-
-    @property
-    def most_rows_together(self) -> float:
-        return np.inf if self.solver == "newton" else 0
-
-    def fit_each(
-        self, sets: Sequence[tuple[Sample, Scaler]], balances: Sequence[float]
-    ) -> list[LogisticModel]:
-        grid, sets = np.asarray(balances, float), [(self._evened(s), scaler) for s, scaler in sets]
-        problems = []
-        for sample, scaler in sets:
-            negatives, positives = np.bincount(sample.label, sample.weight, 2) + 0.5
-            start = np.zeros((len(grid), scaler.width + 1))
-            start[:, -1] = np.log(positives / negatives / np.maximum(grid, 1e-3))
-            problems.append(
-                Problem(self.pose(sample, scaler), grid, start, (-np.inf, np.inf), EXACT)
-            )
-        return [
-            LogisticModel(scaler, s.weights, s.value / _total_weight(sample, grid), s.converged)
-            for (sample, scaler), s in zip(sets, newton_together(problems), strict=True)
-        ]
 
     def _evened(self, sample: Sample) -> Sample:
         return sample.with_even_classes(sample.weight.sum()) if self.evens_classes else sample

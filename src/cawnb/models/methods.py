@@ -1,37 +1,31 @@
 """The table of methods. Adding a method is adding an entry here."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import product
-from pkgutil import resolve_name
 from typing import Any
 
 from cawnb.data.sample import Sample
+from cawnb.models.bayes import BayesLearner
+from cawnb.models.boosted.learner import BoostedLearner
+from cawnb.models.boosters import (
+    CatBoostLearner,
+    ExplainableLearner,
+    HistogramLearner,
+    LightGBMLearner,
+)
 from cawnb.models.decision.goals import Goal, threshold_rule
 from cawnb.models.learner import Learner
+from cawnb.models.logistic import LogisticLearner
+from cawnb.models.rivals import RivalLearner
+from cawnb.models.smooth.learner import SmoothLearner
+from cawnb.models.smote import SmoteLearner
 
-# Classes go by name, so that a job imports only the method that it runs.
 FAMILIES = {
     "bayes": "cawnb.models.bayes:BayesModel",
     "logistic": "cawnb.models.logistic:LogisticModel",
     "smooth": "cawnb.models.smooth.model:SmoothModel",
     "boosted": "cawnb.models.boosted.model:BoostedModel",
 }
-_BAYES = "cawnb.models.bayes:BayesLearner"
-_LOGISTIC = "cawnb.models.logistic:LogisticLearner"
-_RIVAL = "cawnb.models.rivals:RivalLearner"
-_SMOTE = "cawnb.models.smote:SmoteLearner"
-
-
-class _Lazy:
-    """A learner's class by name, with its arguments."""
-
-    def __init__(self, name: str, *arguments: Any, **settings: Any):
-        self._name, self._arguments, self._settings = name, arguments, settings
-
-    def build(self) -> Any:
-        arguments = (a.build() if isinstance(a, _Lazy) else a for a in self._arguments)
-        return resolve_name(self._name)(*arguments, **self._settings)
 
 
 @dataclass(frozen=True)
@@ -43,7 +37,7 @@ class Method:
 
     title: str
     colour: str | None
-    lazy: _Lazy
+    learner: Any
     options: tuple[str, ...]
     family: str | None = None
     has_lambda: bool = False
@@ -52,10 +46,6 @@ class Method:
     is_extension: bool = False
     # The distribution, in the optional extra `peers`, that it needs.
     needs: str | None = None
-
-    @cached_property
-    def learner(self) -> Any:
-        return self.lazy.build()
 
 
 _BINNED = ("discretizer", "bins")
@@ -70,14 +60,14 @@ _USUAL_L2 = 0.5
 
 
 def _weighted(title: str, colour: str, objective: str, weights: str) -> Method:
-    learner = _Lazy(_BAYES, objective, weights)
+    learner = BayesLearner(objective, weights)
     return Method(title, colour, learner, _WEIGHTED, "bayes", has_lambda=weights == "class")
 
 
 def _rival(
     title: str, colour: str, estimator: str, defaults: dict[str, Any], **more: Any
 ) -> Method:
-    return Method(title, colour, _Lazy(_RIVAL, estimator, defaults, **more), _WRAPPED)
+    return Method(title, colour, RivalLearner(estimator, defaults, **more), _WRAPPED)
 
 
 # The colours are Okabe and Ito's, and Paul Tol's.
@@ -85,16 +75,16 @@ METHODS = {
     "nb": Method(
         "Naive Bayes",
         "#333333",
-        _Lazy(_BAYES, weights="none"),
+        BayesLearner(weights="none"),
         _BINNED,
         "bayes",
         sweeps_thresholds=True,
     ),
-    "logistic": Method("Logistic regression", "#009e73", _Lazy(_LOGISTIC), _SCALED, "logistic"),
+    "logistic": Method("Logistic regression", "#009e73", LogisticLearner(), _SCALED, "logistic"),
     "logistic-minibatch": Method(
         "Logistic, mini-batch",
         "#99ddcc",
-        _Lazy(_LOGISTIC, solver="minibatch"),
+        LogisticLearner(solver="minibatch"),
         (*_SCALED, "learning_rate", "batch_size", "epochs"),
         "logistic",
     ),
@@ -105,7 +95,7 @@ METHODS = {
     "cawnb-smooth": Method(
         "Smooth CAWNBλ (extension)",
         "#7b3fb8",
-        _Lazy("cawnb.models.smooth.learner:SmoothLearner"),
+        SmoothLearner(),
         ("interactions", "l2"),
         "smooth",
         has_lambda=True,
@@ -114,7 +104,7 @@ METHODS = {
     "cawnb-boosted": Method(
         "Boosted CAWNBλ (extension)",
         "#00b4d8",
-        _Lazy("cawnb.models.boosted.learner:BoostedLearner"),
+        BoostedLearner(),
         (),
         "boosted",
         has_lambda=True,
@@ -123,20 +113,20 @@ METHODS = {
     "logistic-balanced": Method(
         "Logistic, class-weighted",
         "#117733",
-        _Lazy(_LOGISTIC, l2=_USUAL_L2, evens_classes=True),
+        LogisticLearner(l2=_USUAL_L2, evens_classes=True),
         _SCALED,
         "logistic",
     ),
     "smote-nb": Method(
         "SMOTE + naive Bayes",
         "#999999",
-        _Lazy(_SMOTE, _Lazy(_BAYES, weights="none")),
+        SmoteLearner(BayesLearner(weights="none")),
         ("neighbours",),
     ),
     "smote-logistic": Method(
         "SMOTE + logistic",
         "#999933",
-        _Lazy(_SMOTE, _Lazy(_LOGISTIC, l2=_USUAL_L2)),
+        SmoteLearner(LogisticLearner(l2=_USUAL_L2)),
         ("neighbours",),
     ),
     "easy-ensemble": _rival(
@@ -166,8 +156,7 @@ METHODS = {
     "boosting-balanced": Method(
         "Boosting, class-weighted",
         "#aa4499",
-        _Lazy(
-            "cawnb.models.boosters:HistogramLearner",
+        HistogramLearner(
             "sklearn.ensemble.HistGradientBoostingClassifier",
             _EVEN,
         ),
@@ -176,8 +165,7 @@ METHODS = {
     "lightgbm": Method(
         "LightGBM",
         "#66aa00",
-        _Lazy(
-            "cawnb.models.boosters:LightGBMLearner",
+        LightGBMLearner(
             "lightgbm.LGBMClassifier",
             {"learning_rate": 0.03, "num_leaves": 15, "n_estimators": 2000}
             | {"colsample_bytree": 0.6, "subsample": 0.8, "subsample_freq": 1}
@@ -189,8 +177,7 @@ METHODS = {
     "catboost": Method(
         "CatBoost",
         "#bb5566",
-        _Lazy(
-            "cawnb.models.boosters:CatBoostLearner",
+        CatBoostLearner(
             "catboost.CatBoostClassifier",
             {"thread_count": 1, "verbose": False, "allow_writing_files": False},
         ),
@@ -200,15 +187,14 @@ METHODS = {
     "ebm": Method(
         "Explainable boosting",
         "#225555",
-        _Lazy(
-            "cawnb.models.boosters:ExplainableLearner",
+        ExplainableLearner(
             "interpret.glassbox.ExplainableBoostingClassifier",
             {"outer_bags": 2, "n_jobs": 1, "random_state": None},
         ),
         _WRAPPED,
         needs="interpret-core",
     ),
-    "estimator": Method("Your own classifier", None, _Lazy(_RIVAL), ("estimator", *_WRAPPED)),
+    "estimator": Method("Your own classifier", None, RivalLearner(), ("estimator", *_WRAPPED)),
 }
 
 

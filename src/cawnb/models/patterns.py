@@ -1,13 +1,8 @@
-"""Make discretised rows cheaper: collapse identical ones, and bundle their attributes."""
-
-from math import prod
+"""Collapse identical discretised rows into one with a count."""
 
 import numpy as np
 
-from cawnb.data.sample import UNSEEN, code_type
-
 ROWS_PROBED = 20_000
-BUNDLE_CELLS = 400
 
 
 def distinct_rows(
@@ -43,32 +38,3 @@ def distinct_rows(
     example[key] = np.arange(len(key))
     (present,) = (count > 0).nonzero()
     return example.take(present), count.take(present)
-
-
-def bundled(
-    codes: list[np.ndarray], entries: list[np.ndarray], label: np.ndarray, half: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The `members` and `slots` of TableRows, for attributes taken a few at a time.
-
-    `entries` gives each attribute's table entries from UNSEEN up; a positive row's lie `half`
-    further on. Entry 0 must hold zeros, as it pads the shorter bundles.
-    """
-    bundles: list[list[int]] = [[]]
-    for j, levels in enumerate(entries):
-        if bundles[-1] and prod(len(entries[i]) for i in bundles[-1]) * len(levels) > BUNDLE_CELLS:
-            bundles.append([])
-        bundles[-1].append(j)
-    members, width = [], max(map(len, bundles))
-    for bundle in bundles:
-        side, *grid = np.meshgrid([0, half], *(entries[j] for j in bundle), indexing="ij")
-        listed = np.column_stack([(levels + side).ravel() for levels in grid])
-        members.append(np.pad(listed, ((0, 0), (0, width - len(bundle)))))
-    starts = np.cumsum([0, *map(len, members)]).tolist()
-    slots = np.empty((len(bundles), len(label)), code_type(starts[-1]))
-    for slot, bundle, start in zip(slots, bundles, starts, strict=False):
-        slot[:] = label
-        for j in bundle:
-            slot *= len(entries[j])
-            slot += codes[j] - UNSEEN
-        slot += start
-    return np.vstack(members), slots

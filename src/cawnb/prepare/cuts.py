@@ -5,14 +5,8 @@ row of weight 2 counts exactly as that row twice.
 """
 
 from math import log2
-from typing import Any
 
 import numpy as np
-
-
-def distinct_values(values: Any) -> np.ndarray:
-    """Asking for the counts too spares every job the import of `numpy.ma`."""
-    return np.unique(values, return_counts=True)[0]
 
 
 def tally(

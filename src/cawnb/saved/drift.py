@@ -1,10 +1,9 @@
 """Whether new rows still look like training's, allowing for how few they may be."""
 
-from math import sqrt
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from cawnb.data.sample import Columns
 from cawnb.models.distribution import Distribution
@@ -23,12 +22,6 @@ class Shift(NamedTuple):
     size: float
     is_drift: bool
     change: str
-
-
-def _critical_value(degrees: int, chance: float) -> float:
-    """Of χ², by Wilson and Hilferty; importing SciPy would double a small file's time."""
-    variance = 2 / 9 / degrees
-    return degrees * (1 - variance + NormalDist().inv_cdf(1 - chance) * sqrt(variance)) ** 3
 
 
 def _change(usual: Distribution, shares: np.ndarray, categories: tuple[str, ...]) -> str:
@@ -71,6 +64,6 @@ class Drift:
         g = 2 * (counts * np.log(np.maximum(counts, 1e-9) / expected)).sum()
         before, now = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
         index = max(float((now - before) @ np.log(now / before) - degrees * (1 / rows).sum()), 0)
-        is_drift = index >= NOTABLE and g > _critical_value(degrees, FALSE_ALARM / len(self._usual))
+        is_drift = index >= NOTABLE and special.chdtrc(degrees, g) < FALSE_ALARM / len(self._usual)
         change = _change(self._usual[j], every / rows, self._categories[j])
         return Shift(self._names[j], index, bool(is_drift), change)

@@ -1,8 +1,6 @@
 """Damped Newton steps within bounds, for a whole grid of λ in one batch."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -10,18 +8,19 @@ from cawnb.solvers.box_step import box_step
 from cawnb.solvers.damping import Search, descend, is_stationary
 from cawnb.solvers.lbfgs import lbfgs
 from cawnb.solvers.objective import Bounds, Objective, Solution
+from cawnb.solvers.sparse_newton import sparse_newton
 from cawnb.solvers.wide import wide_newton
 
 WIDE = 300
 WIDEST = 2500
 HESSIAN_CELLS_AT_ONCE = 2_000_000
 # Stop when the predicted decrease is this share of the objective. The last step is still taken, and
-# leaves an error far smaller: most of all where every Hessian is fresh.
-TOLERANCE = 2e-7
-FRESH_TOLERANCE = 1e-6
+# leaves an error far smaller: most of all where every Hessian is of all the rows.
+TOLERANCE = 1e-6
+SUBSAMPLED_TOLERANCE = 2e-7
 GUESS_TOLERANCE = 1e-2
 FIRST_DAMPING = 0.12
-# Above this many multiplications for a Hessian, an earlier one serves for small steps.
+# Above this many multiplications for a Hessian, long data starts from a fit on some of its rows.
 COSTLY_HESSIAN = 1_000_000
 ROWS_FOR_A_FIRST_GUESS = 1200
 ROWS_FOR_A_HESSIAN = 10_000
@@ -41,20 +40,6 @@ class BatchSearch(Search):
     # The last step's predicted decrease, or 0 if it fell short.
     last_decrease: np.ndarray
 
-    @classmethod
-    def begun(
-        cls,
-        balances: np.ndarray,
-        start: np.ndarray,
-        value: np.ndarray,
-        gradient: np.ndarray,
-        hessian: np.ndarray,
-        damping: float = FIRST_DAMPING,
-    ) -> Self:
-        each = np.ones(len(start))
-        state = balances, start, value, gradient, damping * each, hessian, each, np.inf * each
-        return cls(np.arange(len(start)), *state)
-
     def is_near(self, decrease: np.ndarray) -> np.ndarray:
         """MSE's negative curvature counts only once the steps are small and well predicted."""
         return (decrease > 0) & (decrease < np.minimum(0.01 * self.value, self.last_decrease))
@@ -70,28 +55,18 @@ class SubsampledHessian:
     def at(
         self, weights: np.ndarray, balances: np.ndarray, exact: np.ndarray | None = None
     ) -> np.ndarray:
-        return self.thinning * self.objective.evaluate(weights, balances, None, exact)[2]
+        return self.thinning * self.objective.evaluate(weights, balances, exact)[2]
 
 
 @dataclass(frozen=True)
-class BatchStepper(ABC):
+class _GridStepper:
+    objective: Objective
+    bounds: Bounds
     tolerance: float
-
-    @abstractmethod
-    def bounds_of(self, search: BatchSearch) -> Bounds: ...
-
-    @abstractmethod
-    def evaluate(
-        self, search: BatchSearch, trial: np.ndarray, decrease: np.ndarray, iteration: int
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Values, gradients and Hessians at the `trial` weights."""
-
-    @abstractmethod
-    def safe_hessians(self, search: BatchSearch, chosen: np.ndarray) -> np.ndarray:
-        """Without negative curvature."""
+    subsampled: SubsampledHessian | None
 
     def propose(self, search: BatchSearch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        (low, high), gradient = self.bounds_of(search), search.gradient
+        (low, high), gradient = self.bounds, search.gradient
         down, up = low - search.weights, high - search.weights
         free = np.where(gradient > 0, down, up) != 0
         squared_slope = np.vecdot(gradient * free, gradient)
@@ -117,7 +92,7 @@ class BatchStepper(ABC):
         predicted_decrease: np.ndarray,
         iteration: int,
     ) -> np.ndarray:
-        value, gradient, hessian = self.evaluate(search, trial, predicted_decrease, iteration)
+        value, gradient, hessian = self._evaluate(search, trial, predicted_decrease, iteration)
         gain = search.value - value
         gain_ratio = gain / np.maximum(predicted_decrease, 1e-200) * (predicted_decrease > 0)
         outcome = _GAIN_RATIOS.searchsorted(gain_ratio)
@@ -129,46 +104,20 @@ class BatchStepper(ABC):
             gradient[worse], hessian[worse] = search.gradient[worse], search.hessian[worse]
             uphill = worse & (predicted_decrease <= 0)
             if uphill.any():
-                hessian[uphill] = self.safe_hessians(search, uphill)
+                # Negative curvature misled these, so it is left out.
+                hessian[uphill] = self.objective.evaluate(trial[uphill], search.balance[uphill])[2]
         search.weights, search.value = trial, value
         search.gradient, search.hessian = gradient, hessian
         return _DAMPING_FACTORS.take(outcome)
 
-
-@dataclass(frozen=True)
-class _GridStepper(BatchStepper):
-    objective: Objective
-    bounds: Bounds
-    subsampled: SubsampledHessian | None
-
-    def bounds_of(self, search: BatchSearch) -> Bounds:
-        return self.bounds
-
-    def safe_hessians(self, search: BatchSearch, chosen: np.ndarray) -> np.ndarray:
-        return self.objective.evaluate(search.weights[chosen], search.balance[chosen])[2]
-
-    def evaluate(
+    def _evaluate(
         self, search: BatchSearch, trial: np.ndarray, decrease: np.ndarray, iteration: int
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        objective, balance, last = self.objective, search.balance, search.last_decrease
         is_near = search.is_near(decrease)
         if self.subsampled and iteration < MOST_SUBSAMPLED_HESSIANS:
-            value, gradient = objective.value_and_gradient(trial, balance)
-            hessian, stale = search.hessian.copy(), ~is_near | (decrease > last / 10)
-            if stale.any():
-                hessian[stale] = self.subsampled.at(trial[stale], balance[stale], is_near[stale])
-        elif is_costly(objective):
-            stale = ~(is_near & (decrease < np.minimum(3e-3 * search.value, last / 4)))
-            value, gradient, renewed = objective.evaluate(trial, balance, stale, is_near)
-            hessian = search.hessian.copy()
-            hessian[stale] = renewed
-        else:
-            value, gradient, hessian = objective.evaluate(trial, balance, None, is_near)
-        return value, gradient, hessian
-
-
-def is_costly(objective: Objective) -> bool:
-    return objective.design.rows * objective.design.width**2 > COSTLY_HESSIAN
+            value, gradient = self.objective.value_and_gradient(trial, search.balance)
+            return value, gradient, self.subsampled.at(trial, search.balance, is_near)
+        return self.objective.evaluate(trial, search.balance, is_near)
 
 
 def newton(
@@ -180,6 +129,8 @@ def newton(
 ) -> Solution:
     """Each λ takes its own steps, so its result does not depend on the rest of the grid."""
     count, width = start.shape
+    if objective.design.is_sparse:
+        return sparse_newton(objective, balances, start, tolerance or TOLERANCE)
     # With far more weights than rows, a Hessian costs more than many gradients.
     if width > min(WIDEST, max(WIDE, objective.design.rows)):
         return lbfgs(objective, balances, start, bounds)
@@ -190,11 +141,10 @@ def newton(
         fields = zip(*(vars(part).values() for part in parts), strict=True)
         return Solution(*map(np.concatenate, fields))
     if width > WIDE and np.isfinite(bounds).all():
-        return wide_newton(objective, balances, start, bounds, TOLERANCE)
-    tolerance = tolerance or (TOLERANCE if is_costly(objective) else FRESH_TOLERANCE)
+        return wide_newton(objective, balances, start, bounds, SUBSAMPLED_TOLERANCE)
     damping, subsampled = FIRST_DAMPING, None
     thinning = min(objective.design.rows // max(ROWS_FOR_A_FIRST_GUESS, 40 * width), 12)
-    if thinning >= 4 and is_costly(objective):
+    if thinning >= 4 and objective.design.rows * width**2 > COSTLY_HESSIAN:
         coarse = objective.thinned(thinning)
         # At λ = 0 the start is usually the answer, which the thinned copy's penalty would spoil.
         start, damping, some = start.copy(), 0.02, balances > 0
@@ -208,5 +158,16 @@ def newton(
         hessian = subsampled.at(start, balances)
     else:
         value, gradient, hessian = objective.evaluate(start, balances)
-    search = BatchSearch.begun(balances, start, value, gradient, hessian, damping)
-    return descend(_GridStepper(tolerance, objective, bounds, subsampled), search)
+    search = BatchSearch(
+        position=np.arange(count),
+        balance=balances,
+        weights=start,
+        value=value,
+        gradient=gradient,
+        damping=np.full(count, damping),
+        hessian=hessian,
+        stretch=np.ones(count),
+        last_decrease=np.full(count, np.inf),
+    )
+    tolerance = tolerance or (SUBSAMPLED_TOLERANCE if subsampled else TOLERANCE)
+    return descend(_GridStepper(objective, bounds, tolerance, subsampled), search)

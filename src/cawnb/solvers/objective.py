@@ -2,76 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from cawnb.solvers.losses import Loss, cll
+from cawnb.solvers.losses import Loss
 
 BLOCK_ROWS = 3000
-LOOKUP_ROWS = 16_000
 NARROW = 100
 KEPT_CELLS = 2**23
 KEPT_WIDE_CELLS = 2**26
-PAIR_CELLS = 2**21
-ROUGH_PAIR_CELLS = 2**18
+# With fewer multiplications than this for a Hessian, single precision gains nothing.
+LEAST_ROUGH_WORK = 500_000
 # The least and the most, for all weights or for each.
 Bounds = tuple[Any, Any]
-
-
-@cache
-def pair_slots(width: int) -> np.ndarray:
-    """Where each entry of a symmetric matrix lies in the list of its lower triangle."""
-    larger = np.maximum.outer(np.arange(width), np.arange(width))
-    return larger * (larger + 1) // 2 + np.minimum.outer(np.arange(width), np.arange(width))
-
-
-def pair_products(features: np.ndarray) -> np.ndarray:
-    """The lower triangle's products. The last two axes are (feature or pair, row)."""
-    features, (*stack, width, rows) = np.ascontiguousarray(features), features.shape
-    products = np.empty((*stack, width * (width + 1) // 2, rows), features.dtype)
-    for i in range(width):
-        pairs = products[..., i * (i + 1) // 2 : (i + 1) * (i + 2) // 2, :]
-        np.multiply(features[..., : i + 1, :], features[..., i, None, :], out=pairs)
-    return products
-
-
-def in_single_precision(curvature: np.ndarray) -> np.ndarray:
-    single = curvature.astype(np.float32)
-    # Adding and removing this zeroes the tiniest values, whose subnormal products are slow.
-    single += 1e-18
-    single -= 1e-18
-    return single
-
-
-def from_single_precision(hessians: np.ndarray) -> np.ndarray:
-    hessians = hessians.astype(float)
-    # This outweighs the rounding, which could turn a flat direction downhill.
-    np.einsum("lii->li", hessians)[:] *= 1 + 1e-6
-    return hessians
-
-
-def drop_negative(loss: Loss, curvature: np.ndarray, exact: np.ndarray | None) -> None:
-    """In place, for each λ whose Hessian need not be `exact`."""
-    if loss is not cll:
-        least = 0 if exact is None else np.where(exact, -np.inf, 0)[:, None]
-        np.maximum(curvature, least, out=curvature)
-
-
-def penalise(
-    l2: np.ndarray,
-    distance: np.ndarray,
-    value: np.ndarray,
-    gradient: np.ndarray,
-    hessian: np.ndarray | None,
-) -> None:
-    """Add Σ l2·distance², in place."""
-    pull = l2 * distance
-    value += np.vecdot(pull, distance)
-    gradient += 2 * pull
-    if hessian is not None:
-        np.einsum("lii->li", hessian)[:] += 2 * l2
 
 
 @dataclass(frozen=True)
@@ -84,7 +29,7 @@ class Rows:
     negative_count: np.ndarray
 
     @classmethod
-    def signed(cls, features: Any, offset: float, label: np.ndarray, count: np.ndarray) -> "Rows":
+    def signed(cls, features: Any, offset: Any, label: np.ndarray, count: np.ndarray) -> "Rows":
         sign = 2.0 * label - 1
         return cls(features * sign, offset * sign, count * label, count * ~label)
 
@@ -93,79 +38,40 @@ class Rows:
         margins += self.offset
         return margins
 
-    def gradients(self, slopes: np.ndarray) -> np.ndarray:
-        return slopes @ self.features.T
+    def counts(self, balances: np.ndarray) -> np.ndarray:
+        """s_i, with axes (λ, row)."""
+        return self.positive_count + balances[:, None] * self.negative_count
 
-    @cached_property
-    def _pair_products(self) -> np.ndarray:
-        return pair_products(self.features)
+    def hessians(self, curvature: np.ndarray) -> np.ndarray:
+        """One for each row of `curvature`."""
+        if len(self.features) < NARROW or curvature.min() < 0:
+            return (self.features * curvature[:, None]) @ self.features.T
+        return np.array([self._wide_hessian(row) for row in curvature])
+
+    def _wide_hessian(self, curvature: np.ndarray) -> np.ndarray:
+        """Rows far from the boundary add next to nothing. A symmetric product is half the work."""
+        near = np.flatnonzero(curvature > 1e-4 * curvature.max())
+        scaled = self.features[:, near] * np.sqrt(curvature[near])
+        return scaled @ scaled.T
 
     @cached_property
     def _rough_features(self) -> np.ndarray:
         return np.ascontiguousarray(self.features, np.float32)
 
     def rough_hessians(self, curvature: np.ndarray) -> np.ndarray:
-        """In single precision, which is twice as quick. Steps are judged by exact values."""
-        features, single = self._rough_features, in_single_precision(curvature)
-        if len(single) <= 3:
-            return from_single_precision(
-                np.array([(features * row) @ features.T for row in single])
-            )
-        # Each row of the lower triangle, for all λ at once.
-        rows = [features[: i + 1] @ (single * own).T for i, own in enumerate(features)]
-        return from_single_precision(np.concatenate(rows).T.take(pair_slots(len(features)), axis=1))
-
-    def hessians(self, curvature: np.ndarray, by_pairs: bool) -> np.ndarray:
-        """With the products of all pairs of features kept, one product serves every λ."""
-        if by_pairs and len(curvature) > 2:
-            return (self._pair_products @ curvature.T.copy()).T.take(
-                pair_slots(len(self.features)), 1
-            )
-        return np.array([self._hessian(row) for row in curvature])
-
-    def _hessian(self, curvature: np.ndarray) -> np.ndarray:
-        if len(self.features) < NARROW or curvature.min() < 0:
-            return (self.features * curvature) @ self.features.T
-        # Rows far from the boundary add next to nothing, and a symmetric product is half the work.
-        near = np.flatnonzero(curvature > 1e-4 * curvature.max())
-        scaled = self.features[:, near]
-        scaled *= np.sqrt(curvature[near])
-        return scaled @ scaled.T
-
-
-@dataclass(frozen=True)
-class TableRows:
-    """Rows whose features are entries of one table, whose attributes `owner` gives.
-
-    For one λ, looking up a weighted table is quicker than building the features. Attributes are
-    looked up several at a time: `slots` has a row for each bundle, and points at a row of
-    `members`, which lists the entries.
-    """
-
-    table: np.ndarray
-    owner: np.ndarray
-    members: np.ndarray
-    slots: np.ndarray
-    offset: np.ndarray
-    positive_count: np.ndarray
-    negative_count: np.ndarray
-
-    def margins(self, weights: np.ndarray) -> np.ndarray:
-        weighted = np.vecdot(self.table, weights.reshape(-1, self.table.shape[1])[self.owner])
-        bundled, total = weighted[self.members.T].sum(axis=0), self.offset.copy()
-        for bundle in self.slots:
-            # Nothing is ever clipped, but this mode is three times as quick as the checked one.
-            total += bundled.take(bundle, mode="clip")
-        return total[None]
-
-    def gradients(self, slopes: np.ndarray) -> np.ndarray:
-        bundled = np.zeros(len(self.members))
-        for bundle in self.slots:
-            bundled += np.bincount(bundle, slopes[0], len(bundled))
-        each = bundled.repeat(self.members.shape[1])
-        totals = np.bincount(self.members.ravel(), each, len(self.table))
-        parts = [np.bincount(self.owner, totals * column) for column in self.table.T]
-        return np.array(parts).T.reshape(1, -1)
+        """Half as quick again for a whole fit. Steps are still judged by exact values."""
+        features, width = self._rough_features, len(self.features)
+        # Subnormal numbers are slow, so the tiniest become 0.
+        curvature = (curvature * (np.abs(curvature) > 1e-25)).astype(np.float32)
+        hessians = np.empty((len(curvature), width, width))
+        for i, feature in enumerate(features):
+            # One row of the lower triangle, for every λ at once.
+            hessians[:, i, : i + 1] = hessians[:, : i + 1, i] = (
+                features[: i + 1] @ (curvature * feature).T
+            ).T
+        # This outweighs the rounding, which could turn a flat direction downhill.
+        hessians[:, range(width), range(width)] *= 1 + 1e-6
+        return hessians
 
 
 class Design:
@@ -180,14 +86,11 @@ class Design:
         rows: int,
         width: int,
         sparse: bool = False,
-        look_up: Callable[[slice], TableRows] | None = None,
         rough: bool = False,
     ):
         self.rows, self.width, self._build, self.is_sparse = rows, width, build, sparse
-        self._look_up = look_up
-        pairs, self.allows_rough = rows * width**2 / 2, rough
-        self.is_rough = rough and pairs > ROUGH_PAIR_CELLS and width < NARROW
-        self.keeps_pairs = pairs <= PAIR_CELLS
+        self._allows_rough = rough
+        self.is_rough = rough and rows * width**2 > LEAST_ROUGH_WORK and width < NARROW
         size = rows if sparse else BLOCK_ROWS if width < NARROW else max(BLOCK_ROWS, 8 * width)
         self._slices = [slice(start, start + size) for start in range(0, rows, size)]
         keep = sparse or rows * width <= (KEPT_CELLS if width < NARROW else KEPT_WIDE_CELLS)
@@ -196,20 +99,13 @@ class Design:
     def __iter__(self) -> Iterator[Rows]:
         return iter(self._kept) if self._kept else map(self._build, self._slices)
 
-    def for_one_gradient(self) -> Iterator[Rows | TableRows]:
-        if self._kept or self._look_up is None:
-            return iter(self)
-        starts = range(0, self.rows, LOOKUP_ROWS)
-        return (self._look_up(slice(start, start + LOOKUP_ROWS)) for start in starts)
-
     def thinned(self, step: int) -> "Design":
-        def spread(make: Any) -> Any:
-            return make and (
-                lambda r: make(slice(r.start * step, r.stop * step, (r.step or 1) * step))
-            )
+        """Every `step`-th row."""
 
-        rows, look_up = -(-self.rows // step), spread(self._look_up)
-        return Design(spread(self._build), rows, self.width, False, look_up, self.allows_rough)
+        def build(rows: slice) -> Rows:
+            return self._build(slice(rows.start * step, rows.stop * step, (rows.step or 1) * step))
+
+        return Design(build, -(-self.rows // step), self.width, rough=self._allows_rough)
 
 
 @dataclass(frozen=True)
@@ -229,46 +125,37 @@ class Objective:
     def value_and_gradient(
         self, weights: np.ndarray, balances: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """A value and a gradient for each row of `weights`."""
-        return self.evaluate(weights, balances, np.zeros(len(weights), bool))[:2]
+        """One of each for every row of `weights`, at its own λ."""
+        value, gradient = self._penalty(weights)
+        for rows in self.design:
+            s = rows.counts(balances)
+            loss, slope, _ = self.loss(rows.margins(weights))
+            value += np.vecdot(s, loss)
+            gradient += (s * slope) @ rows.features.T
+        return value, gradient
 
     def evaluate(
-        self,
-        weights: np.ndarray,
-        balances: np.ndarray,
-        wanted: np.ndarray | None = None,
-        exact: np.ndarray | None = None,
+        self, weights: np.ndarray, balances: np.ndarray, exact: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Values and gradients, with the Hessians that are `wanted`: all, by default.
-
-        A Hessian that is not `exact` leaves out negative curvature.
-        """
-        value: Any = 0
-        gradient: Any = 0
-        second: Any = 0
-        has_hessians = wanted is None or wanted.any()
-        rows: Any
-        for rows in (
-            self.design if has_hessians or len(weights) > 1 else self.design.for_one_gradient()
-        ):
-            s = balances[:, None] * rows.negative_count
-            s += rows.positive_count
+        """With the Hessians too. One that is not `exact` leaves out MSE's negative curvature."""
+        value, gradient = self._penalty(weights)
+        hessian: Any = 0 if self.l2 is None else np.diag(2 * self.l2)
+        least = 0 if exact is None else np.where(exact, -np.inf, 0)[:, None]
+        for rows in self.design:
+            s = rows.counts(balances)
             loss, slope, curvature = self.loss(rows.margins(weights))
-            value = value + np.vecdot(s, loss)
-            gradient = gradient + rows.gradients(np.multiply(s, slope, out=slope))
-            if has_hessians:
-                drop_negative(self.loss, curvature, exact)
-                curvature *= s
-                chosen = curvature if wanted is None else curvature[wanted]
-                if self.design.is_rough:
-                    second = second + rows.rough_hessians(chosen)
-                else:
-                    second = second + rows.hessians(chosen, self.design.keeps_pairs)
-        if self.l2 is not None:
-            penalise(
-                self.l2, weights - self.anchor, value, gradient, second if has_hessians else None
-            )
-        return value, gradient, second
+            value += np.vecdot(s, loss)
+            gradient += (s * slope) @ rows.features.T
+            curvature = s * np.maximum(curvature, least)
+            hessians = rows.rough_hessians if self.design.is_rough else rows.hessians
+            hessian = hessian + hessians(curvature)
+        return value, gradient, hessian
+
+    def _penalty(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self.l2 is None:
+            return np.zeros(len(weights)), np.zeros(weights.shape)
+        distance = weights - self.anchor
+        return distance**2 @ self.l2, 2 * self.l2 * distance
 
 
 @dataclass(frozen=True)

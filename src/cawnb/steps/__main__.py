@@ -1,6 +1,5 @@
 """Run one step from its JSON call. This is where a job's error becomes a message."""
 
-import gc
 import json
 import os
 import sys
@@ -15,15 +14,6 @@ from cawnb.steps.check import problem_in, write_problem
 from cawnb.steps.dependencies import code_hash, package_stamp
 from cawnb.steps.seals import write_seal
 from cawnb.storage import write_text
-
-# Arrow imports pandas wherever it finds it, which takes a small labelling job from 0.25 s to 0.41.
-WITHOUT_PANDAS = ("label_dataset", "label_test", "write_tables")
-
-
-class _NoPandas:
-    def find_spec(self, name: str, path: Any, target: Any = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
 
 
 def perform(call: dict[str, Any]) -> None:
@@ -52,8 +42,6 @@ def perform(call: dict[str, Any]) -> None:
 def main(request: str) -> int:
     call = json.loads(request if request.startswith("{") else Path(request).read_bytes())
     started = time.monotonic()
-    if call["step"] in WITHOUT_PANDAS:
-        sys.meta_path.insert(0, _NoPandas())
     failure = Path(call["failure"])
     Path(call["log"]).parent.mkdir(parents=True, exist_ok=True)
     with Path(call["log"]).open("w", encoding="utf-8", buffering=1) as log:
@@ -84,13 +72,8 @@ def main(request: str) -> int:
 
 
 if __name__ == "__main__":
-    # Looking for cycles every 700 objects is wasted on a short job that mostly imports.
-    gc.set_threshold(100_000)
     try:
-        status = main(sys.argv[1])
+        sys.exit(main(sys.argv[1]))
     except OSError as error:
         # Not even the log could be written.
         sys.exit(f"Error: {system_problem(error)}")
-    sys.stderr.flush()
-    # Python's tidying up adds 0.05 s to a job of 0.25 to 0.5 s, and every file is closed by now.
-    os._exit(status)

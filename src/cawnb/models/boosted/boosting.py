@@ -134,5 +134,6 @@ class Booster:
             self.directions[attributes],
             model,
             models,
-            gradient.take(places) / chance + 1j * (curvature.take(places) / chance),
+            gradient.take(places) / chance,
+            curvature.take(places) / chance,
         )

@@ -30,8 +30,8 @@ class Drawn:
     directions: np.ndarray
     model: np.ndarray
     models: int
-    # Each row's gradient, with its curvature as the imaginary part, so one pass adds up both.
-    slopes: np.ndarray
+    gradient: np.ndarray
+    curvature: np.ndarray
 
 
 def _category_order(gradient: np.ndarray, curvature: np.ndarray) -> np.ndarray:
@@ -93,15 +93,20 @@ def _best_splits(
 
 
 def _sums(drawn: Drawn, rows: np.ndarray, cell: np.ndarray, cells: int) -> np.ndarray:
-    """Axes (column × model, cell, bin). `cell` numbers the cells through all the models."""
+    """Of the gradient and of the curvature, each with axes (column × model, cell, bin).
+
+    `cell` numbers the cells through all the models.
+    """
     columns, span = len(drawn.bins), drawn.models * cells * drawn.size
     # Nothing is ever clipped, but this mode is quicker than the checked one.
     places = drawn.bins.take(rows, axis=1, mode="clip")
     places += cell.take(rows) * drawn.size
     places += span * np.arange(columns)[:, None]
-    sums = np.zeros(columns * span, complex)
-    np.add.at(sums, places.ravel(), drawn.slopes.take(rows)[None].repeat(columns, axis=0).ravel())
-    return sums.reshape(-1, cells, drawn.size)
+    sums = [
+        np.bincount(places.ravel(), np.tile(values.take(rows), columns), columns * span)
+        for values in (drawn.gradient, drawn.curvature)
+    ]
+    return np.reshape(sums, (2, -1, cells, drawn.size))
 
 
 def grow(drawn: Drawn) -> tuple[np.ndarray, np.ndarray]:
@@ -117,8 +122,8 @@ def grow(drawn: Drawn) -> tuple[np.ndarray, np.ndarray]:
     values, used = np.zeros((models, 1)), np.zeros((columns, models), bool)
     candidates, sums = np.arange(columns * models), _sums(drawn, each_row, cell, 1)
     for level in range(DEPTH):
-        curvature = np.ascontiguousarray(sums.imag)
-        gradient = sums.real - curvature * values[candidates % models, :, None]
+        gradient, curvature = sums
+        gradient = gradient - curvature * values[candidates % models, :, None]
         column, goes_right, steps = _best_splits(gradient, curvature, drawn, candidates)
         used[column, every] = True
         bits *= 2
@@ -133,9 +138,10 @@ def grow(drawn: Drawn) -> tuple[np.ndarray, np.ndarray]:
         # Only each model's smaller side is added up. The other is what its parent has left.
         smaller = 2 * np.bincount(drawn.model, is_right, models) < sizes
         part = _sums(drawn, np.flatnonzero(is_right == smaller.repeat(sizes)), cell, 1 << level)
-        part, side = part.take(candidates, axis=0), smaller[candidates % models].astype(np.intp)
-        rest, places = sums.take(kept, axis=0) - part, np.arange(len(kept))
-        sums = np.empty((len(kept), 1 << level, 2, size), complex)
-        sums[places, :, side], sums[places, :, 1 - side] = part, rest
-        sums, cell = sums.reshape(len(kept), -1, size), 2 * cell + is_right
+        part = part.take(candidates, axis=1)
+        rest = sums.take(kept, axis=1) - part
+        is_part_right = smaller[candidates % models, None, None]
+        sides = np.where(is_part_right, rest, part), np.where(is_part_right, part, rest)
+        sums = np.stack(sides, axis=3).reshape(2, len(kept), -1, size)
+        cell = 2 * cell + is_right
     return bits, values

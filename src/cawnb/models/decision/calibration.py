@@ -7,9 +7,8 @@ from numbers import Real
 import numpy as np
 
 from cawnb.errors import InputError
-from cawnb.solvers.losses import sigmoid, softplus
-
-MOST_STEPS = 100
+from cawnb.solvers.losses import sigmoid
+from cawnb.solvers.regression import Regression
 
 
 def _logit(share: float) -> float:
@@ -35,28 +34,6 @@ class Calibration:
         return sigmoid(self.slope * log_odds + self.intercept + shift)
 
 
-def _regress(
-    features: np.ndarray, target: np.ndarray, weight: np.ndarray, intercept: float
-) -> list[float]:
-    """Newton steps, halved while they overshoot. Every fold needs it, so it is kept lean."""
-    theta, step, least = np.array([0, intercept]), np.zeros(2), np.inf
-    for _ in range(MOST_STEPS):
-        log_odds = (theta + step) @ features
-        loss = weight @ (softplus(log_odds) - target * log_odds)
-        if loss > least:
-            step /= 2
-            continue
-        theta, least, p = theta + step, loss, sigmoid(log_odds)
-        gradient = features @ (weight * (target - p))
-        (a, b), (_, d) = ((features * (weight * p * (1 - p))) @ features.T).tolist()
-        # The slope is undetermined where all the log-odds are alike.
-        a += 1e-12 * d
-        step = np.array([[d, -b], [-b, a]]) @ gradient / (a * d - b * b)
-        if step @ gradient < 1e-11 * loss:
-            return (theta + step).tolist()
-    return theta.tolist()
-
-
 def calibrate(log_odds: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Calibration:
     """`log_odds` must come from models that never saw these rows."""
     negatives, positives = np.bincount(label, weight).tolist()
@@ -65,7 +42,8 @@ def calibrate(log_odds: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Ca
     target = np.where(label, (positives + 1) / (positives + 2), 1 / (negatives + 2))
     centre, spread = float(log_odds.mean()), float(log_odds.std()) + 1e-9
     features = np.array([(log_odds - centre) / spread, np.ones(len(label))])
-    slope, intercept = _regress(features, target, weight, _logit(prevalence))
+    regression = Regression(features, np.zeros(len(label)), target, weight)
+    slope, intercept = regression.fit(np.array([0, _logit(prevalence)]))[0].tolist()
     if slope <= 0:
         # The model is no better than chance, and reversing it would only fit the noise.
         return Calibration(0.0, _logit(prevalence), prevalence)

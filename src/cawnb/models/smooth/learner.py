@@ -10,12 +10,11 @@ from cawnb.data.sample import Sample
 from cawnb.models.decision.goals import Goal
 from cawnb.models.smooth.features import MOST_IN_TRIPLES, Block, Joint, Numbers, Training, intercept
 from cawnb.models.smooth.model import SmoothModel
-from cawnb.models.smooth.pilot import ROUGH, Pilot, choose_terms
+from cawnb.models.smooth.pilot import ROUGH, Pilot
 from cawnb.models.smooth.weighing import Weighing
 from cawnb.prepare.smoothing import Smoothing, Views
 from cawnb.solvers.losses import sigmoid
 from cawnb.solvers.objective import Solution
-from cawnb.solvers.together import MOST_ROWS, newton_together
 
 INTERACTIONS = 20
 MOST_INTERACTIONS = 60
@@ -51,7 +50,6 @@ class SmoothLearner:
     missing_as_category: bool = False
     without: tuple[str, ...] = ()
     keeps_directions: ClassVar[bool] = True
-    most_rows_together: ClassVar[float] = MOST_ROWS
 
     @property
     def preparation(self) -> Smoothing:
@@ -71,24 +69,15 @@ class SmoothLearner:
     ) -> SmoothModel:
         """With a `goal`, one more λ follows the `balances`: the one worked out for it."""
         pilot, grid = self._opened(sample, prepared, seed), list(balances)
-        choose_terms([pilot])
+        pilot.choose_terms()
         weighing = pilot.weighing
         if goal and goal.kind == "g_mean":
             grid.append(goal.best_balance(sample.label, sample.weight))
         elif goal:
             chance = sigmoid(weighing.log_odds(pilot.weights) + np.log(pilot.balance))
             grid.append(goal.best_balance(chance, weighing.weight, F_CORRECTION))
-        (solution,) = newton_together([pilot.problem(np.array(grid, float))])
+        solution = pilot.solve(np.array(grid, float))
         return pilot.model(prepared.views, np.array(grid, float), solution)
-
-    def fit_each(
-        self, sets: Sequence[tuple[Sample, Views]], balances: Sequence[float]
-    ) -> list[SmoothModel]:
-        pilots, grid = [self._opened(*each, seed=0) for each in sets], np.array(balances, float)
-        choose_terms(pilots)
-        solutions = newton_together([pilot.problem(grid) for pilot in pilots])
-        solved = zip(pilots, sets, solutions, strict=True)
-        return [pilot.model(prepared.views, grid, found) for pilot, (_, prepared), found in solved]
 
     def along_penalties(
         self, sample: Sample, prepared: Views, seed: int, plain: float, penalties: Sequence[float]
@@ -97,15 +86,16 @@ class SmoothLearner:
 
         All give the log-odds at λ = 1.
         """
-        choose_terms([pilot := self._opened(sample, prepared, seed)])
+        pilot = self._opened(sample, prepared, seed)
+        pilot.choose_terms()
         starts = [(replace(pilot.plain[0], l2=plain), pilot.plain[1])]
         starts += [(replace(pilot.weighing, l2=l2), pilot.weights) for l2 in penalties]
         count, balance = len(starts), np.array([pilot.balance])
         found = Solution(
             np.zeros((count, len(pilot.weights))), np.zeros(count), np.ones(count, bool)
         )
-        problems = [each.problem(balance, near, pilot.balance, ROUGH) for each, near in starts]
-        for k, solution in enumerate(newton_together(problems)):
+        for k, (each, near) in enumerate(starts):
+            solution = each.solve(balance, near, pilot.balance, ROUGH)
             found.weights[k, : solution.weights.size] = solution.weights[0]
             found.value[k], found.converged[k] = solution.value[0], solution.converged[0]
         found.weights[:, 0] += np.log(pilot.balance)

@@ -9,7 +9,6 @@ from cawnb.models.smooth.model import SmoothModel, Sums
 from cawnb.models.smooth.weighing import Weighing
 from cawnb.prepare.smoothing import View
 from cawnb.solvers.objective import Solution
-from cawnb.solvers.together import Problem, newton_together
 
 ROUGH = 1e-3
 
@@ -32,7 +31,7 @@ def _best(
 
 @dataclass
 class Pilot:
-    """`quotas` says how many of the `candidates` join in each round that is still to come."""
+    """`quotas` says how many of the `candidates` join in each round."""
 
     balance: float
     numbers: Numbers
@@ -43,18 +42,24 @@ class Pilot:
     # The terms and weights before any interaction joined.
     plain: tuple[Weighing, np.ndarray] = field(init=False)
 
-    def grow(self) -> bool:
-        """Take the next round's terms, if there is one."""
-        if not (self.candidates and self.quotas):
-            return False
-        log_odds = self.weighing.log_odds(self.weights)
-        scores = self.weighing.scores(self.candidates, log_odds, self.balance)
-        chosen, self.candidates = _best(self.candidates, scores, self.quotas.pop(0))
-        self.weighing = self.weighing.plus(chosen)
-        return True
+    def choose_terms(self) -> None:
+        """In each round, those join whose weights would stand furthest from 0."""
+        self._reweigh()
+        self.plain = self.weighing, self.weights
+        for quota in self.quotas:
+            if not self.candidates:
+                break
+            log_odds = self.weighing.log_odds(self.weights)
+            scores = self.weighing.scores(self.candidates, log_odds, self.balance)
+            chosen, self.candidates = _best(self.candidates, scores, quota)
+            self.weighing = self.weighing.plus(chosen)
+            self._reweigh()
 
-    def problem(self, balances: np.ndarray, tolerance: float | None = None) -> Problem:
-        return self.weighing.problem(balances, self.weights, self.balance, tolerance)
+    def _reweigh(self) -> None:
+        self.weights = self.solve(np.array([self.balance]), ROUGH).weights[0]
+
+    def solve(self, balances: np.ndarray, tolerance: float | None = None) -> Solution:
+        return self.weighing.solve(balances, self.weights, self.balance, tolerance)
 
     def model(self, views: list[View], balances: np.ndarray, found: Solution) -> SmoothModel:
         sums, weighing = Sums(np.zeros(len(balances)), {}, {}, {}), self.weighing
@@ -62,18 +67,3 @@ class Pilot:
             block.absorb(sums, weights)
         linked, correlation = self.numbers.attributes, self.numbers.correlation
         return SmoothModel(views, linked, correlation, sums, balances, found.value, found.converged)
-
-
-def _reweigh(pilots: list[Pilot]) -> None:
-    problems = [pilot.problem(np.array([pilot.balance]), ROUGH) for pilot in pilots]
-    for pilot, found in zip(pilots, newton_together(problems), strict=True):
-        pilot.weights = found.weights[0]
-
-
-def choose_terms(pilots: list[Pilot]) -> None:
-    """In step, so that their weights can be solved together."""
-    _reweigh(pilots)
-    for pilot in pilots:
-        pilot.plain = pilot.weighing, pilot.weights
-    while growing := [pilot for pilot in pilots if pilot.grow()]:
-        _reweigh(growing)

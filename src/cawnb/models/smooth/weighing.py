@@ -7,8 +7,8 @@ import numpy as np
 
 from cawnb.models.smooth.features import Block
 from cawnb.solvers.losses import cll, sigmoid
-from cawnb.solvers.objective import Design, Objective, Rows
-from cawnb.solvers.together import Problem
+from cawnb.solvers.newton import newton
+from cawnb.solvers.objective import Design, Objective, Rows, Solution
 
 ROWS_SCORED_AT_ONCE = 4000
 # At λ = 0 only positives count, so the answer is "positive", with this as good as infinite.
@@ -31,9 +31,9 @@ class Weighing:
         features = (*self.features, *(block.values(slice(None)) for block in blocks))
         return Weighing(self.label, self.weight, self.l2, (*self.blocks, *blocks), features)
 
-    def problem(
+    def solve(
         self, balances: np.ndarray, near: np.ndarray, balance: float, tolerance: float | None = None
-    ) -> Problem:
+    ) -> Solution:
         """`near` is a solution at `balance`, perhaps for the first blocks only."""
         widths = list(map(len, self.features))
 
@@ -50,7 +50,7 @@ class Weighing:
         start[counts, 0] += np.log(balance / balances[counts])
         start[~counts, 0] = CERTAIN
         bounds = least, np.full(design.width, np.inf)
-        return Problem(Objective(cll, design, l2), balances, start, bounds, tolerance)
+        return newton(Objective(cll, design, l2), balances, start, bounds, tolerance)
 
     def split(self, weights: np.ndarray) -> list[np.ndarray]:
         ends = accumulate(map(len, self.features), initial=0)
