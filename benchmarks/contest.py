@@ -15,18 +15,18 @@ from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import ROOT
-from cawnb.data.label import read_dataset
-from cawnb.data.options import ReadingOptions
-from cawnb.data.sample import Sample
 from cawnb.estimators.columns import learn_columns
-from cawnb.models.decision.fitting import TrainingSet
-from cawnb.models.decision.goals import Goal
-from cawnb.models.decision.inner import InnerPredictions
-from cawnb.models.decision.tuning import GRID, Aim, choose, fit_tuned
-from cawnb.models.methods import METHODS
-from cawnb.prepare.splits import KFold
+from cawnb.evaluate.goals import Goal
+from cawnb.evaluate.inner import InnerPredictions
+from cawnb.evaluate.splits import KFold
+from cawnb.learners.methods import METHODS
 from cawnb.solvers.losses import sigmoid
 from cawnb.storage import digest, write_json
+from cawnb.study.training.training_set import TrainingSet
+from cawnb.study.training.tuning import GRID, Tuning, choose, fit_tuned
+from cawnb.table.options import ReadingOptions
+from cawnb.table.reading import read_dataset
+from cawnb.table.sample import Sample
 
 # The rivals take over an hour, so their scores are kept until their settings or versions change.
 CACHE = ROOT / "benchmarks" / ".cache"
@@ -83,7 +83,7 @@ def _fold(learner: Any, has_lambda: bool, train: Sample, test: Sample) -> tuple[
         probability = sigmoid(_log_odds(learner, train, test))
         seconds = time.process_time() - started
         return probability, _threshold(learner, train), seconds
-    tuned = fit_tuned(learner, TrainingSet(train, 0), Aim(GRID, Goal(), 0.5))
+    tuned = fit_tuned(learner, TrainingSet(train, 0), Tuning(GRID, Goal(), 0.5))
     return sigmoid(tuned.model.log_odds(test.columns)[0]), 0.5, time.process_time() - started
 
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import Row
-from cawnb.data.sample import Column, Sample
 from cawnb.evaluate.intervals import Jackknife, Uncertain, difference
 from cawnb.evaluate.metrics import PLACE
-from cawnb.evaluate.scoring import score_method, settings_of
-from cawnb.models.methods import Variant
-from cawnb.prepare.splits import KFold, Splits
+from cawnb.evaluate.splits import KFold, Splits
+from cawnb.learners.methods import Variant
 from cawnb.study.design import StudyDesign
-from cawnb.study.preparing import prepare_each
+from cawnb.study.scoring import score_method, settings_of
+from cawnb.study.training.preparing import prepare_each
+from cawnb.table.sample import Column, Sample
 
 SAMPLES, REPEATS, FOLDS = 300, 5, 10
 # A title, the method, its settings, the rows and the positives among them.

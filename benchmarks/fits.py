@@ -14,10 +14,10 @@ from benchmarks.contest import FIELD, KEEL
 from benchmarks.measuring import Row
 from benchmarks.synthetic import table
 from cawnb.config.one_table import METHODS as DEFAULTS
-from cawnb.data.sample import Column, Sample
 from cawnb.estimators.columns import learn_columns
-from cawnb.models.decision.tuning import GRID
-from cawnb.models.methods import METHODS
+from cawnb.learners.methods import METHODS
+from cawnb.study.training.tuning import GRID
+from cawnb.table.sample import Column, Sample
 
 CATEGORIES = 5000
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks.contest import FIELD, KEEL
-from cawnb.data.guards import guards
+from cawnb.table.guards import guards
 
 KINDS = {
     "A serial number": "serial number",

@@ -6,7 +6,7 @@ import pandas as pd
 
 from benchmarks.contest import KEEL, scores
 from benchmarks.suite import COLUMNS, table
-from cawnb.models.smooth.learner import SmoothLearner
+from cawnb.learners.smooth.learner import SmoothLearner
 
 INGREDIENTS = (
     *("single evidence", "slopes", "whitening", "Gaussian evidence"),

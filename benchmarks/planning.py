@@ -7,9 +7,9 @@ from statistics import median
 from benchmarks.measuring import Row, at_most
 from benchmarks.projects import small_datasets, snakemake
 from cawnb.config.loading import load_config
-from cawnb.plan.jobs import Plan
-from cawnb.plan.snapshot import save_snapshot
-from cawnb.plan.sources import find_sources
+from cawnb.workflow.jobs import Plan
+from cawnb.workflow.snapshot import save_snapshot
+from cawnb.workflow.sources import find_sources
 
 
 def _queued_job(folder: Path) -> float:

@@ -14,8 +14,8 @@ REPEATS = 5
 _IMPORTS = """
 from pathlib import Path
 import pandas
-from cawnb.data.label import read_dataset
-from cawnb.data.options import ReadingOptions
+from cawnb.table.reading import read_dataset
+from cawnb.table.options import ReadingOptions
 """
 
 

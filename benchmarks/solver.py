@@ -19,10 +19,10 @@ def _samples() -> Iterator[tuple[str, Any]]:
 
     from benchmarks.synthetic import table
     from cawnb.config.loading import load_config
-    from cawnb.data.label import read_dataset
-    from cawnb.data.options import ReadingOptions
-    from cawnb.data.sample import Sample
     from cawnb.estimators.columns import learn_columns
+    from cawnb.table.options import ReadingOptions
+    from cawnb.table.reading import read_dataset
+    from cawnb.table.sample import Sample
 
     for name, entry in load_config([ROOT / "config.yaml"]).datasets.items():
         options = ReadingOptions(**entry.reading)
@@ -40,7 +40,7 @@ def _reached(objective: str, model: Any, train: Any) -> Any:
     """The objective from the model's own predictions, not from what its solver reports."""
     import numpy as np
 
-    from cawnb.models.decision.tuning import GRID
+    from cawnb.study.training.tuning import GRID
 
     loss = np.logaddexp(0, model.log_odds(train.columns) * (1 - 2 * train.label))
     loss = loss if objective == "cll" else np.expm1(-loss) ** 2
@@ -49,9 +49,9 @@ def _reached(objective: str, model: Any, train: Any) -> Any:
 
 def _folds(sample: Any) -> Iterator[tuple[Any, Any, list[int]]]:
     """The discretised training and test rows, and each attribute's number of values."""
-    from cawnb.data.sample import Column
-    from cawnb.prepare.discretise import Discretising
-    from cawnb.prepare.splits import KFold
+    from cawnb.evaluate.splits import KFold
+    from cawnb.features.discretising import Discretising
+    from cawnb.table.sample import Column
 
     for train, test in KFold.stratified(sample, 10, seeds=[0]):
         cuts = Discretising().fit(sample.take(train))
@@ -64,10 +64,10 @@ def _folds(sample: Any) -> Iterator[tuple[Any, Any, list[int]]]:
 def _lap(objective: str, folds: list) -> tuple[float, float, list[float]]:
     """Our seconds, the baseline's, and how far our objective lies above its own."""
     from benchmarks.baseline import lambda_path
-    from cawnb.models.bayes import BayesLearner
-    from cawnb.models.decision.tuning import GRID
-    from cawnb.prepare.discretise import Discretiser
+    from cawnb.features.discretising import Discretiser
+    from cawnb.learners.bayes import BayesLearner
     from cawnb.solvers.losses import sigmoid
+    from cawnb.study.training.tuning import GRID
 
     started, reached, gaps = time.process_time(), [], []
     sets = [(train, Discretiser([None] * len(levels))) for train, _, levels in folds]

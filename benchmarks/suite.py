@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from benchmarks.contest import FIELD, KEEL, Suite, scores
-from cawnb.models.methods import METHODS
+from cawnb.learners.methods import METHODS
 
 OURS, RIVALS = "cawnb-boosted", ("lightgbm", "catboost", "ebm")
 CONTESTANTS = {

@@ -12,7 +12,7 @@ from statistics import median
 
 from benchmarks.measuring import ONE_THREAD, ROOT, Row, at_most, cost_of, side_by_side
 from benchmarks.projects import empty_seconds, small_datasets, snakemake, step_shares
-from cawnb.steps.dependencies import package_stamp
+from cawnb.workflow.steps.dependencies import package_stamp
 
 SMALL_DATASETS = 24
 RELEASE = "96a0c98"
@@ -31,7 +31,7 @@ def _start_up(folder: Path) -> Row:
     } | {"name": "yeast", "grid": [1], "headline": 1, "seed": 0, "batch": [0, 0, 1]}
     call = {"step": "train_folds", "subject": "", "upstream": [], "stamp": package_stamp()}
     files = {"log": str(folder / "none.log"), "failure": str(folder / "none.txt")}
-    job = ["-m", "cawnb.steps", json.dumps(call | files | {"arguments": arguments})]
+    job = ["-m", "cawnb.workflow.steps", json.dumps(call | files | {"arguments": arguments})]
     pairs = [
         [
             cost_of([sys.executable, *words], env=os.environ | ONE_THREAD).seconds

@@ -4,7 +4,7 @@ from importlib import metadata
 
 import pytest
 
-from cawnb.models.methods import METHODS
+from cawnb.learners.methods import METHODS
 
 SETTINGS = {
     "estimator": {"estimator": "sklearn.linear_model.RidgeClassifier"},

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cawnb.data.sample import Sample
 from cawnb.estimators.columns import learn_columns
+from cawnb.table.sample import Sample
 
 ROOT = Path(__file__).resolve().parents[1]
 NAMES = ["breast-cancer", "haberman", "yeast", "hayes-roth"]

@@ -12,9 +12,9 @@ from paper import ROOT, mixed_table
 
 import cawnb
 from cawnb.config.loading import load_config
-from cawnb.plan.jobs import Plan
-from cawnb.plan.sources import find_sources
-from cawnb.steps.__main__ import perform
+from cawnb.workflow.jobs import Plan
+from cawnb.workflow.sources import find_sources
+from cawnb.workflow.steps.__main__ import perform
 
 SMALL = {
     "cv": {"folds": 3, "repeats": 2},

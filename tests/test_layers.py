@@ -6,20 +6,8 @@ import pytest
 from paper import ROOT
 
 LAYERS = [
-    "data",
-    "prepare",
-    "solvers",
-    "models",
-    "plots",
-    "saved",
-    "estimators",
-    "evaluate",
-    "report",
-    "steps",
-    "config",
-    "notebook",
-    "plan",
-    "cli",
+    *("table", "features", "solvers", "model", "evaluate", "learners", "study"),
+    *("report", "estimators", "config", "notebook", "workflow", "cli"),
 ]
 
 
@@ -32,7 +20,7 @@ def test_imports_point_only_to_earlier_layers(layer):
     assert not imported & set(LAYERS[LAYERS.index(layer) + 1 :])
 
 
-@pytest.mark.parametrize("module", ["cawnb", "cawnb.steps.train", "cawnb.plan.launch"])
+@pytest.mark.parametrize("module", ["cawnb", "cawnb.workflow.steps.train", "cawnb.workflow.launch"])
 def test_hot_paths_import_no_heavy_library(module):
     code = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

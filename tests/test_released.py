@@ -71,3 +71,10 @@ def test_new_pickle_names_no_inner_class_and_a_newer_one_is_refused():
     }
     with pytest.raises(ValueError, match="Upgrade cawnb"):
         clone(model).__setstate__(model.__getstate__() | {"_pickle_version": 99})
+
+
+def test_status_command_of_a_released_profile_still_answers():
+    def answer(module):
+        return subprocess.check_output([sys.executable, "-m", module, "1"], env={"PATH": ""})
+
+    assert answer("cawnb.plan.queue_status") == answer("cawnb.workflow.queue_status")

@@ -1,9 +1,9 @@
 # fetch → label → split → scale or discretise → train → score → draw → publish
 #
 # `plan` lists every job, and names each output by a hash of its data, settings and code.
-# A rule only wires files together; its work is the function of the same name in cawnb.steps.
+# A rule only wires files together; its work is the function of the same name in cawnb.workflow.steps.
 
-from cawnb.plan import launch
+from cawnb.workflow import launch
 
 plan = launch.plan_run(workflow, config)
 

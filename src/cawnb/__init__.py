@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from cawnb.estimators.saving import save_model as save_model
     from cawnb.notebook.running import run as run
     from cawnb.notebook.study import Study as Study
-    from cawnb.plan.shipped import snakefile as snakefile
+    from cawnb.workflow.shipped import snakefile as snakefile
 
 _CLASSIFIERS = "cawnb.estimators.classifiers"
 _OTHERS = {
@@ -23,7 +23,7 @@ _OTHERS = {
     "plot_effects": "cawnb.estimators.plotting",
     "run": "cawnb.notebook.running",
     "save_model": "cawnb.estimators.saving",
-    "snakefile": "cawnb.plan.shipped",
+    "snakefile": "cawnb.workflow.shipped",
 }
 moved.register()
 

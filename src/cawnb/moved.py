@@ -1,9 +1,4 @@
-"""Keeps released pickles loading, where they name a module that has since moved.
-
-Version 1 pickles also name classes in data.recipe, models.bayes, models.final, models.logistic,
-models.smooth.model, models.tables, prepare.discretise, prepare.scale and prepare.smoothing. List
-any of those here if it moves. Later versions name only the estimator's class.
-"""
+"""Keeps released pickles loading, where they name a module that has since moved."""
 
 import sys
 from importlib import import_module
@@ -11,7 +6,16 @@ from types import ModuleType
 from typing import Any
 
 MOVED = {
-    "cawnb.models.calibration": "cawnb.models.decision.calibration",
+    "cawnb.data.recipe": "cawnb.table.recipe",
+    "cawnb.models.bayes": "cawnb.learners.bayes",
+    "cawnb.models.final": "cawnb.model.final",
+    "cawnb.models.logistic": "cawnb.learners.logistic",
+    "cawnb.models.smooth.model": "cawnb.learners.smooth.model",
+    "cawnb.models.tables": "cawnb.learners.probability_tables",
+    "cawnb.prepare.discretise": "cawnb.features.discretising",
+    "cawnb.prepare.scale": "cawnb.features.scaling",
+    "cawnb.prepare.smoothing": "cawnb.features.smoothing",
+    "cawnb.models.calibration": "cawnb.model.calibration",
     "cawnb.models.estimators": "cawnb.estimators.classifiers",
 }
 
@@ -26,3 +30,5 @@ class _Forwarder(ModuleType):
 
 def register() -> None:
     sys.modules.update({name: _Forwarder(name) for name in MOVED})
+    for package in ("cawnb.data", "cawnb.models", "cawnb.prepare"):
+        sys.modules[package] = ModuleType(package)

@@ -12,7 +12,7 @@ from sklearn.metrics import f1_score
 from cawnb import CAWNBClassifier, SmoothCAWNBClassifier, load_model, plot_effects, save_model
 from cawnb.cli.main import main
 from cawnb.estimators.columns import columns_in_order
-from cawnb.saved.drift import Drift
+from cawnb.model.drift import Drift
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +116,7 @@ def test_top_rows_are_the_riskiest_with_their_own_values_as_reasons(trained, cap
 
 def test_top_rows_are_found_across_batches(trained, capsys, monkeypatch):
     whole = predicted(capsys, *trained, "--top", "250", "--reasons", "1")
-    monkeypatch.setattr("cawnb.data.formats.table.BATCH_CELLS", 1)
+    monkeypatch.setattr("cawnb.table.formats.table.BATCH_CELLS", 1)
     assert predicted(capsys, *trained, "--top", "250", "--reasons", "1").equals(whole)
 
 

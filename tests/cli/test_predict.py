@@ -14,7 +14,7 @@ from project import loans, outputs, run_steps, write_config
 
 from cawnb import CAWNBClassifier, LogisticClassifier, load_model, save_model
 from cawnb.cli.main import main
-from cawnb.data.formats import table as table_module
+from cawnb.table.formats import table as table_module
 
 METHODS = ["cawnb-cll", "logistic", "cawnb-smooth", "cawnb-boosted"]
 

@@ -7,9 +7,9 @@ from project import closing_words, loans, outputs, study, table_of
 from scipy.stats import binomtest
 
 from cawnb import BoostedCAWNBClassifier, LogisticClassifier
-from cawnb.data.sample import Sample
 from cawnb.errors import InputError
 from cawnb.evaluate.curves import CurveTally
+from cawnb.table.sample import Sample
 
 
 def predictions_of(plan, name="predictions"):

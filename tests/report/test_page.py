@@ -9,9 +9,9 @@ import pytest
 from paper import ROOT
 from project import loans, outputs, read_table, run_steps, write_config
 
-from cawnb.evaluate.claims import verdicts
 from cawnb.report.page.render import render_page
-from cawnb.steps.records import read_record
+from cawnb.study.claims import verdicts
+from cawnb.workflow.steps.records import read_record
 
 BROWSER = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None

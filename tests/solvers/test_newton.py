@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from paper import NAMES, as_sample, load, mixed_table
 
-from cawnb.models import patterns
-from cawnb.models.bayes import BayesLearner
-from cawnb.models.decision.tuning import GRID
-from cawnb.prepare.splits import KFold
+from cawnb.evaluate.splits import KFold
+from cawnb.learners import patterns
+from cawnb.learners.bayes import BayesLearner
 from cawnb.solvers import newton, objective
 from cawnb.solvers.box_step import box_step
 from cawnb.solvers.losses import sigmoid
+from cawnb.study.training.tuning import GRID
 
 
 def fit(sample, grid, *settings, **more):

@@ -3,8 +3,8 @@ import pytest
 from paper import as_sample, mixed_table
 from scipy.optimize import approx_fprime
 
-from cawnb.models.bayes import BayesLearner
-from cawnb.models.logistic import LogisticLearner
+from cawnb.learners.bayes import BayesLearner
+from cawnb.learners.logistic import LogisticLearner
 from cawnb.solvers import objective as objective_module
 
 LEARNERS = [
@@ -19,16 +19,16 @@ LEARNERS = [
 ]
 
 
-def pose(learner):
+def build_objective(learner):
     sample = as_sample(*mixed_table(0, rows=600))
-    posed = learner.pose(sample, learner.preparation.fit(sample))
+    posed = learner.build_objective(sample, learner.preparation.fit(sample))
     return posed[1] if isinstance(posed, tuple) else posed
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
 @pytest.mark.parametrize("balance", [0, 0.4, 1])
 def test_derivatives_agree_with_finite_differences(learner, balance):
-    objective = pose(learner)
+    objective = build_objective(learner)
     point = np.random.default_rng(0).random(objective.design.width)
 
     def at(weights):
@@ -46,15 +46,15 @@ def test_derivatives_agree_with_finite_differences(learner, balance):
 
 @pytest.mark.parametrize("learner", [LEARNERS[0], LEARNERS[-1]])
 def test_rows_rebuilt_in_blocks_give_the_same_objective(learner, monkeypatch):
-    whole = pose(learner)
-    for limit in ("BLOCK_ROWS", "KEPT_CELLS", "LEAST_ROUGH_WORK"):
+    whole = build_objective(learner)
+    for limit in ("BLOCK_ROWS", "KEPT_CELLS", "LEAST_SINGLE_PRECISION_WORK"):
         monkeypatch.setattr(objective_module, limit, 17)
     points, balances = (
         np.random.default_rng(0).random((3, whole.design.width)),
         np.array([0, 0.2, 1]),
     )
-    in_blocks = pose(learner).evaluate(points, balances)
-    one = pose(learner).value_and_gradient(points[1:2], balances[1:2])
+    in_blocks = build_objective(learner).evaluate(points, balances)
+    one = build_objective(learner).value_and_gradient(points[1:2], balances[1:2])
     monkeypatch.undo()
     for got, expected in zip(
         one, whole.value_and_gradient(points[1:2], balances[1:2]), strict=True

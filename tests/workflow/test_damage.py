@@ -18,11 +18,11 @@ from project import command, contents, loans, outputs, run_steps, snakemake, wri
 from cawnb.cli.main import main
 from cawnb.config.loading import load_config
 from cawnb.errors import InputError
-from cawnb.plan.jobs import Plan
-from cawnb.plan.sources import find_sources
-from cawnb.plan.upkeep import clear_away
-from cawnb.steps import seals
-from cawnb.steps.__main__ import perform
+from cawnb.workflow.jobs import Plan
+from cawnb.workflow.sources import find_sources
+from cawnb.workflow.steps import seals
+from cawnb.workflow.steps.__main__ import perform
+from cawnb.workflow.upkeep import clear_away
 
 CV = {"folds": 2, "repeats": 1}
 

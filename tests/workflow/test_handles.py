@@ -66,7 +66,9 @@ def test_lint_asks_only_for_an_environment_for_each_rule(project):
 
 
 def test_only_the_adapter_touches_snakemakes_internals():
-    touching = re.compile(r"\b_?workflow\.(?!smk)[a-z_]+\b(?!\.$)|(from|import) snakemake")
+    touching = re.compile(
+        r"(?<!cawnb\.)\b_?workflow\.(?!smk)[a-z_]+\b(?!\.$)|(from|import) snakemake"
+    )
     files = [*ROOT.glob("src/**/*.py"), *ROOT.glob("workflow/**/*.smk"), ROOT / "Snakefile"]
     found = [file.name for file in files if touching.search(file.read_text(encoding="utf-8"))]
     assert found == ["snakemake_adapter.py"]

@@ -8,18 +8,18 @@ import numpy as np
 import pyarrow as pa
 
 from cawnb.cli.predict import reading_options
-from cawnb.data.columns.cells import Cells
-from cawnb.data.columns.retype import column_names, options_like
-from cawnb.data.columns.target import LEFT_OUT, match_classes
-from cawnb.data.formats.opening import open_table
-from cawnb.data.spelling import name_key
 from cawnb.errors import counted, listing, quoted
 from cawnb.evaluate.metrics import METRICS, metrics_of, tally_fold
-from cawnb.report.markup import Table
-from cawnb.saved.drift import Shift
-from cawnb.saved.model_file import SavedModel, read_model
-from cawnb.saved.predicting import Predictor, Scored, Wanted
+from cawnb.model.drift import Shift
+from cawnb.model.file import SavedModel, read_model
+from cawnb.model.predicting import Predictor, Scored, Wanted
+from cawnb.report.markup import TextTable
 from cawnb.solvers.losses import sigmoid
+from cawnb.table.columns.cells import Cells
+from cawnb.table.columns.retype import column_names, options_like
+from cawnb.table.columns.target import LEFT_OUT, match_classes
+from cawnb.table.formats.opening import open_table
+from cawnb.table.spelling import name_key
 
 ROWS_EXPLAINED, MOST_COLUMNS_SHOWN = 20_000, 30
 SHOWN_METRICS = ("recall", "precision", "f1", "average_precision", "roc_auc", "calibrated_brier")
@@ -52,7 +52,9 @@ def _columns_table(saved: SavedModel, some: Scored, shifts: list[Shift]) -> str:
     )
     header = ["Column", "", "Change", "Shift", "Score", "Flagged"]
     more = f"{len(rows) - len(shown):,} columns with less effect are not shown.\n"
-    return Table(caption, header, shown, text_columns=3).plain() + more * (len(shown) < len(rows))
+    return TextTable(caption, header, shown, text_columns=3).plain() + more * (
+        len(shown) < len(rows)
+    )
 
 
 def _metrics_table(saved: SavedModel, log_odds: np.ndarray, label: np.ndarray) -> str:
@@ -71,7 +73,7 @@ def _metrics_table(saved: SavedModel, log_odds: np.ndarray, label: np.ndarray) -
             yield [METRICS[name].title, f"{found[name]:.3f}", expected]
 
     caption = f"On {counted(len(label), 'labelled row')}, of which {label.sum():,} are positive:"
-    return Table(
+    return TextTable(
         caption, ["Metric", "This file", "Cross-validated"], [*rows()], text_columns=1
     ).plain()
 

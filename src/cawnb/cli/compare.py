@@ -9,7 +9,7 @@ import numpy as np
 
 from cawnb.cli.versions import Version
 from cawnb.evaluate.metrics import METRICS
-from cawnb.report.markup import Table
+from cawnb.report.markup import TextTable
 from cawnb.report.paper_tables import percent
 
 SHOWN = ("accuracy", "precision", "recall", "f1", "average_precision")
@@ -57,7 +57,7 @@ def _metrics(first: Version, second: Version) -> list[str]:
     if rows:
         caption = f"{len(rows)} of the {len(shared)} that both have differ. In percent:"
         header = ["Dataset", "Method", *(METRICS[metric].title for metric in SHOWN)]
-        lines += Table(caption, header, rows, text_columns=2).plain().splitlines()
+        lines += TextTable(caption, header, rows, text_columns=2).plain().splitlines()
     return lines
 
 

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from cawnb.errors import InputError
-from cawnb.plan.shipped import shipped
+from cawnb.workflow.shipped import shipped
 
 # From the name in the package to the name in the project.
 _COPIED = {

@@ -7,14 +7,14 @@ import numpy as np
 import yaml
 
 from cawnb.cli.entry import config_for
-from cawnb.data.columns.cells import Cells
-from cawnb.data.columns.kinds import categories_of
-from cawnb.data.formats.opening import open_table
-from cawnb.data.label import read_dataset
-from cawnb.data.options import ReadingOptions
-from cawnb.data.sample import MISSING, Column
 from cawnb.errors import InputError, listing, quoted
-from cawnb.report.markup import Table
+from cawnb.report.markup import TextTable
+from cawnb.table.columns.cells import Cells
+from cawnb.table.columns.kinds import categories_of
+from cawnb.table.formats.opening import open_table
+from cawnb.table.options import ReadingOptions
+from cawnb.table.reading import read_dataset
+from cawnb.table.sample import MISSING, Column
 
 
 def _examples(column: Column) -> str:
@@ -69,7 +69,9 @@ def inspect(
         f"{len(sample) - positives:,} negative ({listing(told.negative)}).\n"
         + " ".join(told.reading)
     )
-    print(Table(caption, ["#", "Column", "Role", "Values", "Why"], rows, text_columns=5).plain())
+    print(
+        TextTable(caption, ["#", "Column", "Role", "Values", "Why"], rows, text_columns=5).plain()
+    )
     notes = list(told.notes)
     if target is None:
         notes.append("The target is a guess; choose it with --target.")

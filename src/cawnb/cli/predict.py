@@ -9,16 +9,16 @@ from typing import IO
 
 import numpy as np
 
-from cawnb.data.columns.retype import options_like
-from cawnb.data.formats.opening import open_table
-from cawnb.data.options import Limits, ReadingOptions
 from cawnb.errors import InputError, counted, listing, quoted
-from cawnb.evaluate.selection import ENOUGH_FOLDS
+from cawnb.model.drift import LARGE
+from cawnb.model.file import SavedModel, read_model
+from cawnb.model.predicting import Predictor, Wanted
 from cawnb.report.predicted_csv import write_predicted
-from cawnb.saved.drift import LARGE
-from cawnb.saved.model_file import SavedModel, read_model
-from cawnb.saved.predicting import Predictor, Wanted
 from cawnb.storage import atomic
+from cawnb.study.selection import ENOUGH_FOLDS
+from cawnb.table.columns.retype import options_like
+from cawnb.table.formats.opening import open_table
+from cawnb.table.options import Limits, ReadingOptions
 
 READING_KEYS = ("member", "columns", "separator", "decimal", "encoding", "header", "missing")
 

@@ -14,12 +14,12 @@ from tqdm import tqdm
 from cawnb.cli.entry import config_for
 from cawnb.config.schema import Config
 from cawnb.errors import InputError, listing
-from cawnb.plan import launch
-from cawnb.plan.jobs import Plan
-from cawnb.plan.shipped import shipped
-from cawnb.plan.snakemake_adapter import progress_in
-from cawnb.plan.sources import find_sources
 from cawnb.storage import digest, write_text
+from cawnb.workflow import launch
+from cawnb.workflow.jobs import Plan
+from cawnb.workflow.shipped import shipped
+from cawnb.workflow.snakemake_adapter import progress_in
+from cawnb.workflow.sources import find_sources
 
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, about {remaining} left{postfix}"
 

@@ -9,8 +9,8 @@ import yaml
 
 from cawnb.errors import InputError
 from cawnb.evaluate.metrics import METRICS
-from cawnb.steps.publish import FORMAT_VERSION
 from cawnb.storage import read_json
+from cawnb.workflow.steps.publish import FORMAT_VERSION
 
 _FRESH_COPY = "Take a fresh copy of the version."
 

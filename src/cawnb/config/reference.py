@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from cawnb.config import schema
-from cawnb.models.methods import METHODS
+from cawnb.learners.methods import METHODS
 
 
 def _default(value: object) -> str:

@@ -27,13 +27,13 @@ from cawnb.config.classifiers import (
     usual_entry,
 )
 from cawnb.config.yaml_text import MOST_VALUES
-from cawnb.data.options import Limits, ReadingOptions
 from cawnb.errors import listing, quoted, suggestion
-from cawnb.models.decision.goals import Goal
-from cawnb.models.decision.tuning import GRID
-from cawnb.models.methods import DECIDING, METHODS, Variant
-from cawnb.prepare.scale import MOST_TIMES
+from cawnb.evaluate.goals import Goal
+from cawnb.features.scaling import MOST_TIMES
+from cawnb.learners.methods import DECIDING, METHODS, Variant
 from cawnb.study.design import StudyDesign
+from cawnb.study.training.tuning import GRID
+from cawnb.table.options import Limits, ReadingOptions
 
 MOST_COMBINATIONS = 1000
 DEFAULT_METHODS = (

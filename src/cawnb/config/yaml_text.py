@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from cawnb.data.encodings import encoding_of
 from cawnb.errors import InputError, quoted
+from cawnb.table.encodings import encoding_of
 
 MOST_VALUES = 1_000_000
 Place = tuple[str | int, ...]

@@ -14,23 +14,23 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from cawnb.data.directions import DIRECTIONS, with_directions
-from cawnb.data.formats.frame import as_pandas
-from cawnb.data.ordering import order_by_values
-from cawnb.data.recipe import Recipe
-from cawnb.data.sample import Columns, Sample
 from cawnb.errors import DataWarning, InputError, listing
 from cawnb.estimators.columns import columns_by_name, columns_in_order, learn_columns, positions
 from cawnb.estimators.rows import checked_amounts, checked_groups, checked_weights, rarer_class
-from cawnb.models.decision.fitting import TrainingSet
-from cawnb.models.decision.goals import Goal, threshold_rule
-from cawnb.models.decision.tuning import GRID, Aim
-from cawnb.models.final import FinalModel
-from cawnb.models.finishing import fit_final
-from cawnb.models.learner import Learner
-from cawnb.prepare.seeds import seed_from
-from cawnb.saved.encoding import decode, encode
+from cawnb.evaluate.goals import Goal, threshold_rule
+from cawnb.evaluate.seeds import seed_from
+from cawnb.learners.learner import Learner
+from cawnb.model.encoding import decode, encode
+from cawnb.model.final import FinalModel
 from cawnb.solvers.losses import sigmoid
+from cawnb.study.training.finishing import fit_final
+from cawnb.study.training.training_set import TrainingSet
+from cawnb.study.training.tuning import GRID, Tuning
+from cawnb.table.directions import DIRECTIONS, with_directions
+from cawnb.table.formats.frame import as_pandas
+from cawnb.table.ordering import order_by_values
+from cawnb.table.recipe import Recipe
+from cawnb.table.sample import Columns, Sample
 
 PICKLE_VERSION = 2
 EVEN_WITHIN = 0.05
@@ -101,8 +101,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         seed = seed_from(check_random_state(self.random_state))
         grid = GRID if self.balance == "auto" else (float(self.balance),)
         rule = threshold_rule(self.scoring, self.balance == "auto")
-        rows, aim = TrainingSet(sample, seed), Aim(grid, goal, rule)
-        final, remarks = fit_final(learner, rows, aim, self.calibrate)
+        rows, tuning = TrainingSet(sample, seed), Tuning(grid, goal, rule)
+        final, remarks = fit_final(learner, rows, tuning, self.calibrate)
         self._adopt(final, recipe)
         for remark in remarks:
             warnings.warn(f"{self!r} {remark}; threshold_ is {final.threshold:.3g}.", stacklevel=3)

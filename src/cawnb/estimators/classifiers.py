@@ -8,9 +8,9 @@ import numpy as np
 from cawnb.errors import InputError
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.estimators.extensions import BoostedCAWNBClassifier, SmoothCAWNBClassifier
-from cawnb.models.bayes import BayesLearner, BayesModel
-from cawnb.models.logistic import LogisticLearner, LogisticModel
-from cawnb.prepare.scale import MOST_TIMES, NumericScale
+from cawnb.features.scaling import MOST_TIMES, NumericScale
+from cawnb.learners.bayes import BayesLearner, BayesModel
+from cawnb.learners.logistic import LogisticLearner, LogisticModel
 
 # `cawnb` exports these, and `load_model` picks among them by family.
 __all__ = [

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from cawnb.data.columns.cells import Cells
-from cawnb.data.columns.learning import learn_recipe
-from cawnb.data.columns.retype import Retyper, locate, other_kind
-from cawnb.data.formats.frame import as_pandas, frame_table
-from cawnb.data.formats.opening import open_table
-from cawnb.data.formats.table import require_distinct
-from cawnb.data.options import Limits, ReadingOptions
-from cawnb.data.recipe import Recipe
-from cawnb.data.sample import MISSING, UNSEEN, Columns
-from cawnb.data.spelling import parse_number
 from cawnb.errors import InputError, listing, quoted, suggestion
+from cawnb.table.columns.cells import Cells
+from cawnb.table.columns.learning import learn_recipe
+from cawnb.table.columns.retype import Retyper, locate, other_kind
+from cawnb.table.formats.frame import as_pandas, frame_table
+from cawnb.table.formats.opening import open_table
+from cawnb.table.formats.table import require_distinct
+from cawnb.table.options import Limits, ReadingOptions
+from cawnb.table.recipe import Recipe
+from cawnb.table.sample import MISSING, UNSEEN, Columns
+from cawnb.table.spelling import parse_number
 
 OPTIONS = ReadingOptions(keeps_columns=True, limits=Limits(categories=sys.maxsize))
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from cawnb.estimators.base import BinaryEstimator
-from cawnb.models.boosted.learner import BoostedLearner
-from cawnb.models.boosted.model import BoostedModel
-from cawnb.models.smooth.learner import SmoothLearner
-from cawnb.models.smooth.model import SmoothModel
+from cawnb.learners.boosted.learner import BoostedLearner
+from cawnb.learners.boosted.model import BoostedModel
+from cawnb.learners.smooth.learner import SmoothLearner
+from cawnb.learners.smooth.model import SmoothModel
 
 
 class SmoothCAWNBClassifier(BinaryEstimator):

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cawnb.data.sample import Sample
 from cawnb.errors import DataWarning, InputError
 from cawnb.estimators.columns import positions
+from cawnb.table.sample import Sample
 
 
 def rarer_class(is_second: np.ndarray, weight: np.ndarray) -> int:

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from cawnb.data.directions import DIRECTIONS
 from cawnb.errors import InputError
 from cawnb.estimators import classifiers
 from cawnb.estimators.base import BinaryEstimator
-from cawnb.saved.model_file import SavedModel, read_model, write_model
+from cawnb.model.file import SavedModel, read_model, write_model
+from cawnb.table.directions import DIRECTIONS
 
 _BY_FAMILY = {
     kind._family: kind for kind in (getattr(classifiers, name) for name in classifiers.__all__)

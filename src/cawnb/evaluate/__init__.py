@@ -1,1 +1,1 @@
-"""Metrics and their uncertainty, from out-of-fold predictions."""
+"""Splits, goals, metrics and their uncertainty. Nothing here knows any method."""

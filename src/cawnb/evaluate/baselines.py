@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cawnb.data.sample import Sample
-from cawnb.models.decision.confusion import Confusion
-from cawnb.models.decision.goals import Goal
+from cawnb.evaluate.confusion import Confusion
+from cawnb.evaluate.goals import Goal
+from cawnb.table.sample import Sample
 
 
 class Baseline(NamedTuple):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cawnb.data.sample import Sample
 from cawnb.solvers.losses import sigmoid
+from cawnb.table.sample import Sample
 
 _LOG_ODDS = np.linspace(-25, 25, 2001)
 _EDGES = sigmoid(_LOG_ODDS)
@@ -96,7 +96,7 @@ class CurveTally:
         has_both = 0 < found[-1] < called[-1]
         thresholds = np.append(0, _EDGES)[is_filled][::-1]
         return Curves(
-            _thinned(found / found[-1], found / called) if found[-1] else [],
+            _few_points(found / found[-1], found / called) if found[-1] else [],
             [[0, 0], *_roc(found, called - found)] if has_both else [],
             _calibration(self._calibrated[:, self._calibrated[1] > 0]),
             _gains(found, called, thresholds) if found[-1] else [],
@@ -111,7 +111,7 @@ def _from_the_top(sums: np.ndarray) -> np.ndarray:
     return np.cumsum(sums[:2, ::-1], axis=1)
 
 
-def _thinned(x: np.ndarray, y: np.ndarray, along: np.ndarray | None = None) -> list[list[float]]:
+def _few_points(x: np.ndarray, y: np.ndarray, along: np.ndarray | None = None) -> list[list[float]]:
     along = x if along is None else along
     kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], POINTS + 1)[1:]))
     return np.column_stack([x, y])[kept].tolist()
@@ -119,7 +119,7 @@ def _thinned(x: np.ndarray, y: np.ndarray, along: np.ndarray | None = None) -> l
 
 def _roc(found: np.ndarray, false: np.ndarray) -> list[list[float]]:
     x, y = false / false[-1], found / found[-1]
-    return _thinned(x, y, np.maximum.accumulate(x + y))
+    return _few_points(x, y, np.maximum.accumulate(x + y))
 
 
 def _gains(found: np.ndarray, called: np.ndarray, thresholds: np.ndarray) -> list[Gain]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from cawnb.evaluate.confusion import ratio
 from cawnb.evaluate.metrics import (
     Tallies,
     defined_mean,
@@ -13,7 +14,6 @@ from cawnb.evaluate.metrics import (
     metrics_of,
     pooled_metrics,
 )
-from cawnb.models.decision.confusion import ratio
 
 MOST_AUTOCORRELATION = 0.8
 # What Nadeau and Bengio's correction comes to for 10 × 10 folds.

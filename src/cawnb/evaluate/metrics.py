@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cawnb.evaluate import confusion as counts
+from cawnb.evaluate.confusion import Confusion, confusion, ratio
+from cawnb.evaluate.ranking import Ranked, average_precision, log_loss, roc_auc
 from cawnb.evaluate.recalibration import Fitted, Parts, intercept, slope
-from cawnb.models.decision import confusion as counts
-from cawnb.models.decision.confusion import Confusion, confusion, ratio
-from cawnb.models.decision.ranking import Ranked, average_precision, log_loss, roc_auc
 
 
 @dataclass(frozen=True)

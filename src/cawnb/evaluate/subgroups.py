@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cawnb.data.dataset import Dataset
+from cawnb.table.dataset import Dataset
 
 FEWEST_OF_A_CLASS = 10
 # A gap is clear if it is this wide, and too large for chance among all the values tried.

@@ -12,20 +12,20 @@ from tqdm import tqdm
 
 from cawnb.config.classifiers import is_classifier
 from cawnb.config.one_table import config_of_one, dataset_name
-from cawnb.data.dataset import Dataset
-from cawnb.data.formats.frame import as_pandas, frame_table
-from cawnb.data.formats.header import renamed
-from cawnb.data.formats.table import Table, unnamed
-from cawnb.data.label import read_dataset, read_test
-from cawnb.data.options import ReadingOptions
-from cawnb.data.spelling import tidy
 from cawnb.errors import InputError
+from cawnb.evaluate.splits import Splits, effort, outer_splits
 from cawnb.notebook.study import Study
-from cawnb.prepare.splits import Splits, effort, outer_splits
 from cawnb.storage import file_checksum
 from cawnb.study.comparing import Trained, compare
 from cawnb.study.design import StudyDesign
-from cawnb.study.preparing import prepare_each
+from cawnb.study.training.preparing import prepare_each
+from cawnb.table.dataset import Dataset
+from cawnb.table.formats.frame import as_pandas, frame_table
+from cawnb.table.formats.header import renamed
+from cawnb.table.formats.table import RawTable, unnamed
+from cawnb.table.options import ReadingOptions
+from cawnb.table.reading import read_dataset, read_test
+from cawnb.table.spelling import tidy
 
 _FOR_THE_WORKFLOW = ("output", "path", "url", "sha256", "download", "tutorial")
 
@@ -133,7 +133,7 @@ def _method_entries(methods: Any) -> Iterator[Any]:
             yield {"name": name, "estimator" if is_classifier(method) else "method": method}
 
 
-def _source(given: Any, key: str, options: ReadingOptions) -> tuple[Path | Table, str]:
+def _source(given: Any, key: str, options: ReadingOptions) -> tuple[Path | RawTable, str]:
     """What to read, and what messages call it."""
     if isinstance(given, str | os.PathLike):
         return Path(given).expanduser(), str(given)

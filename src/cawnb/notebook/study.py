@@ -10,14 +10,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cawnb.data.dataset import Dataset
 from cawnb.errors import InputError, suggestion
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.estimators.saving import as_estimator
-from cawnb.evaluate.claims import verdicts
-from cawnb.evaluate.results import DatasetResult
-from cawnb.evaluate.selection import answer_of
-from cawnb.prepare.splits import Splits
+from cawnb.evaluate.splits import Splits
 from cawnb.report.answer import answer, warnings_of
 from cawnb.report.closing import closing_words
 from cawnb.report.csv_tables import TidyTable, cell
@@ -26,8 +22,12 @@ from cawnb.report.paper_tables import headline_table
 from cawnb.report.predictions import fold_predictions, holdout_predictions
 from cawnb.report.tidy_tables import tidy_tables
 from cawnb.storage import write_text
+from cawnb.study.claims import verdicts
 from cawnb.study.comparing import Trained
+from cawnb.study.results import DatasetResult
 from cawnb.study.saving import saved_model
+from cawnb.study.selection import answer_of
+from cawnb.table.dataset import Dataset
 
 
 class Study:

@@ -1,1 +1,1 @@
-"""From a config to the jobs that Snakemake runs."""
+"""Only for the projects that an earlier `cawnb init` started."""

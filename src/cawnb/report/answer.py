@@ -5,8 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from cawnb.errors import listing
-from cawnb.evaluate.results import DatasetResult, Estimate
-from cawnb.evaluate.selection import (
+from cawnb.evaluate.goals import Goal
+from cawnb.evaluate.subgroups import Subgroup, clear_gaps
+from cawnb.learners.methods import Variant
+from cawnb.report.paper_tables import percent
+from cawnb.storage import file_name
+from cawnb.study.results import DatasetResult, Estimate
+from cawnb.study.selection import (
     Answer,
     answer_of,
     best_variant,
@@ -15,11 +20,6 @@ from cawnb.evaluate.selection import (
     is_at_chance,
     merit,
 )
-from cawnb.evaluate.subgroups import Subgroup, clear_gaps
-from cawnb.models.decision.goals import Goal
-from cawnb.models.methods import Variant
-from cawnb.report.paper_tables import percent
-from cawnb.storage import file_name
 
 _BASELINES = {
     "nobody": "flagging nobody",
@@ -150,9 +150,9 @@ def _consequences(result: DatasetResult, found: Answer) -> Iterator[str]:
     is_close = is_ahead and found.score.low <= baseline <= found.score.high
     yield f"Without a model, {' and '.join(scores)}{doubt if is_close else ''}."
     if goal.is_floor:
-        achieved, reached = result.achieved[found.best.name], result.headline(found.best.name)
+        attained, reached = result.attained[found.best.name], result.headline(found.best.name)
         yield (
-            f"The floor, {goal.floor_text}, held on {achieved.floor_held} of {achieved.folds} "
+            f"The floor, {goal.floor_text}, held on {attained.floor_held} of {attained.folds} "
             f"unseen folds; over all of them {goal.kind} was "
             f"{percent(reached.metrics[goal.kind].value)}%."
         )
@@ -160,7 +160,7 @@ def _consequences(result: DatasetResult, found: Answer) -> Iterator[str]:
 
 def _basis(result: DatasetResult, found: Answer) -> Iterator[str]:
     goal, name = result.goal, found.best.name
-    plain = _figure(goal, result.achieved[name].score)
+    plain = _figure(goal, result.attained[name].score)
     if found.basis == "test":
         yield f"Cross-validation chose it, and expected {_with_interval(goal, found.expected)}."
         ahead = max(result.variants, key=lambda v: _on_test(result, v.name))
@@ -196,7 +196,7 @@ def _passed_over(result: DatasetResult, variant: Variant) -> str:
         reason = (
             f"it clearly misses the floor, with {goal.kind} of {percent(metrics[goal.kind].value)}%"
         )
-    score = _figure(goal, result.achieved[variant.name].score)
+    score = _figure(goal, result.attained[variant.name].score)
     return f"{variant.title} scores {score}, but was passed over: {reason}."
 
 
@@ -229,7 +229,7 @@ def _rivals(result: DatasetResult, best: Variant) -> Iterator[str]:
 
 
 def _fairness(result: DatasetResult) -> Iterator[str]:
-    if not result.attained:
+    if not result.attained_own:
         yield (
             "This compares fixed settings. To have every method pursue one goal, set "
             "`lambda: auto` or a `scoring`."
@@ -259,7 +259,7 @@ def answer(result: DatasetResult) -> list[str]:
     sentences = [_verdict(result, found), *_consequences(result, found), *_basis(result, found)]
     sentences += [*_rivals(result, found.best), *_fairness(result)]
     if found.saved and found.saved != found.best:
-        score = _figure(result.goal, result.achieved[found.saved.name].score)
+        score = _figure(result.goal, result.attained[found.saved.name].score)
         sentences.append(
             f"{found.best.title} cannot be saved, so best.json is {found.saved.title}, "
             f"which scores {score} in cross-validation."

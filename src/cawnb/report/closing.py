@@ -1,8 +1,8 @@
 """What a run prints at its end."""
 
-from cawnb.evaluate.results import DatasetResult
 from cawnb.report.answer import answer, warnings_of
 from cawnb.report.paper_tables import headline_table
+from cawnb.study.results import DatasetResult
 
 MOST_LINES_PRINTED = 60
 MOST_ANSWERS, MOST_ANSWERS_IN_FULL, MOST_NOTES = 12, 2, 20
@@ -28,7 +28,7 @@ def closing_words(results: list[DatasetResult]) -> str:
         lines += [f"{result.name}: {verdict}", *(f"  Warning: {w}" for w in warnings_of(result))]
         if len(results) <= MOST_ANSWERS_IN_FULL:
             lines += [f"  {sentence}" for sentence in details]
-    if len(answered) > MOST_ANSWERS_IN_FULL and not any(result.attained for result in results):
+    if len(answered) > MOST_ANSWERS_IN_FULL and not any(result.attained_own for result in results):
         lines.append("These answers compare fixed settings.")
     return "\n".join(
         filter(None, [table.plain(), "".join(notes), "".join(f"{line}\n" for line in lines)])

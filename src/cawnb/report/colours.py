@@ -1,6 +1,6 @@
 """One colour for each method, everywhere. The palettes are Okabe and Ito's, and Paul Tol's."""
 
-from cawnb.models.methods import METHODS, Variant
+from cawnb.learners.methods import METHODS, Variant
 
 GREY = "#555555"
 BLUE = "#0072b2"

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from cawnb.evaluate.results import DatasetResult
-from cawnb.evaluate.selection import answer_of
-from cawnb.plots.effects import effect_panels
-from cawnb.plots.figures import draw_grid, draw_panel, size_of
-from cawnb.plots.panel import shortened
 from cawnb.report.curve_panels import curve_panels
+from cawnb.report.plots.effects import effect_panels
+from cawnb.report.plots.figures import draw_grid, draw_panel, size_of
+from cawnb.report.plots.panel import shortened
 from cawnb.report.style import figure_file, save, set_margins, styled, words_shown
+from cawnb.study.results import DatasetResult
+from cawnb.study.selection import answer_of
 
 
 def draw_curves(result: DatasetResult, folder: Path) -> None:

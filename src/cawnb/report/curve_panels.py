@@ -5,10 +5,10 @@ from math import floor, log10
 import numpy as np
 
 from cawnb.evaluate.curves import Curves
-from cawnb.models.methods import Variant
-from cawnb.plots.effects import PALE
-from cawnb.plots.panel import Label, Line, Panel, Point, Ruler
+from cawnb.learners.methods import Variant
 from cawnb.report.colours import method_colours
+from cawnb.report.plots.effects import PALE
+from cawnb.report.plots.panel import Label, Line, Panel, Point, Ruler
 
 DASHED = (3, 3)
 

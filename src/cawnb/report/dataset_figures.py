@@ -8,10 +8,10 @@ from matplotlib import colormaps
 from matplotlib.ticker import MaxNLocator
 
 from cawnb.evaluate.metrics import METRICS
-from cawnb.evaluate.results import DatasetResult, Summary
-from cawnb.plots.panel import shortened
 from cawnb.report.colours import method_colours
+from cawnb.report.plots.panel import shortened
 from cawnb.report.style import figure_file, set_margins, words_shown
+from cawnb.study.results import DatasetResult, Summary
 
 MOST_ATTRIBUTES = 30
 PANELS_ACROSS = 4

@@ -27,7 +27,7 @@ def _one_line(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """The first `text_columns` are aligned left, and the rest right."""
 
     caption: str

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cawnb.errors import counted, listing
-from cawnb.evaluate.results import DatasetResult
+from cawnb.study.results import DatasetResult
 
 
 def _design(result: DatasetResult) -> Iterator[str]:
@@ -37,7 +37,7 @@ def _sentences(result: DatasetResult) -> Iterator[str]:
     yield f"Using cawnb, we fitted {listing((v.title for v in result.variants), 99)}."
     yield from _design(result)
     yield "Scaling, cut points and Platt calibration were learned inside each training fold."
-    if result.attained:
+    if result.attained_own:
         floor = f", with {goal.floor_text}" if goal.is_floor else ""
         yield f"So were λ and the thresholds, which aimed at {goal.title}{floor}."
     for sign, way in ((1, "rise"), (-1, "fall")):

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 from cawnb.evaluate.metrics import METRICS
-from cawnb.evaluate.results import DatasetResult, Summary
-from cawnb.models.methods import Variant
+from cawnb.learners.methods import Variant
 from cawnb.report.csv_tables import cell
-from cawnb.report.markup import Table
+from cawnb.report.markup import TextTable
+from cawnb.study.results import DatasetResult, Summary
 
 PAPER_METRICS = ("accuracy", "precision", "recall", "f1")
 
@@ -56,7 +56,7 @@ def percent(fraction: float) -> str:
     return "–" if math.isnan(fraction) else f"{100 * fraction:.1f}"
 
 
-def datasets_table(results: list[DatasetResult]) -> Table:
+def datasets_table(results: list[DatasetResult]) -> TextTable:
     header = ["Dataset", "Positive class", "Rows", "Attributes", "Positives", "Negatives", "Ratio"]
     rows = []
     for result in results:
@@ -64,10 +64,12 @@ def datasets_table(results: list[DatasetResult]) -> Table:
         counts = (facts.rows, len(facts.attributes), facts.positives, facts.negatives)
         names = [result.name, " + ".join(result.description.positive)]
         rows.append([*names, *(f"{n:,}" for n in counts), f"{facts.imbalance_ratio:.2f}"])
-    return Table("The datasets. Ratio is negatives to each positive.", header, rows, text_columns=2)
+    return TextTable(
+        "The datasets. Ratio is negatives to each positive.", header, rows, text_columns=2
+    )
 
 
-def headline_table(results: list[DatasetResult], with_extensions: bool = False) -> Table:
+def headline_table(results: list[DatasetResult], with_extensions: bool = False) -> TextTable:
     lines = contenders(results[0].variants, with_extensions)
     rows = []
     for result in results:
@@ -83,4 +85,4 @@ def headline_table(results: list[DatasetResult], with_extensions: bool = False) 
     caption = "Cross-validated results, in percent."
     if any(variant.threshold == "auto" for result in results for variant in result.variants):
         caption += " Where λ does not pursue the goal, a tuned threshold does."
-    return Table(caption, header, rows, text_columns=2)
+    return TextTable(caption, header, rows, text_columns=2)

@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from cawnb.evaluate.results import DatasetResult, Summary
-from cawnb.plots.panel import shortened
 from cawnb.report.colours import method_colours
 from cawnb.report.paper_tables import without_extensions
+from cawnb.report.plots.panel import shortened
 from cawnb.report.point_labels import PointLabel, place_labels
 from cawnb.report.style import figure_file, set_margins, words_shown
+from cawnb.study.results import DatasetResult, Summary
 
 
 @dataclass(frozen=True)

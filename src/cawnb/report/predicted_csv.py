@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
+from cawnb.model.predicting import Choices, Output
 from cawnb.report.csv_tables import cell
-from cawnb.saved.predicting import Choices, Output
 
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from cawnb.data.dataset import Dataset
-from cawnb.evaluate.results import DatasetResult
-from cawnb.evaluate.scoring import balances_of, headline_row
-from cawnb.prepare.splits import Splits
+from cawnb.evaluate.splits import Splits
 from cawnb.report.csv_tables import cell
 from cawnb.study.comparing import Trained
-from cawnb.study.trainer import FoldFit
+from cawnb.study.results import DatasetResult
+from cawnb.study.scoring import balances_of, headline_row
+from cawnb.study.training.trainer import FoldFit
+from cawnb.table.dataset import Dataset
 
 ROWS_PER_GROUP = 500_000
 _TEXT = pa.dictionary(pa.int16(), pa.string())

@@ -10,9 +10,9 @@ import matplotlib
 import pypdfium2
 from matplotlib.figure import Figure
 
-from cawnb.evaluate.results import DatasetResult
 from cawnb.report.colours import GREY
 from cawnb.report.fonts import families_for, light_families
+from cawnb.study.results import DatasetResult
 
 PNG_DPI = 150
 STYLE: dict[Any, Any] = {

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from cawnb.evaluate.metrics import METRICS
-from cawnb.evaluate.ranks import Ranking
-from cawnb.evaluate.results import DatasetResult
-from cawnb.models.methods import Variant
-from cawnb.plots.panel import shortened
+from cawnb.learners.methods import Variant
 from cawnb.report.colours import method_colours
 from cawnb.report.paper_tables import PAPER_METRICS, contenders, percent
+from cawnb.report.plots.panel import shortened
 from cawnb.report.style import figure_file, set_margins
+from cawnb.study.ranks import Ranking
+from cawnb.study.results import DatasetResult
 
 
 def draw_mean_metrics(results: list[DatasetResult], stem: Path) -> None:

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from cawnb.evaluate.claims import Verdict, verdicts
 from cawnb.evaluate.curves import Gain, NetBenefit
 from cawnb.evaluate.metrics import METRICS
-from cawnb.evaluate.ranks import Ranking
-from cawnb.evaluate.results import Attainment, Comparison, DatasetResult, Estimate, Period, Summary
 from cawnb.evaluate.subgroups import Subgroup
-from cawnb.models.methods import Variant
+from cawnb.learners.methods import Variant
 from cawnb.report.answer import answer_row
 from cawnb.report.csv_tables import TidyTable
+from cawnb.study.claims import Verdict, verdicts
+from cawnb.study.ranks import Ranking
+from cawnb.study.results import Attainment, Comparison, DatasetResult, Estimate, Period, Summary
 
 Row = Sequence[Any]
 METHOD = ("dataset", "method")
@@ -83,7 +83,7 @@ def _rows_of(result: DatasetResult) -> dict[str, Iterable[Row]]:
         "summary": map(_summary_row, result.summaries),
         "comparisons": result.comparisons,
         "notes": ([note] for note in result.notes),
-        "operating-points": ([method, *own] for method, own in result.attained.items()),
+        "operating-points": ([method, *own] for method, own in result.attained_own.items()),
         "gains": ([method, *row] for method, own in curves for row in own.gains),
         "net-benefit": ([method, *row] for method, own in curves for row in own.net_benefit),
         "subgroups": ([method, *row] for method, own in result.subgroups.items() for row in own),

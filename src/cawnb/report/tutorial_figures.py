@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from cawnb.data.dataset import Dataset
-from cawnb.data.sample import Column
-from cawnb.models.logistic import LogisticModel
-from cawnb.plots.panel import shortened
+from cawnb.learners.logistic import LogisticModel
 from cawnb.report.colours import BLUE, GREY, ORANGE
+from cawnb.report.plots.panel import shortened
 from cawnb.report.style import figure_file, set_margins
 from cawnb.solvers.losses import sigmoid
+from cawnb.table.dataset import Dataset
+from cawnb.table.sample import Column
 
 MOST_POINTS = 5000
 

@@ -47,15 +47,15 @@ class BatchSearch(Search):
 
 @dataclass(frozen=True)
 class SubsampledHessian:
-    """A thinned copy of long data gives nearly the same Hessian at far less cost."""
+    """A subsampled copy of long data gives nearly the same Hessian at far less cost."""
 
     objective: Objective
-    thinning: int
+    stride: int
 
     def at(
         self, weights: np.ndarray, balances: np.ndarray, exact: np.ndarray | None = None
     ) -> np.ndarray:
-        return self.thinning * self.objective.evaluate(weights, balances, exact)[2]
+        return self.stride * self.objective.evaluate(weights, balances, exact)[2]
 
 
 @dataclass(frozen=True)
@@ -143,16 +143,16 @@ def newton(
     if width > WIDE and np.isfinite(bounds).all():
         return wide_newton(objective, balances, start, bounds, SUBSAMPLED_TOLERANCE)
     damping, subsampled = FIRST_DAMPING, None
-    thinning = min(objective.design.rows // max(ROWS_FOR_A_FIRST_GUESS, 40 * width), 12)
-    if thinning >= 4 and objective.design.rows * width**2 > COSTLY_HESSIAN:
-        coarse = objective.thinned(thinning)
-        # At λ = 0 the start is usually the answer, which the thinned copy's penalty would spoil.
+    stride = min(objective.design.rows // max(ROWS_FOR_A_FIRST_GUESS, 40 * width), 12)
+    if stride >= 4 and objective.design.rows * width**2 > COSTLY_HESSIAN:
+        coarse = objective.subsampled(stride)
+        # At λ = 0 the start is usually the answer, which the subsampled copy's penalty would spoil.
         start, damping, some = start.copy(), 0.02, balances > 0
         if some.any():
             guess = newton(coarse, balances[some], start[some], bounds, GUESS_TOLERANCE)
             start[some] = guess.weights
         if coarse.design.rows >= ROWS_FOR_A_HESSIAN:
-            subsampled = SubsampledHessian(coarse, thinning)
+            subsampled = SubsampledHessian(coarse, stride)
     if subsampled:
         value, gradient = objective.value_and_gradient(start, balances)
         hessian = subsampled.at(start, balances)

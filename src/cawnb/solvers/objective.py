@@ -14,7 +14,7 @@ NARROW = 100
 KEPT_CELLS = 2**23
 KEPT_WIDE_CELLS = 2**26
 # With fewer multiplications than this for a Hessian, single precision gains nothing.
-LEAST_ROUGH_WORK = 500_000
+LEAST_SINGLE_PRECISION_WORK = 500_000
 # The least and the most, for all weights or for each.
 Bounds = tuple[Any, Any]
 
@@ -55,12 +55,12 @@ class Rows:
         return scaled @ scaled.T
 
     @cached_property
-    def _rough_features(self) -> np.ndarray:
+    def _single_precision_features(self) -> np.ndarray:
         return np.ascontiguousarray(self.features, np.float32)
 
-    def rough_hessians(self, curvature: np.ndarray) -> np.ndarray:
+    def single_precision_hessians(self, curvature: np.ndarray) -> np.ndarray:
         """Half as quick again for a whole fit. Steps are still judged by exact values."""
-        features, width = self._rough_features, len(self.features)
+        features, width = self._single_precision_features, len(self.features)
         # Subnormal numbers are slow, so the tiniest become 0.
         curvature = (curvature * (np.abs(curvature) > 1e-25)).astype(np.float32)
         hessians = np.empty((len(curvature), width, width))
@@ -77,7 +77,7 @@ class Rows:
 class Design:
     """Rows in blocks that fit the processor's cache. Large data is rebuilt on every pass.
 
-    `rough` says that the features are alike enough in scale for single-precision Hessians.
+    `single_precision` says that the features are alike enough in scale for such Hessians.
     """
 
     def __init__(
@@ -86,11 +86,13 @@ class Design:
         rows: int,
         width: int,
         sparse: bool = False,
-        rough: bool = False,
+        single_precision: bool = False,
     ):
         self.rows, self.width, self._build, self.is_sparse = rows, width, build, sparse
-        self._allows_rough = rough
-        self.is_rough = rough and rows * width**2 > LEAST_ROUGH_WORK and width < NARROW
+        self._allows_single_precision = single_precision
+        self.is_single_precision = (
+            single_precision and rows * width**2 > LEAST_SINGLE_PRECISION_WORK and width < NARROW
+        )
         size = rows if sparse else BLOCK_ROWS if width < NARROW else max(BLOCK_ROWS, 8 * width)
         self._slices = [slice(start, start + size) for start in range(0, rows, size)]
         keep = sparse or rows * width <= (KEPT_CELLS if width < NARROW else KEPT_WIDE_CELLS)
@@ -99,13 +101,15 @@ class Design:
     def __iter__(self) -> Iterator[Rows]:
         return iter(self._kept) if self._kept else map(self._build, self._slices)
 
-    def thinned(self, step: int) -> "Design":
+    def subsampled(self, step: int) -> "Design":
         """Every `step`-th row."""
 
         def build(rows: slice) -> Rows:
             return self._build(slice(rows.start * step, rows.stop * step, (rows.step or 1) * step))
 
-        return Design(build, -(-self.rows // step), self.width, rough=self._allows_rough)
+        return Design(
+            build, -(-self.rows // step), self.width, single_precision=self._allows_single_precision
+        )
 
 
 @dataclass(frozen=True)
@@ -117,10 +121,10 @@ class Objective:
     l2: np.ndarray | None = None
     anchor: float | np.ndarray = 0.0
 
-    def thinned(self, step: int) -> "Objective":
+    def subsampled(self, step: int) -> "Objective":
         """On every `step`-th row, with enough penalty to keep rare features from running off."""
         l2 = np.zeros(self.design.width) if self.l2 is None else self.l2 / step
-        return replace(self, design=self.design.thinned(step), l2=np.maximum(l2, 0.01))
+        return replace(self, design=self.design.subsampled(step), l2=np.maximum(l2, 0.01))
 
     def value_and_gradient(
         self, weights: np.ndarray, balances: np.ndarray
@@ -147,7 +151,9 @@ class Objective:
             value += np.vecdot(s, loss)
             gradient += (s * slope) @ rows.features.T
             curvature = s * np.maximum(curvature, least)
-            hessians = rows.rough_hessians if self.design.is_rough else rows.hessians
+            hessians = (
+                rows.single_precision_hessians if self.design.is_single_precision else rows.hessians
+            )
             hessian = hessian + hessians(curvature)
         return value, gradient, hessian
 

@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cawnb.data.copies import copied_rows
-from cawnb.data.dataset import Dataset
-from cawnb.data.sample import Sample
 from cawnb.errors import counted, listing
-from cawnb.evaluate.attainment import attainment
 from cawnb.evaluate.baselines import baselines
-from cawnb.evaluate.comparisons import compare_methods
 from cawnb.evaluate.curves import CurveTally
-from cawnb.evaluate.evidence import gather_evidence
-from cawnb.evaluate.periods import by_period
-from cawnb.evaluate.results import (
+from cawnb.evaluate.goals import Goal
+from cawnb.evaluate.splits import ForwardChaining, Splits
+from cawnb.evaluate.subgroups import by_subgroup
+from cawnb.study.attainment import attainment
+from cawnb.study.comparisons import compare_methods
+from cawnb.study.design import StudyDesign
+from cawnb.study.evidence import gather_evidence
+from cawnb.study.periods import by_period
+from cawnb.study.results import (
     DatasetFacts,
     DatasetResult,
     FinalFacts,
@@ -23,20 +24,19 @@ from cawnb.evaluate.results import (
     Setting,
     common_goal,
 )
-from cawnb.evaluate.scoring import (
+from cawnb.study.scoring import (
     MethodScores,
     headline_place,
     headline_row,
     score_method,
     settings_of,
 )
-from cawnb.evaluate.selection import optimism
-from cawnb.evaluate.subgroups import by_subgroup
-from cawnb.evaluate.summaries import cross_validated, on_new_rows
-from cawnb.models.decision.goals import Goal
-from cawnb.prepare.splits import ForwardChaining, Splits
-from cawnb.study.design import StudyDesign
-from cawnb.study.trainer import FinalFit, FoldFit
+from cawnb.study.selection import optimism
+from cawnb.study.summaries import cross_validated, on_new_rows
+from cawnb.study.training.trainer import FinalFit, FoldFit
+from cawnb.table.copies import copied_rows
+from cawnb.table.dataset import Dataset
+from cawnb.table.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -80,14 +80,14 @@ def _cross_validated(
     """What cross-validation alone says. The choice of a method depends on nothing else."""
     sample, variants = data.sample, design.variants
     given = common_goal(variants, design.scoring)
-    goal, summaries, achieved, attained = given or Goal(), [], {}, {}
+    goal, summaries, attained, attained_own = given or Goal(), [], {}, {}
     for method in scores:
         found, variant = cross_validated(method, sample), method.variant
         summaries += found
         headline = found[headline_place(method.settings)]
-        achieved[variant.name] = attainment(method, headline, goal, sample)
+        attained[variant.name] = attainment(method, headline, goal, sample)
         if "scoring" in variant.settings:
-            attained[variant.name] = attainment(method, headline, variant.goal, sample)
+            attained_own[variant.name] = attainment(method, headline, variant.goal, sample)
     attributes, positives = [column.name for column in sample.columns], int(sample.label.sum())
     notes = list(data.description.notes)
     directions = [column.direction for column in sample.columns]
@@ -118,8 +118,8 @@ def _cross_validated(
         weights={s.variant.name: s.weights.tolist() for s in scores if s.weights.size},
         curves={s.variant.name: s.curves for s in scores},
         chosen={s.variant.name: s.chosen for s in scores},
-        achieved=achieved,
         attained=attained,
+        attained_own=attained_own,
         finals={},
         notes=notes + [note for method in scores for note in method.notes],
         warnings=list(data.description.warnings),

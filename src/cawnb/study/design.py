@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from cawnb.data.sample import Sample
-from cawnb.models.methods import Variant
-from cawnb.study.trainer import Balance, Trainer
+from cawnb.learners.methods import Variant
+from cawnb.study.training.trainer import Balance, Trainer
+from cawnb.table.sample import Sample
 
 
 @dataclass(frozen=True)

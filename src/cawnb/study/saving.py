@@ -4,12 +4,12 @@ import re
 from dataclasses import asdict
 from typing import Any
 
-from cawnb.data.dataset import Description
-from cawnb.data.directions import DIRECTIONS
-from cawnb.evaluate.results import DatasetResult
-from cawnb.models.methods import Variant
-from cawnb.saved.model_file import Label, SavedModel
-from cawnb.study.trainer import FinalFit, final_random_state
+from cawnb.learners.methods import Variant
+from cawnb.model.file import Label, SavedModel
+from cawnb.study.results import DatasetResult
+from cawnb.study.training.trainer import FinalFit, final_random_state
+from cawnb.table.dataset import Description
+from cawnb.table.directions import DIRECTIONS
 
 MOST_LABELS_JOINED = 3
 

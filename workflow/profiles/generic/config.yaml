@@ -4,7 +4,7 @@ jobs: 100
 local-cores: 2
 retries: 2  # each retry doubles a job's memory and time
 latency-wait: 60
-cluster-generic-status-cmd: '"${CAWNB_PYTHON:-python}" -P -m cawnb.plan.queue_status'
+cluster-generic-status-cmd: '"${CAWNB_PYTHON:-python}" -P -m cawnb.workflow.queue_status'
 
 # Uncomment the pair for your scheduler, and add your queue or account to the submit command.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cawnb.plots.panel import Panel, Point, text_width
+from cawnb.report.plots.panel import Panel, Point, text_width
 
 
 class Frame:

@@ -10,14 +10,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from cawnb.evaluate.claims import CLAIMS, PAPERS_SCOPE, Verdict
 from cawnb.evaluate.metrics import METRICS
-from cawnb.evaluate.results import DatasetResult, Summary
-from cawnb.evaluate.scoring import equivalent_threshold
-from cawnb.evaluate.selection import answer_of, best_variant
-from cawnb.models.methods import Variant
-from cawnb.plots.effects import effect_panels
-from cawnb.plots.panel import shortened
+from cawnb.learners.methods import Variant
 from cawnb.report.answer import (
     answer,
     count_text,
@@ -31,7 +25,13 @@ from cawnb.report.curve_panels import curve_panels
 from cawnb.report.methods_text import methods_paragraph
 from cawnb.report.page.frame import Frame
 from cawnb.report.paper_tables import percent
+from cawnb.report.plots.effects import effect_panels
+from cawnb.report.plots.panel import shortened
 from cawnb.storage import file_name
+from cawnb.study.claims import CLAIMS, PAPERS_SCOPE, Verdict
+from cawnb.study.results import DatasetResult, Summary
+from cawnb.study.scoring import equivalent_threshold
+from cawnb.study.selection import answer_of, best_variant
 
 SHOWN_METRICS = ("f1", "recall", "precision", "accuracy", "g_mean", "average_precision", "roc_auc")
 CALIBRATION_METRICS = ("brier", *(name for name, metric in METRICS.items() if metric.is_calibrated))
@@ -148,7 +148,8 @@ def render_page(
         warnings_of=warnings_of,
         methods_paragraph=methods_paragraph,
         # The paper's experiment fixes λ, and argues from its own datasets.
-        is_papers=set(PAPERS_SCOPE.values()) <= set(names) and not any(r.attained for r in results),
+        is_papers=set(PAPERS_SCOPE.values()) <= set(names)
+        and not any(r.attained_own for r in results),
         claims=CLAIMS,
         scopes={claim: scope if scope in names else None for claim, scope in scopes.items()},
         judged=list(dict.fromkeys(verdict.method for verdict in verdicts)),

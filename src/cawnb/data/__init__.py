@@ -1,1 +1,0 @@
-"""Fetch, read, type and label a table."""

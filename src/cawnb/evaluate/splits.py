@@ -1,0 +1,208 @@
+"""The ways to split rows into training and test sets, for outer and inner folds alike."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cawnb.errors import InputError, counted
+from cawnb.evaluate.folds import assign_folds, most_folds
+from cawnb.evaluate.seeds import derive_seed
+from cawnb.table.dataset import Dataset
+from cawnb.table.sample import Sample
+
+# Inner models that had seen less than this would say little about the one fitted on all.
+INNER_FIRST_SHARE = 1 / 3
+# From this many positives, the intervals rest on parts of the folds, so few folds will do.
+MANY_POSITIVES, PARTS = 300, 30
+# The fewest positives, the folds and the repeats.
+EFFORTS = ((3000, 3, 1), (MANY_POSITIVES, 5, 1), (100, 10, 3), (0, 10, 5))
+
+
+class Place(NamedTuple):
+    repeat: int
+    fold: int
+
+
+class Batch(NamedTuple):
+    """The splits from `start` up to `stop`, numbered through all repeats, of so many `planned`."""
+
+    start: int
+    stop: int
+    planned: int
+
+    @property
+    def is_last(self) -> bool:
+        return self.stop == self.planned
+
+
+WHOLE = Batch(0, 1, 1)
+
+
+class Splits(ABC):
+    """Yields the training rows and the test rows of each fold of each repeat."""
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]:
+        """The number of repeats, and of folds in each."""
+
+    @abstractmethod
+    def rows(self, repeat: int, fold: int) -> tuple[np.ndarray, np.ndarray]: ...
+
+    def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        return (self.rows(repeat, fold) for repeat, fold in np.ndindex(self.shape))
+
+    def parts_of_a_fold(self, sample: Sample) -> int:
+        return 1
+
+    def places(self, batch: Batch = WHOLE) -> list[Place]:
+        """Each repeat and fold of a batch, scaled to a number that only the data may reveal."""
+        repeats, folds = self.shape
+        start, stop = (end * repeats * folds // batch.planned for end in (batch.start, batch.stop))
+        return [Place(*divmod(number, folds)) for number in range(start, stop)]
+
+
+@dataclass(frozen=True)
+class KFold(Splits):
+    """Each fold is tested against all the rest. `assignments` has axes (repeat, row)."""
+
+    assignments: np.ndarray
+    is_random: bool = False
+
+    @classmethod
+    def stratified(cls, sample: Sample, folds: int, seeds: list[int]) -> "KFold":
+        return cls(np.array([assign_folds(sample, folds, seed) for seed in seeds]), True)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.assignments), int(self.assignments[0].max()) + 1
+
+    def parts_of_a_fold(self, sample: Sample) -> int:
+        repeats, folds = self.shape
+        is_few = self.is_random and repeats == 1 and 3 <= folds < 10
+        return PARTS // folds if is_few and most_folds(sample) >= MANY_POSITIVES else 1
+
+    def rows(self, repeat: int, fold: int) -> tuple[np.ndarray, np.ndarray]:
+        held_out = self.assignments[repeat] == fold
+        return np.flatnonzero(~held_out), np.flatnonzero(held_out)
+
+
+@dataclass(frozen=True)
+class ForwardChaining(Splits):
+    """Each period is tested against all before it. Fold k tests period k + 1.
+
+    A row is not `testable` if its group was met in an earlier period.
+    """
+
+    period: np.ndarray
+    testable: np.ndarray
+
+    @classmethod
+    def of(cls, sample: Sample, folds: int, first_share: float) -> "ForwardChaining":
+        """Periods are about equal in rows, whatever their labels. Equal times stay together."""
+        assert sample.time is not None
+        _, moment, rows = np.unique(sample.time, return_inverse=True, return_counts=True)
+        middle = (rows.cumsum() - rows / 2) / len(sample)
+        steps = np.searchsorted(np.linspace(first_share, 1, folds + 1)[:-1], middle)
+        if len(rows) <= folds + 1:
+            steps = np.arange(len(rows))
+        period = np.unique(steps, return_inverse=True)[1][moment]
+        # Training starts once it has both classes.
+        start = max(period[side].min() for side in (sample.label, ~sample.label))
+        period = np.maximum(period - start, 0)
+        testable = np.ones(len(sample), bool)
+        if sample.group is not None:
+            first = np.full(sample.group.max() + 1, period.max())
+            np.minimum.at(first, sample.group, period)
+            testable = first[sample.group] == period
+        # A period with nothing to test joins the one before it.
+        is_tested = np.bincount(period, testable) > 0
+        return cls((is_tested.cumsum() - 1)[period], testable)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return 1, int(self.period.max())
+
+    def rows(self, repeat: int, fold: int) -> tuple[np.ndarray, np.ndarray]:
+        tested = (self.period == fold + 1) & self.testable
+        return np.flatnonzero(self.period <= fold), np.flatnonzero(tested)
+
+
+def effort(sample: Sample, folds: int | str, repeats: int | str) -> tuple[int, int]:
+    """What `auto` stands for. The fewer the rarer class's rows or groups, the more it does."""
+    rare = most_folds(sample)
+    usual_folds, usual_repeats = next(design for least, *design in EFFORTS if rare >= least)
+    # Under `time` the periods are the sample, so a few would give a wide interval.
+    usual_folds = max(min(usual_folds if sample.time is None else 10, rare), 2)
+    return (
+        usual_folds if isinstance(folds, str) else folds,
+        usual_repeats if isinstance(repeats, str) else repeats,
+    )
+
+
+def outer_splits(data: Dataset, name: str, seed: int, folds: int, repeats: int) -> Splits:
+    """The keys of the config's `cv` arrive as arguments."""
+    sample = data.sample
+    if sample.time is not None:
+        return _require_periods(
+            ForwardChaining.of(sample, folds, first_share=1 / (folds + 1)), sample
+        )
+    if data.fold is None:
+        _require_enough(sample, folds)
+        seeds = [derive_seed(seed, name, repeat) for repeat in range(repeats)]
+        key, splits = "group", KFold.stratified(sample, folds, seeds)
+    else:
+        _require_groups_whole(sample, data.fold)
+        key, splits = "fold", KFold(data.fold[None])
+    if not all(sample.has_both_classes(train) for train, _ in splits):
+        raise InputError(
+            f"`{key}` puts a whole class in one fold, which leaves none of it to train on. "
+            "Spread each class over two folds or more."
+        )
+    return splits
+
+
+def inner_splits(sample: Sample, seed: int, folds: int = 5) -> Splits | None:
+    """For choosing settings within a training set. None where it has too few rows."""
+    if sample.time is not None:
+        return ForwardChaining.of(sample, folds, INNER_FIRST_SHARE)
+    folds = min(folds, most_folds(sample))
+    return KFold.stratified(sample, folds, [seed]) if folds > 1 else None
+
+
+def _require_periods(splits: ForwardChaining, sample: Sample) -> ForwardChaining:
+    tested = (splits.period > 0) & splits.testable
+    if splits.shape[1] >= 2 and sample.has_both_classes(tested):
+        return splits
+    if not splits.testable.all():
+        raise InputError(
+            "with both `time` and `group`, only new groups are tested, and later periods have too "
+            "few. If the model will score groups that it has met, remove `group`."
+        )
+    raise InputError(
+        "`time` needs a first period with both classes, and two later ones that have both between "
+        "them. Use a finer time, or give the later rows as a `test` file."
+    )
+
+
+def _require_enough(sample: Sample, folds: int) -> None:
+    most = most_folds(sample)
+    if most < folds:
+        found = counted(most, "row" if sample.group is None else "group")
+        remedy = f"Set `cv.folds` to {most} or fewer." if most > 1 else "At least 2 are needed."
+        raise InputError(f"the rarer class has {found}, too few for {folds} folds. {remedy}")
+
+
+def _require_groups_whole(sample: Sample, fold: np.ndarray) -> None:
+    if sample.group is not None:
+        fold_of = np.zeros(sample.group.max() + 1, fold.dtype)
+        fold_of[sample.group] = fold
+        divided = len(np.unique(sample.group[fold_of[sample.group] != fold]))
+        if divided:
+            raise InputError(
+                f"`fold` divides {counted(divided, 'group')} between folds. "
+                "Give all the rows of a group one fold, or remove one of the two keys."
+            )

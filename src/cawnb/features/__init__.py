@@ -1,0 +1,1 @@
+"""What a model reads of a column: its bin, its category or a scaled number."""

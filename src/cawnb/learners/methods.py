@@ -1,0 +1,264 @@
+"""The table of methods. Adding a method is adding an entry here."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+from cawnb.evaluate.goals import Goal, threshold_rule
+from cawnb.learners.bayes import BayesLearner
+from cawnb.learners.boosted.learner import BoostedLearner
+from cawnb.learners.boosters import (
+    CatBoostLearner,
+    ExplainableLearner,
+    HistogramLearner,
+    LightGBMLearner,
+)
+from cawnb.learners.learner import Learner
+from cawnb.learners.logistic import LogisticLearner
+from cawnb.learners.rivals import RivalLearner
+from cawnb.learners.smooth.learner import SmoothLearner
+from cawnb.learners.smote import SmoteLearner
+from cawnb.table.sample import Sample
+
+FAMILIES = {
+    "bayes": "cawnb.learners.bayes:BayesModel",
+    "logistic": "cawnb.learners.logistic:LogisticModel",
+    "smooth": "cawnb.learners.smooth.model:SmoothModel",
+    "boosted": "cawnb.learners.boosted.model:BoostedModel",
+}
+
+
+@dataclass(frozen=True)
+class Method:
+    """`options` are the settings that a named variant may change.
+
+    `family` is that of its fitted model, if that can be saved and explained.
+    """
+
+    title: str
+    colour: str | None
+    learner: Any
+    options: tuple[str, ...]
+    family: str | None = None
+    has_lambda: bool = False
+    sweeps_thresholds: bool = False
+    # Ours, not the paper's, so it stays out of the paper's tables and figures.
+    is_extension: bool = False
+    # The distribution, in the optional extra `peers`, that it needs.
+    needs: str | None = None
+
+
+_BINNED = ("discretizer", "bins")
+_WEIGHTED = (*_BINNED, "solver", "bounds", "l2")
+_SCALED = ("scaler", "times", "l2")
+_WRAPPED = ("params", "features", "scaler")
+# Every method takes these. They steer the choices made in each training fold, not the learner.
+DECIDING = ("threshold", "scoring", "search")
+_EVEN = {"class_weight": "balanced"}
+# The penalty that scikit-learn's logistic regression has by default.
+_USUAL_L2 = 0.5
+
+
+def _weighted(title: str, colour: str, objective: str, weights: str) -> Method:
+    learner = BayesLearner(objective, weights)
+    return Method(title, colour, learner, _WEIGHTED, "bayes", has_lambda=weights == "class")
+
+
+def _rival(
+    title: str, colour: str, estimator: str, defaults: dict[str, Any], **more: Any
+) -> Method:
+    return Method(title, colour, RivalLearner(estimator, defaults, **more), _WRAPPED)
+
+
+# The colours are Okabe and Ito's, and Paul Tol's.
+METHODS = {
+    "nb": Method(
+        "Naive Bayes",
+        "#333333",
+        BayesLearner(weights="none"),
+        _BINNED,
+        "bayes",
+        sweeps_thresholds=True,
+    ),
+    "logistic": Method("Logistic regression", "#009e73", LogisticLearner(), _SCALED, "logistic"),
+    "logistic-minibatch": Method(
+        "Logistic, mini-batch",
+        "#99ddcc",
+        LogisticLearner(solver="minibatch"),
+        (*_SCALED, "learning_rate", "batch_size", "epochs"),
+        "logistic",
+    ),
+    "wanbia-cll": _weighted("WANBIA-CLL", "#cc79a7", "cll", "shared"),
+    "wanbia-mse": _weighted("WANBIA-MSE", "#e6c229", "mse", "shared"),
+    "cawnb-cll": _weighted("CAWNBλ-CLL", "#0072b2", "cll", "class"),
+    "cawnb-mse": _weighted("CAWNBλ-MSE", "#d55e00", "mse", "class"),
+    "cawnb-smooth": Method(
+        "Smooth CAWNBλ (extension)",
+        "#7b3fb8",
+        SmoothLearner(),
+        ("interactions", "l2"),
+        "smooth",
+        has_lambda=True,
+        is_extension=True,
+    ),
+    "cawnb-boosted": Method(
+        "Boosted CAWNBλ (extension)",
+        "#00b4d8",
+        BoostedLearner(),
+        (),
+        "boosted",
+        has_lambda=True,
+        is_extension=True,
+    ),
+    "logistic-balanced": Method(
+        "Logistic, class-weighted",
+        "#117733",
+        LogisticLearner(l2=_USUAL_L2, evens_classes=True),
+        _SCALED,
+        "logistic",
+    ),
+    "smote-nb": Method(
+        "SMOTE + naive Bayes",
+        "#999999",
+        SmoteLearner(BayesLearner(weights="none")),
+        ("neighbours",),
+    ),
+    "smote-logistic": Method(
+        "SMOTE + logistic",
+        "#999933",
+        SmoteLearner(LogisticLearner(l2=_USUAL_L2)),
+        ("neighbours",),
+    ),
+    "easy-ensemble": _rival(
+        "EasyEnsemble", "#882255", "imblearn.ensemble.EasyEnsembleClassifier", {}
+    ),
+    "svm-cost": _rival("Cost-sensitive SVM", "#88ccee", "sklearn.svm.SVC", _EVEN, most_rows=20_000),
+    "knn-cost": _rival(
+        "Cost-sensitive k-NN",
+        "#ee99aa",
+        "sklearn.neighbors.KNeighborsClassifier",
+        {"n_neighbors": 15},
+        shifts_odds=True,
+    ),
+    "tree-cost": _rival(
+        "Cost-sensitive tree",
+        "#997700",
+        "sklearn.tree.DecisionTreeClassifier",
+        _EVEN | {"min_samples_leaf": 5},
+    ),
+    "balanced-forest": _rival(
+        "Balanced forest",
+        "#332288",
+        "imblearn.ensemble.BalancedRandomForestClassifier",
+        {},
+        evens_rows=True,
+    ),
+    "boosting-balanced": Method(
+        "Boosting, class-weighted",
+        "#aa4499",
+        HistogramLearner(
+            "sklearn.ensemble.HistGradientBoostingClassifier",
+            _EVEN,
+        ),
+        _WRAPPED,
+    ),
+    "lightgbm": Method(
+        "LightGBM",
+        "#66aa00",
+        LightGBMLearner(
+            "lightgbm.LGBMClassifier",
+            {"learning_rate": 0.03, "num_leaves": 15, "n_estimators": 2000}
+            | {"colsample_bytree": 0.6, "subsample": 0.8, "subsample_freq": 1}
+            | {"n_jobs": 1, "deterministic": True, "force_col_wise": True, "verbose": -1},
+        ),
+        _WRAPPED,
+        needs="lightgbm",
+    ),
+    "catboost": Method(
+        "CatBoost",
+        "#bb5566",
+        CatBoostLearner(
+            "catboost.CatBoostClassifier",
+            {"thread_count": 1, "verbose": False, "allow_writing_files": False},
+        ),
+        _WRAPPED,
+        needs="catboost",
+    ),
+    "ebm": Method(
+        "Explainable boosting",
+        "#225555",
+        ExplainableLearner(
+            "interpret.glassbox.ExplainableBoostingClassifier",
+            {"outer_bags": 2, "n_jobs": 1, "random_state": None},
+        ),
+        _WRAPPED,
+        needs="interpret-core",
+    ),
+    "estimator": Method("Your own classifier", None, RivalLearner(), ("estimator", *_WRAPPED)),
+}
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A method as a config names it, with the settings that it changes.
+
+    `rows` is the whole dataset's weight, once that is known.
+    """
+
+    name: str
+    method: str
+    settings: dict[str, Any]
+    rows: float = 0.0
+
+    def on(self, sample: Sample) -> "Variant":
+        return replace(self, rows=float(sample.weight.sum()))
+
+    @property
+    def kind(self) -> Method:
+        return METHODS[self.method]
+
+    @property
+    def title(self) -> str:
+        return self.kind.title if self.name == self.method else self.name
+
+    @property
+    def goal(self) -> Goal:
+        return Goal.parse(self.settings.get("scoring", "f1")).sized(self.rows)
+
+    @property
+    def threshold_rule(self) -> float | str:
+        return self.settings.get("threshold", 0.5)
+
+    @property
+    def threshold(self) -> float | str:
+        """As the tables show it: "auto" wherever a fold may move it."""
+        return "auto" if isinstance(self.threshold_rule, str) else self.threshold_rule
+
+    def aimed_at(self, scoring: str | None, is_lambda_free: bool) -> "Variant":
+        """With a dataset's goal, unless it has its own, and the threshold that this needs."""
+        scoring = self.settings.get("scoring", scoring)
+        if scoring is None:
+            return self
+        rule = threshold_rule(scoring, self.kind.has_lambda and is_lambda_free)
+        return replace(self, settings={"scoring": scoring, "threshold": rule} | self.settings)
+
+    def alternatives(self) -> list[tuple[str, "Variant"]]:
+        """Each combination of its `search`, in words and as a variant."""
+        search, found = self.settings.get("search", {}), []
+        for values in product(*search.values()):
+            chosen = dict(zip(search, values, strict=True))
+            words = ", ".join(f"{key} = {value}" for key, value in chosen.items())
+            if "params" in self.kind.options:
+                chosen = {"params": self.settings.get("params", {}) | chosen}
+            settings = {key: value for key, value in self.settings.items() if key != "search"}
+            found.append((words, replace(self, settings=settings | chosen)))
+        return found
+
+    @property
+    def keeps_directions(self) -> bool:
+        return getattr(self.learner, "keeps_directions", False)
+
+    @property
+    def learner(self) -> Learner:
+        changes = {key: value for key, value in self.settings.items() if key not in DECIDING}
+        return replace(self.kind.learner, **changes)

@@ -1,0 +1,69 @@
+"""Choose the smooth model's terms at one λ, with rough weights."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cawnb.features.smoothing import View
+from cawnb.learners.smooth.features import Block, Numbers
+from cawnb.learners.smooth.model import SmoothModel, Sums
+from cawnb.learners.smooth.regression import BlockRegression
+from cawnb.solvers.objective import Solution
+
+LOOSE_TOLERANCE = 1e-3
+
+
+def _best(
+    candidates: list[Block], scores: list[np.ndarray], count: int
+) -> tuple[list[Block], list[Block]]:
+    """The blocks narrowed to the best features, and to the rest."""
+    every = np.concatenate(scores)
+    is_best = np.zeros(len(every), bool)
+    is_best[np.argsort(-every, kind="stable")[:count]] = True
+    parts = np.split(is_best & (every > 0), np.cumsum(list(map(len, scores)))[:-1])
+
+    def narrowed(masks: list[np.ndarray]) -> list[Block]:
+        pairs = zip(candidates, masks, strict=True)
+        return [block.only(mask) for block, mask in pairs if block.only and mask.any()]
+
+    return narrowed(parts), narrowed([~part for part in parts])
+
+
+@dataclass
+class TermSelection:
+    """`quotas` says how many of the `candidates` join in each round."""
+
+    balance: float
+    numbers: Numbers
+    regression: BlockRegression
+    weights: np.ndarray
+    candidates: list[Block]
+    quotas: list[int]
+    # The terms and weights before any interaction joined.
+    plain: tuple[BlockRegression, np.ndarray] = field(init=False)
+
+    def choose_terms(self) -> None:
+        """In each round, those join whose weights would stand furthest from 0."""
+        self._reweigh()
+        self.plain = self.regression, self.weights
+        for quota in self.quotas:
+            if not self.candidates:
+                break
+            log_odds = self.regression.log_odds(self.weights)
+            scores = self.regression.scores(self.candidates, log_odds, self.balance)
+            chosen, self.candidates = _best(self.candidates, scores, quota)
+            self.regression = self.regression.plus(chosen)
+            self._reweigh()
+
+    def _reweigh(self) -> None:
+        self.weights = self.solve(np.array([self.balance]), LOOSE_TOLERANCE).weights[0]
+
+    def solve(self, balances: np.ndarray, tolerance: float | None = None) -> Solution:
+        return self.regression.solve(balances, self.weights, self.balance, tolerance)
+
+    def model(self, views: list[View], balances: np.ndarray, found: Solution) -> SmoothModel:
+        sums, regression = Sums(np.zeros(len(balances)), {}, {}, {}), self.regression
+        for block, weights in zip(regression.blocks, regression.split(found.weights), strict=True):
+            block.absorb(sums, weights)
+        linked, correlation = self.numbers.attributes, self.numbers.correlation
+        return SmoothModel(views, linked, correlation, sums, balances, found.value, found.converged)

@@ -1,0 +1,206 @@
+"""What a model does: the importance of each reason, and its effect by value."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from cawnb.learners.learner import AdditiveModel
+from cawnb.model.final import FinalModel, subsampled
+from cawnb.table.sample import MISSING, Column, Sample
+
+MOST_RANKED = 15
+MOST_TRACED = 6
+MOST_PAIRS_TRACED = 3
+# For one attribute, and for each of a pair.
+MOST_CATEGORIES, MOST_POINTS = (20, 8), (49, 10)
+GAP = "(missing)"
+Reason = tuple[int, ...]
+
+
+class InnerFit(NamedTuple):
+    """An inner fold's model, and the share of the rows that it trained on."""
+
+    model: Any
+    share: float
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Where an attribute's effect is shown: at numbers that span its range, and then at labels.
+
+    `rows` is the share of the training rows at or nearest to each. `left_out` counts categories.
+    """
+
+    attribute: str
+    numbers: list[float]
+    labels: list[str]
+    rows: list[float]
+    left_out: int = 0
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Of one reason, or of several together. `importance` is the mean size of its share.
+
+    `shares` has an axis for each of the `scales`, and `margins` gives a lone one's band on either
+    side. Minor effects have none of these.
+    """
+
+    reasons: list[str]
+    importance: float
+    scales: list[Scale]
+    shares: list
+    margins: list[float]
+
+    @property
+    def title(self) -> str:
+        return " × ".join(self.reasons)
+
+
+@dataclass(frozen=True)
+class Effects:
+    """`ranked` holds the most important. `undrawn` is the part of the model that no plot shows:
+    the mean size of the other terms' sum, over that plus the mean size of the drawn terms' sum.
+    """
+
+    ranked: list[Effect]
+    undrawn: float
+
+    @property
+    def drawn(self) -> list[Effect]:
+        return sorted((e for e in self.ranked if e.scales), key=lambda effect: len(effect.scales))
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Self:
+        ranked = [
+            replace(Effect(**effect), scales=[Scale(**scale) for scale in effect["scales"]])
+            for effect in stored["ranked"]
+        ]
+        return cls(ranked, stored["undrawn"])
+
+
+def _natural_order(text: str) -> str:
+    """So that 5-9 comes before 10-14."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), text)
+
+
+def _probes(
+    column: Column, weight: np.ndarray, ways: int, whole: Column
+) -> tuple[np.ndarray, np.ndarray, Scale]:
+    """The values to try, and the place among them of each row; one more for those left out."""
+    numbers, labels, left_out = [], [], 0
+    if column.categories is not None:
+        counts = np.bincount(column.values.astype(int) - MISSING, weight)
+        ranked = [code for code in np.argsort(-counts, stable=True) + MISSING if counts[code + 1]]
+        names, most = (*column.categories, GAP), MOST_CATEGORIES[ways - 1]
+        ranked.sort(key=lambda code: code != MISSING)
+        values = np.array(sorted(ranked[:most], key=lambda c: (c < 0, _natural_order(names[c]))))
+        labels, left_out = [names[code] for code in values], len(ranked[most:])
+        place = np.full(len(counts), len(values))
+        place[values - MISSING] = np.arange(len(values))
+        place = place[column.values.astype(int) - MISSING]
+    else:
+        known = column.values[~column.is_absent]
+        values, most = np.unique(known), MOST_POINTS[ways - 1]
+        if len(values) > most:
+            # A very common value must not crowd out the rest.
+            shares = np.linspace(0, 1, most if ways > 1 else most // 2)
+            chosen = [np.quantile(v, shares, method="nearest") for v in (known, values)]
+            values = np.unique(chosen if ways == 1 else chosen[0])
+        place = np.searchsorted(values[:-1] / 2 + values[1:] / 2, column.values)
+        if len(values) > MOST_POINTS[1]:
+            values[[0, -1]] = np.nanmin(whole.values), np.nanmax(whole.values)
+        numbers = values.tolist()
+        if column.is_absent.any():
+            place[column.is_absent] = len(values)
+            values, labels = np.append(values, np.nan), [*labels, GAP]
+    rows = np.bincount(place, weight / weight.sum(), len(values))[: len(values)]
+    return values, place, Scale(column.name, numbers, labels, rows.tolist(), left_out)
+
+
+def _share(
+    model: AdditiveModel, within: set[int], wanted: list[Reason], values: dict
+) -> np.ndarray:
+    """The sum of the terms that lie `within` these attributes, and involve every wanted reason."""
+    terms = [
+        k
+        for k, group in enumerate(model.terms)
+        if within.issuperset(group) and all(set(group) & set(reason) for reason in wanted)
+    ]
+    return sum(model.contributions(values, terms), np.zeros(len(values[wanted[0][0]])))
+
+
+def _traced(
+    model: AdditiveModel, reasons: list[Reason], sample: Sample, probes: list
+) -> np.ndarray:
+    """Twins are shown along the first of them, as the mean share of the rows there."""
+    within, weight = {j for reason in reasons for j in reason}, sample.weight
+    of_rows = _share(model, within, reasons, {j: sample.columns[j].values for j in within})
+    if len(within) > len(reasons):
+        ((values, place, _),) = probes
+        sums, mass = (np.bincount(place, w, len(values)) for w in (of_rows * weight, weight))
+        shares = (sums / np.maximum(mass, 1e-300))[: len(values)]
+    else:
+        grid = np.meshgrid(*(values for values, _, _ in probes), indexing="ij")
+        probed = {reason[0]: axis.ravel() for reason, axis in zip(reasons, grid, strict=True)}
+        shares = _share(model, within, reasons, probed).reshape(grid[0].shape)
+    return shares - of_rows @ weight / weight.sum()
+
+
+def _effect(
+    final: FinalModel, reasons: list[Reason], whole: Sample, sample: Sample, fits: list[InnerFit]
+) -> tuple[list[Scale], list, list[float]]:
+    probes = [
+        _probes(sample.columns[j], sample.weight, len(reasons), whole.columns[j])
+        for j, *_ in reasons
+    ]
+    scales, shares = [p[2] for p in probes], _traced(final.model, reasons, sample, probes)
+    if len(reasons) > 1 or not fits:
+        return scales, shares.tolist(), []
+    # A fit on a share f of the rows strays from the fit on all with a variance of σ²(1/f − 1).
+    variances = [
+        (_traced(fit.model, reasons, sample, probes) - shares) ** 2 / (1 / fit.share - 1)
+        for fit in fits
+    ]
+    return scales, shares.tolist(), (2 * np.sqrt(np.mean(variances, axis=0))).tolist()
+
+
+def effects_of(final: FinalModel, whole: Sample, fits: list[InnerFit]) -> Effects:
+    """The inner `fits`, at the same λ, give the bands."""
+    sample, terms = subsampled(whole), final.model.terms
+    reason_of = {j: reason for reason in final.reasons(len(sample.columns)) for j in reason}
+    members: dict[tuple[Reason, ...], list[int]] = defaultdict(list)
+    for k, group in enumerate(terms):
+        members[tuple(sorted({reason_of[j] for j in group}))].append(k)
+    values = {j: column.values for j, column in enumerate(sample.columns)}
+
+    def shares(wanted: Sequence[tuple[Reason, ...]]) -> Iterator[np.ndarray]:
+        parts = final.model.contributions(values, [k for r in wanted for k in members[r]])
+        return (np.sum([next(parts) - final.centres[k] for k in members[r]], 0) for r in wanted)
+
+    def size(share: np.ndarray) -> float:
+        return round(float(np.abs(share) @ sample.weight / sample.weight.sum()), 9)
+
+    importance = dict(zip(members, map(size, shares([*members])), strict=True))
+    ranked = sorted(filter(importance.get, importance), key=lambda reasons: -importance[reasons])
+    pairs = [r for r in ranked if [*map(len, r)] == [1, 1]]
+    traced = [*[r for r in ranked if len(r) == 1][:MOST_TRACED], *pairs[:MOST_PAIRS_TRACED]]
+    effects = [
+        Effect(
+            [" & ".join(sample.columns[j].name for j in reason) for reason in reasons],
+            importance[reasons],
+            *(
+                _effect(final, [*reasons], whole, sample, fits)
+                if reasons in traced
+                else ([], [], [])
+            ),
+        )
+        for reasons in dict.fromkeys(ranked[:MOST_RANKED] + traced)
+    ]
+    drawn = sum(shares(traced), np.zeros(len(sample)))
+    rest = size(final.log_odds(sample.columns) - final.baseline - drawn)
+    return Effects(effects, rest and rest / (rest + size(drawn)))

@@ -1,0 +1,132 @@
+"""The model file: plain JSON with a version and a checksum. Reading one runs none of its text."""
+
+import hashlib
+import json
+import math
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cawnb.errors import InputError
+from cawnb.model.encoding import Plain, decode, encode
+from cawnb.model.final import FinalModel
+from cawnb.storage import write_text
+from cawnb.table.recipe import Attribute, Recipe
+from cawnb.table.sample import MISSING, UNSEEN, Column
+
+FORMAT = "cawnb-model"
+FORMAT_VERSION = 2
+Label = str | int | float | bool
+_FRESH_COPY = "Take a fresh copy, or save the model again."
+_NOT_A_MODEL = "Name a file that save_model wrote, or one under a result's models/ folder."
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """`labels` are the negative, then the positive. `parameters` are those of the estimator."""
+
+    final: FinalModel
+    recipe: Recipe
+    labels: tuple[Label, Label]
+    parameters: Plain
+    provenance: Plain
+    metrics: Plain | None = None
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN and no infinity."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(part) for part in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
+
+
+def _checksum(content: Plain) -> str:
+    """Of the values alone, so that a change of layout or line endings is no edit."""
+    numbers = json.loads(json.dumps(content), parse_int=float, parse_float=lambda x: float(x) + 0)
+    return hashlib.sha256(json.dumps(numbers, sort_keys=True).encode()).hexdigest()
+
+
+def write_model(saved: SavedModel, path: str | Path) -> None:
+    reading = asdict(saved.recipe)
+    content = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "labels": dict(zip(("negative", "positive"), saved.labels, strict=True)),
+        "provenance": saved.provenance,
+        "parameters": saved.parameters,
+        "metrics": saved.metrics,
+        "columns": reading.pop("attributes"),
+        "reading": reading,
+        "model": encode(saved.final),
+    }
+    content = _plain(content)
+    text = json.dumps(content | {"sha256": _checksum(content)}, ensure_ascii=False, indent=1)
+    # Each list of plain values goes on one line. A line break is never part of a string.
+    text = re.sub(
+        r"\[\n((?: +(?:\"(?:[^\"\\]|\\.)*\"|[-+.\w]+),?\n)+) *\]",
+        lambda found: "[" + re.sub(r"\n +", " ", found[1]).strip(" \n") + "]",
+        text,
+    )
+    write_text(path, text + "\n")
+
+
+def _parsed(path: Path) -> Plain:
+    try:
+        content = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"it cannot be read: {error.strerror}. {_NOT_A_MODEL}") from None
+    except json.JSONDecodeError as error:
+        if error.doc.lstrip()[:1] not in ("{", ""):
+            raise InputError(f"it is not a model file. {_NOT_A_MODEL}") from None
+        raise InputError(
+            f"it is cut off or damaged at line {error.lineno}. {_FRESH_COPY}"
+        ) from None
+    except (UnicodeError, RecursionError):
+        raise InputError(f"it is damaged, or not a model file. {_NOT_A_MODEL}") from None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise InputError(f"it is not a model file. {_NOT_A_MODEL}")
+    version = content.get("format_version")
+    if isinstance(version, int | float) and version > FORMAT_VERSION:
+        raise InputError(
+            f"it has format version {version}, and this cawnb reads up to {FORMAT_VERSION}. "
+            "Upgrade cawnb."
+        )
+    if content.pop("sha256", None) != _checksum(content):
+        raise InputError(f"it has been edited: its checksum no longer matches. {_FRESH_COPY}")
+    return content
+
+
+def _every_kind_of_value(attribute: Attribute) -> Column:
+    if attribute.is_numeric:
+        return Column(attribute.name, np.array([np.nan, -1e9, 1e9]))
+    codes = np.array([UNSEEN, MISSING, len(attribute.spellings) - 1])
+    return Column(attribute.name, codes, tuple(attribute.spellings))
+
+
+def _restored(content: Plain) -> SavedModel:
+    try:
+        recipe = Recipe.restore(content["reading"] | {"attributes": content["columns"]})
+        final, labels = decode(content["model"]), content["labels"]
+        trial = tuple(map(_every_kind_of_value, recipe.attributes))
+        if np.isnan(final.log_odds(trial)).any() or len(final.centres) != len(final.model.terms):
+            raise ValueError
+        about = content["parameters"], content["provenance"], content["metrics"]
+        return SavedModel(final, recipe, (labels["negative"], labels["positive"]), *about)
+    except (LookupError, TypeError, ValueError):
+        raise InputError(f"its parts do not fit together. {_FRESH_COPY}") from None
+
+
+def read_model(path: str | Path) -> SavedModel:
+    try:
+        return _restored(_parsed(Path(path)))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,184 @@
+"""Apply a saved model to a table, a batch of rows at a time."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from cawnb.errors import InputError
+from cawnb.model.drift import Drift
+from cawnb.model.file import SavedModel
+from cawnb.solvers.losses import sigmoid
+from cawnb.table.columns.cells import cell_text
+from cawnb.table.columns.retype import Retyper, column_names, locate
+from cawnb.table.formats.table import RawTable, find_column
+from cawnb.table.options import ReadingOptions
+from cawnb.table.recipe import BLANK
+from cawnb.table.sample import Columns
+
+ROWS_EXPLAINED_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True)
+class Choices:
+    """A column of text, as each row's position among a few words."""
+
+    words: list[str]
+    codes: np.ndarray
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns asked for, beyond the row, the probability and the prediction."""
+
+    ids: list[str] = field(default_factory=list)
+    calibrated: bool = False
+    prevalence: float | None = None
+    explain: bool = False
+    reasons: int = 0
+    top: int | None = None
+
+
+Output = dict[str, np.ndarray | Choices]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Some rows of the table, by their `numbers`. `cells` holds them as typed, by position."""
+
+    numbers: np.ndarray
+    columns: Columns
+    cells: dict[int, pa.Array]
+    log_odds: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Scored":
+        return Scored(
+            self.numbers[rows],
+            tuple(column.take(rows) for column in self.columns),
+            {j: cells.take(rows) for j, cells in self.cells.items()},
+            self.log_odds[rows],
+        )
+
+    def joined(self, later: "Scored") -> "Scored":
+        pairs = zip(self.columns, later.columns, strict=True)
+        return Scored(
+            np.append(self.numbers, later.numbers),
+            tuple(replace(a, values=np.append(a.values, b.values)) for a, b in pairs),
+            {j: pa.concat_arrays([cells, later.cells[j]]) for j, cells in self.cells.items()},
+            np.append(self.log_odds, later.log_odds),
+        )
+
+
+def _texts(cells: pa.Array) -> list[str]:
+    return [cell if isinstance(cell, str) else cell_text(cell) for cell in cells.to_pylist()]
+
+
+class Predictor:
+    def __init__(self, saved: SavedModel, table: RawTable, options: ReadingOptions, wanted: Wanted):
+        self._saved, self._table, self._wanted = saved, table, wanted
+        self._names = [attribute.name for attribute in saved.recipe.attributes]
+        self._positions = locate(table, saved.recipe, self._names)
+        present = table.names if table.has_names else column_names(table, saved.recipe)
+        self.ids = {
+            present[j]: j for j in (find_column(name, present, "--id") for name in wanted.ids)
+        }
+        self.retyper = Retyper(saved.recipe, table, options)
+        self.called: Counter[bool] = Counter()
+        self.drift = Drift(saved.final, self._names)
+
+    def scored(self) -> Iterator[Scored]:
+        kept = {*self.ids.values(), *(self._positions if self._wanted.reasons else ())}
+        for batch in filter(lambda batch: len(batch[0]), self._table.batches()):
+            first = self.called.total()
+            columns = self.retyper.read(
+                [pa.chunked_array([batch[j]]) for j in self._positions],
+                lambda row, first=first: self._table.place(first + row),  # type: ignore[misc]
+            )
+            log_odds = self._saved.final.log_odds(columns)
+            is_positive = self._saved.final.is_positive(log_odds)
+            self.called.update({True: int(is_positive.sum()), False: int((~is_positive).sum())})
+            self.drift.add(columns)
+            numbers = first + np.arange(len(log_odds))
+            yield Scored(numbers, columns, {j: batch[j] for j in kept}, log_odds)
+        if not self.called.total():
+            raise InputError("there are no data rows. Export the table again.")
+
+    def _riskiest(self, count: int) -> Scored:
+        """Ties go to the earlier row."""
+        best = None
+        for scored in self.scored():
+            both = best.joined(scored) if best else scored
+            best = both.take(np.argsort(-both.log_odds, stable=True)[:count])
+        assert best is not None
+        return best
+
+    def batches(self) -> Iterator[Output]:
+        wanted = self._wanted
+        for scored in [self._riskiest(wanted.top)] if wanted.top else self.scored():
+            count = len(scored.numbers)
+            size = ROWS_EXPLAINED_AT_ONCE if wanted.explain or wanted.reasons else count
+            for start in range(0, count, size):
+                rows = np.arange(start, min(start + size, count))
+                ranks: Output = {"rank": rows + 1} if wanted.top else {}
+                yield self._output(scored if size >= count else scored.take(rows), ranks)
+
+    def _output(self, scored: Scored, ranks: Output) -> Output:
+        final, wanted, log_odds = self._saved.final, self._wanted, scored.log_odds
+        is_positive = final.is_positive(log_odds)
+        output: Output = {
+            "row": scored.numbers,
+            "probability": sigmoid(log_odds),
+            "prediction": Choices(list(map(str, self._saved.labels)), is_positive.astype(int)),
+        }
+        if wanted.calibrated:
+            assert final.calibration is not None
+            calibrated = final.calibration.probability(log_odds, wanted.prevalence)
+            output["calibrated_probability"] = calibrated
+        output |= ranks
+        reasons = self._reasons(scored, is_positive) if wanted.explain or wanted.reasons else {}
+        for name, j in self.ids.items():
+            free = f"{name} (input)" if name in output or name in reasons else name
+            output[free] = Choices(_texts(scored.cells[j]), np.arange(len(log_odds)))
+        return output | reasons
+
+    def _reasons(self, scored: Scored, is_positive: np.ndarray) -> Output:
+        final, names, wanted = self._saved.final, self._names, self._wanted
+        shares, reasons = final.shares(scored.columns), final.reasons(len(names))
+        raising = np.array([shares[reason[0]] * len(reason) for reason in reasons])
+        towards = raising * np.where(is_positive, 1, -1)
+        # A row is on a list of the riskiest for what raises its risk, whatever its prediction.
+        output = self._in_words(scored, reasons, raising if wanted.top else towards)
+        if wanted.explain:
+            strongest = np.where(towards.max(axis=0) > 1e-9, towards.argmax(axis=0), len(reasons))
+            titles = [" & ".join(names[j] for j in reason) for reason in reasons]
+            output["main_reason"] = Choices([*titles, ""], strongest)
+            output["log_odds"] = scored.log_odds
+            output["baseline"] = np.full(len(is_positive), final.baseline)
+            output |= {f"share: {name}": share for name, share in zip(names, shares, strict=True)}
+        return output
+
+    def _in_words(self, scored: Scored, reasons: list[tuple[int, ...]], push: np.ndarray) -> Output:
+        """Such as `late payments = 4`. Where fewer push that way, the rest are empty."""
+        typed = cache(lambda j: _texts(scored.cells[self._positions[j]]))
+        is_absent = cache(lambda j: scored.columns[j].is_absent)
+
+        def words(j: int, row: int) -> str:
+            if is_absent(j)[row]:
+                return f"{self._names[j]} is missing"
+            return f"{self._names[j]} = {typed(j)[row].strip() or BLANK}"
+
+        output: Output = {}
+        rows, count = np.arange(push.shape[1]), min(self._wanted.reasons, len(reasons))
+        order = np.argsort(-push, axis=0, stable=True)[:count]
+        for place, chosen in enumerate(order, 1):
+            texts = [
+                " & ".join(words(j, row) for j in reasons[k]) if size > 1e-9 else ""
+                for row, (k, size) in enumerate(zip(chosen, push[chosen, rows], strict=True))
+            ]
+            output[f"reason_{place}"] = Choices(texts, rows)
+        for place in range(count + 1, self._wanted.reasons + 1):
+            output[f"reason_{place}"] = Choices([""], 0 * rows)
+        return output

@@ -1,1 +1,0 @@
-"""From scores to decisions: goals, the choice of λ and the threshold, and calibration."""

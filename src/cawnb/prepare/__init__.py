@@ -1,1 +1,0 @@
-"""Folds, scaling and discretising: what is fitted before a model is."""

@@ -1,0 +1,63 @@
+"""Draw panels with Matplotlib."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+
+from cawnb.report.plots.panel import Panel, shortened
+
+ACROSS = 3
+# In a panel's own units, of which 80 make an inch.
+UNITS, WIDE, ABOVE, BELOW = 80, 310, 26, 62
+_ALIGN = {"start": "left", "middle": "center", "end": "right"}
+_TEXT: dict[str, Any] = {"size": 9, "parse_math": False}
+
+
+def size_of(panels: list[Panel]) -> tuple[float, float]:
+    """In inches."""
+    rows = [panels[start : start + ACROSS] for start in range(0, len(panels), ACROSS)]
+    height = sum(ABOVE + BELOW + max(panel.height for panel in row) for row in rows)
+    return WIDE * len(rows[0]) / UNITS, height / UNITS
+
+
+def draw_panel(axes: Axes, panel: Panel) -> None:
+    colours = [to_rgba(area.colour, area.opacity) for area in panel.areas]
+    axes.add_collection(PolyCollection([a.points for a in panel.areas], facecolors=colours, lw=0))
+    for line in filter(lambda line: line.points, panel.lines):
+        style: Any = (0, line.dashes) if line.dashes else "-"
+        look = {"color": line.colour, "lw": 0.9 * line.width, "ls": style, "label": line.label}
+        axes.plot(*zip(*line.points, strict=True), marker="o" * (len(line.points) == 1), **look)
+    for label in panel.labels:
+        axes.text(label.x, label.y, label.text, ha=_ALIGN[label.anchor], va="center", **_TEXT)
+    for axis, ruler in ((axes.xaxis, panel.x), (axes.yaxis, panel.y)):
+        axis.set_ticks([v for v, _ in ruler.ticks], [text for _, text in ruler.ticks], **_TEXT)
+    axes.set(xlim=(panel.x.low, panel.x.high), ylim=(panel.y.low, panel.y.high))
+    axes.set_xlabel("\n".join(filter(None, [panel.x.title, panel.caption])), **_TEXT)
+    axes.set_ylabel(panel.y.title, **_TEXT)
+    # Fixed places spare Matplotlib from measuring every tick label again.
+    wide, high = (side / axes.figure.dpi * UNITS for side in axes.bbox.size)
+    axes.xaxis.set_label_coords(0.5, -22 / high)
+    axes.yaxis.set_label_coords((13 - panel.left) / wide, 0.5)
+    axes.set_title(shortened(panel.title, 40), y=1, **_TEXT)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def draw_grid(figure: Figure, panels: list[Panel]) -> None:
+    """The figure must have the size that `size_of` gives."""
+    width, height = figure.get_size_inches() * UNITS
+    top = height
+    for start in range(0, len(panels), ACROSS):
+        row = panels[start : start + ACROSS]
+        for place, panel in enumerate(row):
+            left, wide = WIDE * place + panel.left + 12, WIDE - panel.left - 34
+            box = (
+                left / width,
+                (top - ABOVE - panel.height) / height,
+                wide / width,
+                panel.height / height,
+            )
+            draw_panel(figure.add_axes(box), panel)
+        top -= ABOVE + BELOW + max(panel.height for panel in row)

@@ -1,0 +1,74 @@
+"""What one dataset says about each of the paper's claims. docs/statistics.md gives the rules."""
+
+import numpy as np
+
+from cawnb.evaluate.intervals import Jackknife, difference
+from cawnb.evaluate.metrics import PLACE, defined_mean
+from cawnb.study.results import Evidence
+from cawnb.study.scoring import MethodScores, headline_place
+
+_PRECISION, _RECALL = PLACE["precision"], PLACE["recall"]
+
+
+def _precision_gain(path: np.ndarray, curve: np.ndarray) -> float:
+    """The mean height of the λ points above the threshold curve; axes (metric, point)."""
+    curve = curve[:, ~np.isnan(curve[_PRECISION])]
+    if not curve.size:
+        return np.nan
+    order = np.lexsort([-curve[_PRECISION], curve[_RECALL]])
+    recalls, best = np.unique(curve[_RECALL, order], return_index=True)
+    matched = np.interp(path[_RECALL], recalls, curve[_PRECISION, order][best])
+    return float(defined_mean(path[_PRECISION] - matched))
+
+
+def _gains(path: np.ndarray, curve: np.ndarray) -> np.ndarray:
+    places = np.ndindex(path.shape[2:])
+    gains = [_precision_gain(path[..., *place], curve[..., *place]) for place in places]
+    return np.reshape(gains, path.shape[2:])
+
+
+def _at_half(scores: MethodScores) -> int | None:
+    """The place of the headline λ at the paper's threshold, if it was scored."""
+    wanted = scores.settings[headline_place(scores.settings)].balance, 0.5
+    return next((i for i, s in enumerate(scores.settings) if s[1:3] == wanted), None)
+
+
+def _rival(method: MethodScores, scores: list[MethodScores]) -> MethodScores | None:
+    """The naive Bayes with the same bins or, failing that, any."""
+    plain = [s for s in scores if s.variant.method == "nb" and _at_half(s) is not None]
+    bins = method.variant.learner.preparation
+    return min(plain, key=lambda s: s.variant.learner.preparation != bins, default=None)
+
+
+def gather_evidence(scores: list[MethodScores], thresholds: list[float]) -> list[Evidence]:
+    """For each CAWNBλ method against naive Bayes, both at 0.5. Without that there is none."""
+    found = []
+    for method in scores:
+        bayes = _rival(method, scores)
+        is_papers = method.variant.method in ("cawnb-cll", "cawnb-mse")
+        if bayes is None or not is_papers or _at_half(method) is None:
+            continue
+        ours, theirs = (s.jackknife[:, _at_half(s)] for s in (method, bayes))
+        swept = [i for i, s in enumerate(bayes.settings) if s.threshold in (0.5, *thresholds)]
+        curve = bayes.jackknife[:, swept]
+        on_path = [
+            i
+            for i, s in enumerate(method.settings)
+            if isinstance(s.balance, float) and s.balance > 0 and s.threshold == 0.5
+        ]
+        path = method.jackknife[:, on_path]
+        whole, deleted = _gains(path.whole, curve.whole), _gains(path.deleted, curve.deleted)
+        gain = Jackknife(whole, deleted, method.is_serial, method.parts)
+        estimates = {
+            "lambda-steers": difference(path[_RECALL, 0], path[_RECALL, -1]),
+            "beats-threshold": gain.over_folds(gain.value, gain.pseudo_values),
+        }
+        for claim in ("recall-higher", "f1-higher", "accuracy-close"):
+            metric = PLACE[claim.partition("-")[0]]
+            estimates[claim] = difference(ours[metric], theirs[metric])
+        precision_shift = float(path[_PRECISION, 0].value - path[_PRECISION, -1].value)
+        learned = ours[PLACE["roc_auc"]].estimate()
+        found.append(
+            Evidence(method.variant.name, estimates, precision_shift, learned, len(on_path) > 1)
+        )
+    return found

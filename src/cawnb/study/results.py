@@ -1,0 +1,230 @@
+"""What the evaluation of one dataset hands to the tables, the figures and the page."""
+
+from collections import Counter
+from dataclasses import dataclass
+from statistics import median_low
+from typing import NamedTuple
+
+import numpy as np
+
+from cawnb.evaluate.baselines import Baseline
+from cawnb.evaluate.curves import Curves
+from cawnb.evaluate.goals import Goal
+from cawnb.evaluate.intervals import Uncertain
+from cawnb.evaluate.subgroups import Subgroup
+from cawnb.learners.methods import Variant
+from cawnb.model.effects import Effects
+from cawnb.model.final import FinalModel
+from cawnb.study.training.trainer import Balance
+from cawnb.table.dataset import Description
+
+
+class Setting(NamedTuple):
+    """A method at one λ and one threshold. Either may be "auto"."""
+
+    method: str
+    balance: Balance
+    threshold: float | str
+    headline: bool
+
+
+class Estimate(NamedTuple):
+    value: float
+    sd: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`counts` are tp, fp, fn and tn in one repeat, on average."""
+
+    setting: Setting
+    metrics: dict[str, Estimate]
+    counts: list[float]
+
+
+class Comparison(NamedTuple):
+    method: str
+    baseline: str
+    metric: str
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    p_unadjusted: float
+
+
+class Attainment(NamedTuple):
+    """What `scoring` measures, with its interval, and in how many of the folds a floor held."""
+
+    scoring: str
+    score: float
+    low: float
+    high: float
+    floor_held: int | None
+    folds: int
+
+
+@dataclass(frozen=True)
+class FinalFacts:
+    """About the model that was fitted on all the rows."""
+
+    balance: float
+    threshold: float
+    effects: Effects
+
+    @classmethod
+    def of(cls, final: FinalModel) -> "FinalFacts":
+        assert final.profile is not None
+        return cls(final.balance, final.threshold, Effects.restore(final.profile["effects"]))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One method's estimate for each claim. `has_path` says that the grid has a λ inside (0, 1)."""
+
+    method: str
+    estimates: dict[str, Uncertain]
+    precision_shift: float
+    roc_auc: Uncertain
+    has_path: bool
+
+
+@dataclass(frozen=True)
+class DatasetFacts:
+    attributes: list[str]
+    missing: int
+    positives: int
+    negatives: int
+    directions: list[int]
+
+    @property
+    def rows(self) -> int:
+        return self.positives + self.negatives
+
+    @property
+    def imbalance_ratio(self) -> float:
+        return self.negatives / self.positives
+
+
+def common_goal(variants: list[Variant], scoring: str | None) -> Goal | None:
+    """The goal that every method was given or, failing that, the dataset's."""
+    scorings = {variant.settings.get("scoring") for variant in variants}
+    scoring = scorings.pop() if len(scorings) == 1 else scoring
+    return None if scoring is None else Goal.parse(scoring).sized(variants[0].rows)
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """One method on the `test` file. `score` is what the dataset's goal measures."""
+
+    summaries: list[Summary]
+    score: Estimate
+    curves: Curves
+    baselines: list[Baseline]
+    subgroups: list[Subgroup]
+
+    @property
+    def headline(self) -> Summary:
+        return next(summary for summary in self.summaries if summary.setting.headline)
+
+
+class Period(NamedTuple):
+    """One method on one fold under `time`. `score` is what the dataset's goal measures."""
+
+    method: str
+    fold: int
+    start: str
+    end: str
+    training_rows: int
+    rows: int
+    positives: int
+    scoring: str
+    score: float
+    low: float
+    high: float
+    baseline_score: float
+
+
+@dataclass(frozen=True)
+class DatasetResult:
+    """The dictionaries go by method. `weights` is its mean W, and `chosen` the λ of each fold.
+
+    `attained` is by the dataset's `goal`, and `attained_own` by each method's own. `optimism` is
+    how much the best method gains from being the best of several. `by_fold` is metrics.csv.
+    """
+
+    name: str
+    facts: DatasetFacts
+    description: Description
+    variants: list[Variant]
+    thresholds: list[float]
+    goal: Goal
+    repeats: int
+    folds: int
+    summaries: list[Summary]
+    by_fold: dict[str, np.ndarray]
+    holdout: dict[str, Holdout]
+    periods: list[Period]
+    comparisons: list[Comparison]
+    evidence: list[Evidence]
+    weights: dict[str, list[list[float]]]
+    curves: dict[str, Curves]
+    chosen: dict[str, Counter[float]]
+    attained: dict[str, Attainment]
+    attained_own: dict[str, Attainment]
+    finals: dict[str, FinalFacts]
+    notes: list[str]
+    warnings: list[str]
+    rests_on_parts: bool
+    baselines: list[Baseline]
+    subgroups: dict[str, list[Subgroup]]
+    optimism: float = 0.0
+
+    def of(self, method: str) -> list[Summary]:
+        return [summary for summary in self.summaries if summary.setting.method == method]
+
+    def headline(self, method: str) -> Summary:
+        return next(summary for summary in self.of(method) if summary.setting.headline)
+
+    @property
+    def prevalence(self) -> float:
+        return self.curves[self.variants[0].name].prevalence
+
+    def title_of(self, method: str) -> str:
+        return next(variant.title for variant in self.variants if variant.name == method)
+
+    def untuned(self, method: str) -> Summary:
+        """The headline, but at 0.5 where its threshold moves."""
+        headline = self.headline(method)
+        wanted = headline.setting.balance, 0.5
+        return next((s for s in self.of(method) if s.setting[1:3] == wanted), headline)
+
+    def along_lambda(self, method: str) -> list[Summary]:
+        threshold = self.headline(method).setting.threshold
+        return [
+            summary
+            for summary in self.of(method)
+            if isinstance(summary.setting.balance, float) and summary.setting.threshold == threshold
+        ]
+
+    def usual_balance(self, method: str) -> float:
+        """The median of the folds' λ."""
+        return median_low(self.chosen[method].elements())
+
+    def nearest_step(self, method: str) -> int:
+        """The place in `along_lambda` that is closest to the usual λ."""
+        usual, line = self.usual_balance(method), self.along_lambda(method)
+        gaps = [
+            abs(float(s.setting.balance or 0) - usual) if s.setting.balance else 2 for s in line
+        ]
+        return gaps.index(min(gaps))
+
+    def breaks_directions(self, method: str) -> bool:
+        variant = next(variant for variant in self.variants if variant.name == method)
+        return any(self.facts.directions) and not variant.keeps_directions
+
+    def has_learned(self, method: str) -> bool:
+        """Calling more rows positive raises recall and F1 even on noise, but not ROC AUC."""
+        return self.headline(method).metrics["roc_auc"].low > 0.5

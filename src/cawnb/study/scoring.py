@@ -1,0 +1,248 @@
+"""Score one method's folds at each of its settings."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cawnb.evaluate.confusion import ratio
+from cawnb.evaluate.curves import Curves, CurveTally
+from cawnb.evaluate.folds import assign_folds
+from cawnb.evaluate.intervals import Jackknife
+from cawnb.evaluate.metrics import (
+    Tallies,
+    defined_mean,
+    fitted_metrics,
+    metrics_of,
+    pooled_metrics,
+    tally_fold,
+)
+from cawnb.evaluate.ranking import log_loss
+from cawnb.evaluate.recalibration import Fitted, Parts
+from cawnb.evaluate.splits import ForwardChaining, Splits
+from cawnb.learners.methods import Variant
+from cawnb.study.design import StudyDesign
+from cawnb.study.results import Setting
+from cawnb.study.training.trainer import Balance, FoldFit
+from cawnb.table.sample import Sample
+
+
+@dataclass(frozen=True)
+class RowScores:
+    """Of the headline setting, for each row, as means over the repeats. Untested rows hold NaN.
+
+    `rank` is the share of its fold that it outranks, and `likelihood` the calibrated probability
+    of its true class, as a geometric mean.
+    """
+
+    called: np.ndarray
+    rank: np.ndarray
+    likelihood: np.ndarray
+    calibrated: np.ndarray
+
+
+@dataclass(frozen=True)
+class MethodScores:
+    """The tallies' axes are (quantity, setting, repeat, fold). `chosen` counts each fold's λ.
+
+    `fitted` holds each repeat's regressions on the calibrated probability. The intervals rest on
+    `fine` and `fine_fitted`: the same again or, where a fold has several `parts`, for those.
+    """
+
+    variant: Variant
+    settings: list[Setting]
+    tallies: Tallies
+    fitted: list[dict[int, Fitted]]
+    fine: Tallies
+    fine_fitted: list[dict[int, Fitted]]
+    parts: int
+    is_serial: bool
+    rows: RowScores
+    weights: np.ndarray
+    curves: Curves
+    chosen: Counter[float]
+    notes: list[str]
+
+    @cached_property
+    def jackknife(self) -> Jackknife:
+        """Axes (metric, setting, …)."""
+        jackknife = Jackknife.of(self.fine, self.is_serial)
+        if self.parts > 1:
+            # A part's ranking metrics run high, so only their spread is used.
+            whole = pooled_metrics(self.tallies)
+            deleted = jackknife.deleted + (whole - jackknife.whole)[..., None]
+            jackknife = Jackknife(whole, deleted, parts=self.parts)
+        self._fill(jackknife.whole, self.fine_fitted, "whole")
+        self._fill(jackknife.deleted, self.fine_fitted, "deleted")
+        return jackknife
+
+    def of_each_fold(self) -> np.ndarray:
+        """The four counts and then the metrics; axes (setting, repeat, fold, quantity)."""
+        values = metrics_of(self.tallies)
+        self._fill(values, self.fitted, "alone")
+        return np.moveaxis(np.concatenate([self.tallies.sums[:4], values]), 0, -1)
+
+    def _fill(self, values: np.ndarray, fitted: list[dict[int, Fitted]], scope: str) -> None:
+        for place in fitted[0]:
+            repeats = [getattr(repeat[place], scope) for repeat in fitted]
+            values[place, calibrated_settings(self.settings)] = repeats
+
+    @property
+    def headline(self) -> Jackknife:
+        return self.jackknife[:, headline_place(self.settings)]
+
+    @property
+    def headline_counts(self) -> np.ndarray:
+        """Axes (cell, repeat, fold)."""
+        return self.tallies.sums[:4, headline_place(self.settings)]
+
+
+def headline_place(settings: list[Setting]) -> int:
+    return [setting.headline for setting in settings].index(True)
+
+
+def headline_row(settings: list[Setting]) -> int:
+    """Which of a fit's probabilities the headline setting uses."""
+    return balances_of(settings).index(settings[headline_place(settings)].balance)
+
+
+def calibrated_settings(settings: list[Setting]) -> list[bool]:
+    return [s.balance == settings[headline_place(settings)].balance for s in settings]
+
+
+def equivalent_threshold(balance: float) -> float:
+    """Weighting the negatives by λ, in a model free to follow, is this threshold at λ = 1."""
+    return balance / (1 + balance)
+
+
+def settings_of(design: StudyDesign, variant: Variant) -> list[Setting]:
+    """Every λ at the method's threshold and, if that moves, at 0.5 too; and the controls."""
+    threshold, kind = variant.threshold, variant.kind
+    grid, headline, thresholds = design.grid, design.headline, design.thresholds
+    balances = design.trainer(variant).reported_balances
+    settings = [Setting(variant.name, b, threshold, b in (None, headline)) for b in balances]
+    if threshold == "auto":
+        settings += [Setting(variant.name, balance, 0.5, False) for balance in balances]
+    has_controls = (kind.sweeps_thresholds or kind.has_lambda) and not kind.is_extension
+    if has_controls and threshold in (0.5, "auto"):
+        controls = map(
+            equivalent_threshold, grid if isinstance(headline, str | None) else [headline]
+        )
+        cutoffs = {round(t, 12): t for t in [*controls, *thresholds * kind.sweeps_thresholds]}
+        plain = 1.0 if kind.has_lambda else None
+        settings += [
+            Setting(variant.name, plain, t, False) for t in sorted(cutoffs.values()) if t != 0.5
+        ]
+    return settings
+
+
+def balances_of(settings: Iterable[Setting]) -> list[Balance]:
+    """What the rows of a fit stand for."""
+    return list(dict.fromkeys(setting.balance for setting in settings))
+
+
+def tally_settings(
+    settings: list[Setting], fit: FoldFit, test: Sample, rows: np.ndarray | slice = slice(None)
+) -> Tallies:
+    balances = balances_of(settings)
+    source = [balances.index(setting.balance) for setting in settings]
+    cutoffs = [
+        fit.threshold[row] if s.threshold == "auto" else s.threshold
+        for s, row in zip(settings, source, strict=True)
+    ]
+    return tally_fold(
+        fit.probability[:, rows],
+        np.array(cutoffs),
+        test.label[rows],
+        test.weight[rows],
+        source,
+        fit.calibrated[rows],
+        headline_row(settings),
+        None if test.amount is None else test.amount[rows],
+    )
+
+
+def _outranked(probability: np.ndarray) -> np.ndarray:
+    _, level, count = np.unique(probability, return_inverse=True, return_counts=True)
+    return (count.cumsum() - count / 2)[level] / len(probability)
+
+
+def _stacked(tallies: list[Tallies], repeats: int) -> Tallies:
+    sums = np.stack([each.sums for each in tallies], axis=-1)
+    ranking = np.stack([each.ranking for each in tallies], axis=-1)
+    return Tallies(*(part.reshape(*part.shape[:2], repeats, -1) for part in (sums, ranking)))
+
+
+def score_method(
+    variant: Variant,
+    settings: list[Setting],
+    fits: Iterable[FoldFit],
+    sample: Sample,
+    splits: Splits,
+) -> MethodScores:
+    """Takes the folds one at a time, so that their predictions never pile up in memory."""
+    balances, shown, labels = (
+        balances_of(settings),
+        headline_row(settings),
+        replace(sample, columns=()),
+    )
+    tallies, weights, curves, unmoved = [], [], CurveTally(), 0
+    remarks: Counter[str] = Counter()
+    chosen: Counter[float] = Counter()
+    row_sums, times_tested = np.zeros((4, len(sample))), np.zeros(len(sample))
+    repeat: list[tuple[np.ndarray, ...]] = []
+    fitted, fine_fitted, fine, parts = [], [], [], splits.parts_of_a_fold(sample)
+    for fit, (_, rows) in zip(fits, splits, strict=True):
+        test = labels.take(rows)
+        tallies.append(tally_settings(settings, fit, test))
+        weights.append(fit.weights)
+        chosen[fit.headline_balance] += 1
+        remarks.update(fit.remarks)
+        if not fit.converged.all():
+            remarks["did not converge"] += 1
+        called = fit.probability >= fit.threshold[:, None]
+        unmoved += bool((called == called[0]).all())
+        loss = log_loss(np.where(test.label, fit.calibrated, 1 - fit.calibrated))
+        row_sums[:, rows] += called[shown], _outranked(fit.probability[shown]), loss, fit.calibrated
+        times_tested[rows] += 1
+        part = np.zeros(len(rows), np.intp)
+        if parts > 1:
+            part += assign_folds(test, parts, seed=0)
+            fine += [tally_settings(settings, fit, test, part == k) for k in range(parts)]
+        plain, threshold = fit.probability[shown].copy(), np.full(len(rows), fit.threshold[shown])
+        repeat.append((rows, plain, threshold, fit.calibrated, part + parts * len(repeat)))
+        if len(repeat) == splits.shape[1]:
+            rows, plain, threshold, risk, part = map(np.concatenate, zip(*repeat, strict=True))
+            curves.add(plain, threshold, risk, tested := labels.take(rows))
+            by_fold = Parts(risk, tested.label, tested.weight, part // parts, len(repeat))
+            fitted.append(fitted_metrics(by_fold))
+            if parts > 1:
+                by_part = by_fold._replace(part=part, parts=parts * len(repeat))
+                fine_fitted.append(fitted_metrics(by_part))
+            repeat = []
+    folds = len(tallies)
+    notes = [
+        f"In {count} of {folds} folds, {variant.name} {remark}."
+        for remark, count in remarks.items()
+    ]
+    if len(balances) > 1 and 2 * unmoved >= folds:
+        notes.append(f"λ changes no prediction of {variant.name} in {unmoved} of {folds} folds.")
+    stacked = _stacked(tallies, splits.shape[0])
+    share_called, rank, mean_loss, calibrated = ratio(row_sums, times_tested)
+    return MethodScores(
+        variant,
+        settings,
+        stacked,
+        fitted,
+        _stacked(fine, splits.shape[0]) if fine else stacked,
+        fine_fitted or fitted,
+        parts,
+        isinstance(splits, ForwardChaining),
+        RowScores(share_called, rank, np.exp(-mean_loss), calibrated),
+        defined_mean(np.array(weights), 0),
+        curves.curves(splits.shape[0]),
+        chosen,
+        notes,
+    )

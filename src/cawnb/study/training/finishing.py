@@ -1,0 +1,57 @@
+"""Fit a model on all the rows, with what is needed to explain it and to check later rows."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from cawnb.learners.learner import Learner
+from cawnb.model.calibration import calibrate
+from cawnb.model.distribution import Distribution
+from cawnb.model.effects import InnerFit, effects_of
+from cawnb.model.final import FinalModel, subsampled, term_values
+from cawnb.model.twins import find_twins
+from cawnb.study.training.training_set import TrainingSet
+from cawnb.study.training.tuning import Tuning, fit_tuned
+from cawnb.table.sample import Sample
+
+
+def _profile(
+    final: FinalModel, sample: Sample, shares: np.ndarray, fits: list[InnerFit]
+) -> dict[str, Any]:
+    """`shares` are those of the subsampled sample."""
+    some = subsampled(sample)
+    sizes, log_odds = np.abs(shares) @ some.weight, final.log_odds(some.columns)
+    return {
+        "importances": (sizes / (sizes.sum() or 1)).tolist(),
+        "effects": asdict(effects_of(final, sample, fits)),
+        "distributions": [asdict(Distribution.of(column)) for column in some.columns],
+        "mean_shares": shares.mean(axis=1).tolist(),
+        "flagged": float(final.is_positive(log_odds).mean()),
+    }
+
+
+def fit_final(
+    learner: Learner, rows: TrainingSet, tuning: Tuning, calibrates: bool
+) -> tuple[FinalModel, list[str]]:
+    """Also returns remarks. The folds that calibrate it give its effects their bands too."""
+    sample, tuned = rows.sample, fit_tuned(learner, rows, tuning, calibrates=calibrates)
+    balance, threshold = float(tuned.balances[0]), float(tuned.choice.thresholds[0])
+    calibration, fits = None, []
+    if calibrates and (inner := tuned.inner):
+        calibration = calibrate(inner.log_odds[0], inner.label, inner.weight)
+        fits = inner.fits or (rows.inner(learner, [balance]) or inner).fits
+    some = subsampled(sample)
+    weight = some.weight / some.weight.sum()
+    centres = [float(term @ weight) for term in term_values(tuned.model, some.columns)]
+    final = FinalModel(tuned.model, balance, threshold, centres, calibration)
+    shares = final.shares(some.columns)
+    final = replace(final, twins=find_twins(shares, some))
+    profile, remarks = (
+        _profile(final, sample, final.pooled(shares), fits),
+        list(tuned.choice.remarks),
+    )
+    # The inner folds' models set the threshold, and this one may never reach it.
+    if isinstance(tuning.threshold, str) and not profile["flagged"]:
+        remarks.append("calls none of its training rows positive")
+    return replace(final, profile=profile), remarks

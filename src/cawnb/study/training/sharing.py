@@ -1,0 +1,59 @@
+"""The inner models that a repeat's folds share."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from cawnb.evaluate.inner import FOLDS, InnerPredictions
+from cawnb.learners.learner import Learner, Preparation
+from cawnb.study.training.blocks import Blocks, Pair
+from cawnb.study.training.training_set import TrainingSet, key_of
+
+
+class SharedSplit:
+    def __init__(self, blocks: Blocks, seed: int):
+        self._blocks, self._seed = blocks, seed
+        self._prepared: dict[Pair, dict[Preparation, Any]] = defaultdict(dict)
+        self._log_odds: dict[tuple[str, Pair], np.ndarray] = {}
+
+    def take_prepared(self, preparation: Preparation, fitted: dict[Pair, Any]) -> None:
+        for pair, each in fitted.items():
+            self._prepared[pair][preparation] = each
+
+    def _left_out_log_odds(
+        self, learner: Learner, balances: Sequence[float], pair: Pair
+    ) -> np.ndarray:
+        blocks, key = self._blocks, (key_of(learner, balances), pair)
+        if key not in self._log_odds:
+            rows = TrainingSet(blocks.training(pair), self._seed, dict(self._prepared[pair]))
+            left_out = blocks.sample.take(blocks.left_out(pair))
+            self._log_odds[key] = rows.fit(learner, balances).log_odds(left_out.columns)
+        return self._log_odds[key]
+
+    def predictions(
+        self, fold: int, learner: Learner, balances: Sequence[float]
+    ) -> InnerPredictions:
+        """On this fold's training rows."""
+        blocks = self._blocks
+        parts, tested, is_open = [], [], blocks.fold != fold
+        for pair in blocks.pairs(fold):
+            rows = blocks.left_out(pair)
+            parts.append(self._left_out_log_odds(learner, balances, pair)[:, is_open[rows]])
+            tested.append(rows[is_open[rows]])
+            is_open[rows] = False
+        held_out = replace(blocks.sample, columns=()).take(np.concatenate(tested))
+        return InnerPredictions.of(np.hstack(parts), held_out, [])
+
+
+@dataclass
+class OuterFold(TrainingSet):
+    split: SharedSplit = field(kw_only=True)
+    fold: int = field(kw_only=True)
+
+    def inner(
+        self, learner: Learner, balances: Sequence[float], folds: int = FOLDS
+    ) -> InnerPredictions:
+        return self.split.predictions(self.fold, learner, balances)

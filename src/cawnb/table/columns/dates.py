@@ -1,0 +1,64 @@
+"""Dates as a number of days since 1970."""
+
+import re
+from collections.abc import Set
+from datetime import UTC, datetime
+
+import numpy as np
+import pyarrow as pa
+
+from cawnb.errors import quoted
+from cawnb.table.columns.cells import Cells
+from cawnb.table.spelling import category_key, is_date
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def day_order(cells: Cells, marks: Set[str], usual: bool | None = None) -> bool | None:
+    """Whether the day comes first, or None if no date depends on it. Doubt follows `usual`."""
+    if cells.is_temporal:
+        return None
+    texts = [text for text in cells.words.texts if category_key(text) not in marks]
+    pairs = [(m, t) for t in texts if (m := re.match(r"(\d\d?)([-/.]) ?(\d\d?)\2", t))]
+    day_first = any(int(match[1]) > 12 for match, _ in pairs)
+    month_first = any(int(match[3]) > 12 for match, _ in pairs)
+    if not pairs or day_first != month_first:
+        return day_first if pairs else None
+    if not month_first and usual is not None:
+        return usual
+    if not month_first and all(match[2] == "." for match, _ in pairs):
+        return True
+    raise cells.mistake(
+        cells.words.first_row(pairs[0][1]),
+        f"in {quoted(pairs[0][1])}, the day or the month could come first. "
+        "Write the dates as 2024-01-31.",
+    )
+
+
+def read_days(cells: Cells, marks: Set[str], day_first: bool | None) -> np.ndarray:
+    if cells.is_temporal:
+        # Microseconds reach the year 9999, which nanoseconds do not.
+        moments = cells.array.cast(pa.timestamp("us", "UTC"), safe=False)
+        return moments.cast(pa.int64()).to_numpy() / 86_400e6
+    from dateutil import parser
+
+    texts = [text for text in cells.words.texts if category_key(text) not in marks]
+    days = {}
+    for text in texts:
+        plain = re.sub(r"(\d+)年(\d+)月(\d+)日", r"\1-\2-\3", text)
+        try:
+            if not is_date(text):
+                raise ValueError
+            moment = parser.parse(
+                plain,
+                # A month without a day is its first.
+                default=datetime(2000, 1, 1),
+                dayfirst=bool(day_first) and not re.match(r"\d{4}", plain),
+            )
+            days[text] = (
+                moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
+            ).total_seconds() / 86400
+        except (ValueError, OverflowError):
+            problem = f"{quoted(text)} is not a date. Correct it, or list it in `missing`."
+            raise cells.mistake(cells.words.first_row(text), problem) from None
+    return np.array([days.get(text, np.nan) for text in cells.words.texts])[cells.words.codes]

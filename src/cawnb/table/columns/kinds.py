@@ -1,0 +1,293 @@
+"""Decide what each column is: numbers, categories, or nothing to learn from."""
+
+import re
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cawnb.errors import counted, listing, quoted
+from cawnb.table.columns.cells import Categories, Cells, cell_text
+from cawnb.table.columns.codes import loss_as_numbers
+from cawnb.table.columns.dates import day_order, read_days
+from cawnb.table.columns.numerals import Numbers, are_bare_numbers, read_numbers
+from cawnb.table.options import ReadingOptions
+from cawnb.table.recipe import BLANK, Attribute, span_of
+from cawnb.table.sample import MISSING, Column
+from cawnb.table.spelling import (
+    LOOKALIKES,
+    MISSING_AMONG_NUMBERS,
+    MISSING_MARKS,
+    category_key,
+    is_date,
+    parse_number,
+    tidy,
+)
+
+FEWEST_FOR_IDS = MANY_NUMBERS = 10
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|idx|index|key|uuid|row|编号|序号)$|^id[\W_]|^unnamed\b|^(no|nr)\.?$|^#$)"
+    r"|[a-z](Id|ID)$|(?i:^(row|record|case|serial|account|patient)[\W_]?(no\.?|num|number)$)"
+)
+
+
+@dataclass(frozen=True)
+class Typed:
+    """`column` and `attribute` are None for a column that is dropped. `doubt` is a warning."""
+
+    reason: str
+    column: Column | None = None
+    attribute: Attribute | None = None
+    # Dates that were dropped, but could order every row.
+    could_be_time: bool = False
+    doubt: str | None = None
+
+
+def _adjusted(marks: Set[str], options: ReadingOptions) -> frozenset[str]:
+    added, kept = (
+        {category_key(tidy(m)) for m in ms} for ms in (options.missing, options.not_missing)
+    )
+    return frozenset((marks | added) - kept)
+
+
+def number_marks(options: ReadingOptions) -> frozenset[str]:
+    return _adjusted(MISSING_MARKS | MISSING_AMONG_NUMBERS, options)
+
+
+def word_marks(cells: Cells, options: ReadingOptions) -> frozenset[str]:
+    """`NA` is North America or Namibia where the other values are such codes."""
+    if cells.declared in ("nominal", "date"):
+        return _adjusted({"", "?"}, options)
+    texts = cells.words.texts
+    others = (
+        {text for text in texts if text.casefold() not in MISSING_MARKS} if "NA" in texts else set()
+    )
+    are_codes = bool(others) and all(re.fullmatch(r"[A-Z]{2,5}", text) for text in others)
+    two_letters = sum(len(text) == 2 for text in others - {"NO", "OK"}) > max(len(others) / 2, 1)
+    are_regions = are_codes and (two_letters or others & {"EU", "EMEA", "APAC", "LATAM"})
+    return _adjusted(MISSING_MARKS - {"na"} if are_regions else MISSING_MARKS, options)
+
+
+def gap_test(
+    cells: Cells, options: ReadingOptions, labels: Sequence[str] = ()
+) -> Callable[[str], bool]:
+    """Whether a tidy cell of a column of words is missing. The named `labels` never are."""
+    marks = word_marks(cells, options) - {category_key(tidy(label)) for label in labels}
+    words = {word for word in LOOKALIKES if word.casefold() not in _adjusted(set(), options)}
+    return lambda text: category_key(text) in marks and text not in words
+
+
+def categories_of(cells: Cells, options: ReadingOptions, labels: Sequence[str] = ()) -> Categories:
+    """Values that the file itself declares stay apart, even if they differ only in case."""
+    match_case = options.match_case or cells.declared == "nominal"
+    found = cells.categories(gap_test(cells, options, labels), options.match_case)
+    if match_case and any(a != b and a.casefold() == b.casefold() for a, b in found.merged):
+        return cells.categories(gap_test(cells, options, labels), True)
+    return found
+
+
+def numbers_if_numeric(
+    cells: Cells, wanted: str | None, options: ReadingOptions
+) -> Numbers | str | None:
+    """The column as numbers, if that is what it is or must be, even where some cells are not.
+
+    Where numbers would lose something, it gives the reason instead.
+    """
+    kind = wanted or cells.declared
+    if kind in ("nominal", "text") or cells.is_temporal:
+        return None
+    numbers = read_numbers(cells, number_marks(options))
+    # Only marks such as `?` or `12%` explain why a frame would hold numbers as text.
+    if kind == "string" and (numbers.words or are_bare_numbers(cells)):
+        return None
+    values = next(iter(numbers.readings.values()))
+    count = np.count_nonzero(~np.isnan(values))
+    if count and kind != "numeric" and (loss := loss_as_numbers(cells, numbers, options.decimal)):
+        return loss
+    if not numbers.words:
+        return numbers if count or kind == "numeric" else None
+    if kind == "numeric":
+        return None if _are_dates(numbers.words) else numbers
+    if not count:
+        return None
+    words = set(numbers.words)
+    word_rows = cells.words.counts[[text in words for text in cells.words.texts]].sum()
+    distinct = len(np.unique(values[~np.isnan(values)]))
+    near_numbers = sum(bool(re.fullmatch(r"\W*[\d.,]+\W*\D{0,6}", word)) for word in numbers.words)
+    if (
+        len(numbers.words) > 20
+        and word_rows > 0.1 * count
+        and near_numbers < len(numbers.words) / 2
+    ):
+        return None
+    is_censored = distinct > 10 and len(numbers.words) <= 3
+    return (
+        numbers
+        if (count >= word_rows and distinct >= len(numbers.words) / 2) or is_censored
+        else None
+    )
+
+
+def _are_dates(texts: list[str]) -> bool:
+    sample = texts[:: len(texts) // 200 + 1]
+    return sum(map(is_date, sample)) > 0.7 * len(sample)
+
+
+def _flag(
+    cells: Cells, value: str, absent: np.ndarray, marks: Set[str], options: ReadingOptions
+) -> Typed:
+    keys, spellings = [category_key(value, options.match_case)], [value, BLANK]
+    attribute = Attribute(cells.name, "flag", sorted(marks), keys, spellings)
+    column = Column(cells.name, absent.astype(np.int8), tuple(spellings))
+    return Typed(f"a flag: {quoted(value)} or blank", column, attribute)
+
+
+def _gaps(count: int) -> str:
+    return f"; {count:,} missing" if count else ""
+
+
+def _kept_anyway(cells: Cells, what: str, used_as: str) -> str:
+    return (
+        f"Column {quoted(cells.name)} looks like {what}, and is used as {used_as}. Leave it out, "
+        "unless it says something about new rows."
+    )
+
+
+def _are_row_numbers(name: str, known: np.ndarray, has_gaps: bool, file_rows: int) -> bool:
+    if len(known) < FEWEST_FOR_IDS or (known[:99] % 1).any() or (known % 1).any():
+        return False
+    is_named = looks_like_an_id(name)
+    counts_rows = known.max() < known.min() + file_rows and not has_gaps
+    distinct = len(np.unique(known)) if is_named or counts_rows else 0
+    return distinct == len(known) or (is_named and distinct > 0.9 * len(known))
+
+
+def type_numbers(
+    cells: Cells,
+    numbers: Numbers,
+    values: np.ndarray,
+    is_forced: bool,
+    file_rows: int,
+    options: ReadingOptions,
+) -> Typed:
+    marks, absent, doubt = number_marks(options), np.isnan(values), None
+    known = values[~absent] if absent.any() else values
+    if not (is_forced or options.keeps_columns):
+        if not len(known):
+            return Typed("empty")
+        if known.min() == known.max():
+            value = cell_text(float(known[0]))
+            return (
+                _flag(cells, value, absent, marks, options) if absent.any() else Typed("constant")
+            )
+    if not is_forced and _are_row_numbers(cells.name, known, bool(absent.any()), file_rows):
+        if not options.keeps_columns:
+            return Typed("row numbers or ids; list it in `numeric` to keep it")
+        doubt = _kept_anyway(cells, "row numbers or ids", "numbers")
+    reason = "listed in `numeric`" if is_forced else "numbers"
+    if numbers.proven_mark == ",":
+        reason += ", with a decimal comma"
+    if numbers.unit:
+        reason += ", percent as a fraction" if numbers.unit == "%" else f", in {numbers.unit}"
+    attribute = Attribute(
+        cells.name, "numeric", sorted(marks), unit=numbers.unit, span=span_of(values)
+    )
+    return Typed(reason + _gaps(absent.sum()), Column(cells.name, values), attribute, doubt=doubt)
+
+
+def type_dates(cells: Cells, options: ReadingOptions) -> Typed:
+    marks = word_marks(cells, options)
+    day_first = day_order(cells, marks)
+    days = Column(cells.name, read_days(cells, marks, day_first))
+    attribute = Attribute(
+        cells.name, "date", sorted(marks), day_first=day_first, span=span_of(days.values)
+    )
+    return Typed("dates, as days since 1970", days, attribute)
+
+
+def _useless_as_categories(found: Categories) -> str | None:
+    """What the words are, if new rows would not share them."""
+    count, known = len(found.keys), np.count_nonzero(found.codes != MISSING)
+    if count > 1 and _are_dates(found.spellings):
+        return "dates"
+    sample = found.spellings[:: count // 200 + 1]
+    is_prose = sum(text.count(" ") + len(text) / 20 for text in sample) > 4 * len(sample)
+    if known >= FEWEST_FOR_IDS and count > (0.5 if is_prose else 0.9) * known:
+        return "free text" if is_prose else "unique ids"
+    return None
+
+
+def _numbers_as_text(cells: Cells, found: Categories) -> str | None:
+    probes = found.spellings[:: len(found.keys) // 500 + 1]
+    words = [text for text in probes if not parse_number(text)]
+    numbers = len(probes) - len(words)
+    if not (numbers > 2 * len(words) and (numbers > MANY_NUMBERS or words)):
+        return None
+    cause = f", because of {listing(map(quoted, words), 3)}" if words else ""
+    return (
+        f"Column {quoted(cells.name)} holds numbers as text{cause}, so it counts as "
+        f"{len(found.keys):,} categories. Convert it with "
+        'pd.to_numeric(…, errors="coerce"), or list it in `nominal`.'
+    )
+
+
+def type_words(
+    cells: Cells, wanted: str | None, options: ReadingOptions, loss: str | None = None
+) -> Typed:
+    """`loss` says why a column of digits is not read as numbers."""
+    if wanted == "numeric" or (cells.is_temporal and options.keeps_columns and not wanted):
+        return type_dates(cells, options)
+    found = categories_of(cells, options)
+    absent, count = found.codes == MISSING, len(found.keys)
+    if count == 1 and absent.any():
+        return _flag(cells, found.spellings[0], absent, word_marks(cells, options), options)
+    if wanted:
+        return _as_categories(cells, found, wanted, options, loss)
+    useless = _useless_as_categories(found)
+    doubt = _numbers_as_text(cells, found) if cells.declared == "string" and not loss else None
+    if options.keeps_columns:
+        if useless == "dates" and cells.declared != "nominal":
+            return replace(type_dates(cells, options), doubt=_kept_anyway(cells, useless, "days"))
+        doubt = doubt or (useless and _kept_anyway(cells, useless, "categories"))
+    elif count < 2:
+        return Typed("constant" if count else "empty")
+    elif useless == "dates":
+        is_birth = re.search(r"(?i)birth|born|dob", cells.name)
+        reason = "dates; list it in `numeric` to use it as a number of days"
+        return Typed(reason, could_be_time=count > 2 and not (absent.any() or is_birth))
+    elif useless:
+        keys = "`numeric` or " if loss or doubt else ""
+        return Typed(f"{useless}; list it in {keys}`nominal` to keep it", doubt=doubt)
+    return replace(_as_categories(cells, found, wanted, options, loss), doubt=doubt)
+
+
+def _as_categories(
+    cells: Cells, found: Categories, wanted: str | None, options: ReadingOptions, loss: str | None
+) -> Typed:
+    count, marks = len(found.keys), word_marks(cells, options)
+    options.limits.enforce("categories", count, f"column {quoted(cells.name)}")
+    reason = f"{count:,} categor{'y' if count == 1 else 'ies'}"
+    if wanted:
+        reason += ", listed in `nominal`"
+    if loss:
+        reason += f", as typed: {loss}"
+    elif (
+        not wanted
+        and cells.declared in (None, "string")
+        and any(key.isdecimal() for key in found.keys)
+    ):
+        reason += ", numbers mixed with codes"
+    if found.merged:
+        variant, usual = found.merged[0]
+        reason += f"; merged {counted(len(found.merged), 'spelling')}"
+        reason += f" ({quoted(variant)} into {quoted(usual)})"
+    for key, spelling in zip(found.keys, found.spellings, strict=True):
+        if key in ("na", "nan", "nat"):
+            reason += f"; {quoted(spelling)} is a category"
+    reason += _gaps(int((found.codes == MISSING).sum()))
+    attribute = Attribute(cells.name, "nominal", sorted(marks), found.keys, found.spellings)
+    return Typed(reason, Column(cells.name, found.codes, tuple(found.spellings)), attribute)
+
+
+def looks_like_an_id(name: str) -> bool:
+    return _ID_NAME.search(name) is not None

@@ -1,0 +1,80 @@
+"""Type a table's columns, and keep how as a recipe. Files and frames both come through here."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pyarrow as pa
+
+from cawnb.errors import InputError, quoted
+from cawnb.table.columns.cells import Cells
+from cawnb.table.columns.codes import LISTS, lists_choices
+from cawnb.table.columns.kinds import Typed, numbers_if_numeric, type_numbers, type_words
+from cawnb.table.columns.numerals import Numbers, settle_numbers
+from cawnb.table.formats.table import RawTable
+from cawnb.table.options import ReadingOptions
+from cawnb.table.recipe import RULES, Recipe
+
+
+def learn_recipe(
+    table: RawTable,
+    columns: dict[int, Cells],
+    wanted: dict[int, str],
+    file_rows: int,
+    options: ReadingOptions,
+) -> tuple[dict[int, Typed], Recipe]:
+    """All go by position. `wanted` holds the kinds that the user chose. Empties `columns`."""
+    typed, doubtful, proven = {}, {}, set()
+
+    def keep(j: int, cells: Cells, typing: Callable[[], Typed]) -> None:
+        try:
+            typed[j] = typing()
+        except InputError as problem:
+            if not (options.keeps_columns and cells.is_text):
+                raise
+            # An estimator has no keys such as `decimal`, which would settle it.
+            doubt = f"Column {quoted(cells.name)} counts as categories, because of {problem}"
+            typed[j] = replace(type_words(cells, "nominal", options), doubt=doubt)
+
+    def settle(j: int, cells: Cells, numbers: Numbers, decimal: str | None) -> None:
+        def typing() -> Typed:
+            values = settle_numbers(cells, numbers, decimal, table.separator)
+            return type_numbers(cells, numbers, values, j in wanted, file_rows, options)
+
+        keep(j, cells, typing)
+
+    def examine(j: int) -> None:
+        cells = columns.pop(j)
+        numbers = numbers_if_numeric(cells, wanted.get(j), options)
+        if not isinstance(numbers, Numbers):
+            keep(j, cells, lambda: type_words(cells, wanted.get(j), options, numbers))
+        elif numbers.doubtful or (j not in wanted and lists_choices(cells, numbers, True)):
+            doubtful[j] = cells, numbers
+        else:
+            proven.add(numbers.proven_mark)
+            settle(j, cells, numbers, None)
+
+    # Arrow and NumPy release the interpreter's lock, which pays on long columns.
+    with ThreadPoolExecutor(pa.cpu_count() if file_rows > 50_000 else 1) as pool:
+        list(pool.map(examine, list(columns)))
+    proven.discard(None)
+    # A cell such as 1,234 follows the decimal mark that the other columns prove.
+    for j, (cells, numbers) in list(doubtful.items()):
+        if not numbers.doubtful and proven == {"."} and options.decimal != ",":
+            typed[j] = type_words(cells, None, options, LISTS)
+            del doubtful[j]
+    proven.update(numbers.proven_mark for _, numbers in doubtful.values() if numbers.proven_mark)
+    decimal = options.decimal or (proven.pop() if len(proven) == 1 else None)
+    for j, (cells, numbers) in sorted(doubtful.items()):
+        settle(j, cells, numbers, decimal)
+    typed = dict(sorted(typed.items()))
+    return typed, Recipe(
+        attributes=[outcome.attribute for outcome in typed.values() if outcome.attribute],
+        columns=table.names,
+        target=None,
+        separator=table.separator,
+        decimal=decimal,
+        match_case=options.match_case,
+        encoding=options.encoding,
+        rules=RULES,
+    )

@@ -1,0 +1,40 @@
+"""The values of a column by which results are broken down."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from cawnb.table.columns.cells import Cells
+from cawnb.table.columns.kinds import categories_of, numbers_if_numeric
+from cawnb.table.columns.numerals import Numbers, settle_numbers
+from cawnb.table.options import ReadingOptions
+from cawnb.table.sample import Column
+
+MOST_NUMBERS, MOST_VALUES = 12, 60
+
+
+def read_subgroups(
+    cells: Cells, separator: str | None, options: ReadingOptions, cuts: list[float] | None = None
+) -> tuple[Column, list[float]]:
+    """Many numbers are banded, by their quartiles or by training's `cuts`, which are returned."""
+    numbers = None
+    is_nominal = options.nominal == "all" or cells.name in options.nominal
+    if cuts or (cuts is None and not is_nominal and len(cells.words.texts) > MOST_NUMBERS):
+        numbers = numbers_if_numeric(cells, "numeric" if cuts else None, options)
+    if isinstance(numbers, Numbers) and (cuts or not numbers.words):
+        values = settle_numbers(cells, numbers, options.decimal, separator)
+        cuts = cuts or np.unique(np.nanquantile(values, [0.25, 0.5, 0.75], method="lower")).tolist()
+        between = (f"over {low:.12g}, up to {high:.12g}" for low, high in pairwise(cuts))
+        names = [f"up to {cuts[0]:.12g}", *between, f"over {cuts[-1]:.12g}"]
+        codes = np.where(np.isnan(values), -1, np.searchsorted(cuts, values))
+    else:
+        found = categories_of(cells, options)
+        names, codes = found.spellings, found.codes.astype(np.intp)
+    if len(names) > MOST_VALUES:
+        common = np.sort(np.argsort(-np.bincount(codes[codes >= 0]), stable=True)[:MOST_VALUES])
+        place = np.append(np.full(len(names), MOST_VALUES), -1)
+        place[common] = np.arange(MOST_VALUES)
+        names, codes = [*(names[code] for code in common), "(other)"], place[codes]
+    return Column(
+        cells.name, (codes % (len(names) + 1)).astype(np.int8), (*names, "(missing)")
+    ), cuts or []

@@ -1,0 +1,70 @@
+"""Rows that are copies of each other, as against rows that agree by chance."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cawnb.table.sample import MISSING, Column, Sample
+
+
+def _row_keys(sample: Sample) -> np.ndarray:
+    """Rows with the same attributes get the same number."""
+    keys = np.zeros(len(sample), np.uint64)
+    for column in sample.columns:
+        values = column.values
+        keys ^= values.view(np.uint64) if values.dtype == float else values.astype(np.uint64)
+        keys *= np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(29)
+    return keys
+
+
+def _chance_of_a_twin(distinct: Sample) -> float:
+    """For one row, if the attributes were independent."""
+    chance = float(len(distinct))
+    for column in distinct.columns:
+        shares = np.unique(column.values, return_counts=True)[1] / len(distinct)
+        chance *= float(shares @ shares)
+    return chance
+
+
+def copied_rows(sample: Sample, side: np.ndarray | None) -> np.ndarray:
+    """Which rows have a twin on another `side`, if chance cannot explain so many twins."""
+    nothing, keys = np.zeros(len(sample), bool), _row_keys(sample)
+    ordered = np.sort(keys)
+    if np.count_nonzero(ordered[1:] == ordered[:-1]) < max(0.01 * len(sample), 5):
+        return nothing
+    _, first, pattern, count = np.unique(keys, True, True, True)
+    is_twin = count[pattern] > 1
+    # Twins by chance often differ in their labels, and many more rows agree in half the attributes.
+    agree = np.mean(sample.label[is_twin] == sample.label[first][pattern][is_twin])
+    distinct = sample.take(first)
+    halves = (replace(distinct, columns=distinct.columns[start::2]) for start in (0, 1))
+    near = min(1 - len(np.unique(_row_keys(half))) / len(first) for half in halves)
+    share = np.mean(count > 1)
+    if agree < 0.97 or _chance_of_a_twin(distinct) > share / 20 or near > share:
+        return nothing
+    if side is None:
+        return is_twin
+    return (np.bincount(pattern, side != side[first][pattern]) > 0)[pattern]
+
+
+def _renumbered(codes: np.ndarray) -> np.ndarray:
+    """Without holes, which would tell of categories and groups that only other rows have."""
+    known = codes != MISSING
+    return np.where(known, np.searchsorted(np.unique(codes[known]), codes), MISSING)
+
+
+def with_copies_merged(sample: Sample) -> Sample:
+    """Copies become one weighted row, so that no inner fold is tested on a row that it has seen.
+
+    The rows come in an order that depends on their values alone.
+    """
+    values = [c.values if c.categories is None else _renumbered(c.values) for c in sample.columns]
+    group = None if sample.group is None else _renumbered(sample.group)
+    values += [key for key in (sample.label, group, sample.time, sample.amount) if key is not None]
+    keys = _row_keys(replace(sample, columns=tuple(Column("", key) for key in values)))
+    _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
+    merged = replace(sample.take(first), weight=np.bincount(pattern, sample.weight))
+    if len(merged) == len(sample) or _chance_of_a_twin(merged) < 0.001:
+        return merged
+    return sample.take(np.lexsort([sample.weight, keys]))

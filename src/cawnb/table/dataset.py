@@ -1,0 +1,103 @@
+"""A labelled dataset, and the intermediate file that carries it between rules."""
+
+import gzip
+import json
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cawnb.storage import atomic
+from cawnb.table.recipe import Recipe
+from cawnb.table.sample import Column, Columns, Sample
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    column: str
+    role: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Description:
+    """How the file became a dataset. `reading` is routine; `notes` deserve the user's eye."""
+
+    positive: list[str]
+    negative: list[str]
+    roles: list[ColumnRole]
+    reading: list[str]
+    notes: list[str]
+    recipe: Recipe
+    # The notes that put the answer in doubt.
+    warnings: list[str]
+    time_is_date: bool
+    # The column of a miss's cost, and each column of `subgroups` with the cuts of its bands.
+    amount: str | None = None
+    subgroups: dict[str, list[float]] = field(default_factory=dict)
+
+    def time_text(self, time: float) -> str:
+        if not self.time_is_date:
+            return f"{time:.12g}"
+        return str(datetime(1970, 1, 1) + timedelta(seconds=round(time * 86400))).removesuffix(
+            " 00:00:00"
+        )
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> "Description":
+        roles = [ColumnRole(**role) for role in stored["roles"]]
+        return replace(cls(**stored), roles=roles, recipe=Recipe.restore(stored["recipe"]))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows are sorted by their values, so the file's order cannot reach a result.
+
+    `row` is each one's place among the source's data rows, from 0, and `fold` the user's own split.
+    """
+
+    sample: Sample
+    row: np.ndarray
+    description: Description
+    fold: np.ndarray | None = None
+    subgroups: Columns = ()
+
+    @property
+    def missing_cells(self) -> int:
+        return sum(int(column.is_absent.sum()) for column in self.sample.columns)
+
+    def save(self, path: str | Path) -> None:
+        sample, columns = self.sample, self.sample.columns + self.subgroups
+        header = {
+            "columns": [[c.name, c.categories, c.direction] for c in columns],
+            "description": asdict(self.description),
+        }
+        arrays = [self.row, sample.label, sample.weight]
+        design = sample.group, sample.time, sample.amount, self.fold
+        arrays += [np.empty(0) if array is None else array for array in design]
+        arrays += [column.values for column in columns]
+        with (
+            atomic(path) as partial,
+            partial.open("wb") as packed,
+            gzip.GzipFile("", "wb", compresslevel=1, fileobj=packed, mtime=0) as file,
+        ):
+            file.write(json.dumps(header).encode() + b"\n")
+            for array in arrays:
+                np.save(file, array)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Dataset":
+        with gzip.open(path) as file:
+            header = json.loads(file.readline())
+            row, label, weight = (np.load(file) for _ in range(3))
+            *design, fold = (a if (a := np.load(file)).size else None for _ in range(4))
+            columns = tuple(
+                Column(name, np.load(file), None if levels is None else tuple(levels), direction)
+                for name, levels, direction in header["columns"]
+            )
+        description = Description.restore(header["description"])
+        count = len(columns) - len(description.subgroups)
+        sample = Sample(columns[:count], label, weight, *design)
+        return cls(sample, row, description, fold, columns[count:])

@@ -1,0 +1,90 @@
+"""Bring a dataset's file into the work folder, from disk or from a URL."""
+
+import gzip
+import hashlib
+import shutil
+import sys
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+from cawnb.errors import InputError
+from cawnb.storage import atomic, digest, file_checksum
+from cawnb.table.formats.payload import DAMAGE, refuse_non_table
+from cawnb.table.options import Limits
+
+
+def copy_local(path: str, sha256: str, output: str) -> None:
+    """Results are filed under the checksum, so the copy must be the file that was planned for."""
+    with atomic(output) as partial:
+        try:
+            shutil.copyfile(path, partial)
+        except (FileNotFoundError, PermissionError) as error:
+            raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        if file_checksum(partial) != sha256:
+            raise InputError(f"{path} changed after this run began. Run the workflow again.")
+
+
+def download(
+    url: str, sha256: str | None, member: str | None, output: str, cache: Path
+) -> list[str]:
+    """Returns notes. Only a download that matched its checksum is known good, and cached."""
+    from cawnb.table.transfer import retrieve
+
+    cached = cache / digest(url, sha256)
+    with atomic(output) as partial:
+        if sha256 and cached.exists() and sha256 in _checksums(cached, member):
+            shutil.copyfile(cached, partial)
+            return []
+        headers = retrieve(url, partial)
+        with partial.open("rb") as file:
+            try:
+                refuse_non_table(file.read(2048))
+            except InputError as error:
+                raise InputError(f"{url}: {error}") from None
+        found = _checksums(partial, member)
+        if sha256 is None:
+            if "Content-Length" in headers or "chunked" in headers.get("Transfer-Encoding", ""):
+                return []
+            return [
+                f"The server gave no length for {url}, so a cut download would go unnoticed. If "
+                f"the rows are all there, pin it with `sha256: {found[0]}`."
+            ]
+        if sha256 not in found and "gzip" in headers.get("Content-Encoding", ""):
+            _decompress(partial)
+            found = _checksums(partial, member)
+        if sha256 not in found:
+            raise InputError(
+                f"The download from {url} has the checksum {' and its member '.join(found)}, but "
+                f"`sha256` is {sha256}. It is cut off, or not the expected file. Check `url`, or "
+                "correct `sha256` if the file has really changed."
+            )
+        try:
+            with atomic(cached) as copy:
+                shutil.copyfile(partial, copy)
+        except OSError:
+            print(f"{cache} cannot be written, so this download is not cached.", file=sys.stderr)
+    return []
+
+
+def _checksums(path: Path, member: str | None) -> list[str]:
+    found = [file_checksum(path)]
+    if member and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            for name in archive.namelist():
+                if member in (name, Path(name).name):
+                    with archive.open(name) as file:
+                        found.append(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
+    return found
+
+
+def _decompress(path: Path) -> None:
+    """For a checksum of the file itself, which the server compressed on the way."""
+    with (
+        suppress(*DAMAGE),
+        atomic(path) as plain,
+        gzip.open(path) as body,
+        plain.open("wb") as file,
+    ):
+        while (block := body.read(1 << 20)) and file.tell() < Limits.unpacked_bytes:
+            file.write(block)

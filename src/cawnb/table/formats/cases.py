@@ -1,0 +1,124 @@
+"""Leave out the rows of a sheet or text table that are no cases: more headers, and totals."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain, pairwise
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute as pc
+
+from cawnb.errors import counted
+from cawnb.table.columns.cells import cell_text
+from cawnb.table.formats.header import MOST_COLUMNS_JUDGED, Judge, Record
+from cawnb.table.formats.table import Batch, RawTable, unnamed
+from cawnb.table.options import ReadingOptions
+from cawnb.table.spelling import name_key, parse_number, tidy
+
+FEWEST_ROWS, ROWS_JUDGED = 8, 200
+MOST_AT_AN_END = 4
+_TOTAL = re.compile(
+    r"(?i)((grand|sub)[- ]?)?(totals?|totale|totaal|sum|summe|somme|suma|gesamt\w*|mean|average|avg"
+    r"|median|count|overall|all|合计|总计|合計|平均):?"
+)
+
+
+def _rows(batch: Batch, rows: slice) -> list[list[str]]:
+    columns = (
+        [c if isinstance(c, str) else cell_text(c) for c in a[rows].to_pylist()] for a in batch
+    )
+    return list(map(list, zip(*columns, strict=True)))
+
+
+def _repeated_headers(batch: Batch, names: list[str]) -> Iterator[int]:
+    named = [j for j, name in enumerate(names) if name != unnamed(j)]
+    probes = [j for j in named if batch[j].type == pa.string() and not parse_number(names[j])]
+    for j in probes[-1:]:
+        cells = pc.utf8_lower(pc.utf8_trim(batch[j], " \t'\"\ufeff"))
+        for row in np.flatnonzero(pc.equal(cells, names[j].lower()).to_numpy(False)).tolist():
+            (found,) = _rows(batch, slice(row, row + 1))
+            if all(name_key(found[k]).strip('"') == name_key(names[k]) for k in named):
+                yield row
+
+
+def _second_headers(batch: Batch, options: ReadingOptions) -> Iterator[int]:
+    rows = _rows(batch, slice(0, ROWS_JUDGED))
+    below = [Record(0, cells) for cells in rows[MOST_AT_AN_END:]]
+    judge = Judge(below, len(batch), options)
+    for row, cells in enumerate(rows[:MOST_AT_AN_END] if len(below) >= FEWEST_ROWS else []):
+        if not judge.is_second_header(cells):
+            return
+        yield row
+
+
+def _value(cell: str) -> float:
+    number = parse_number(tidy(cell))
+    found = number and next(value for value in number[:2] if value is not None)
+    return np.nan if found is None else found
+
+
+def _is_total(cells: list[str], above: list[list[str]]) -> bool:
+    """It is called one and is unlike the cases, or its numbers are their sums."""
+    columns = list(zip(*above, strict=True))
+    is_named = any(_TOTAL.fullmatch(tidy(c)) and c not in columns[j] for j, c in enumerate(cells))
+    has_gap = any(not c.strip() and c not in columns[j] for j, c in enumerate(cells))
+    sums, is_unlike = [], has_gap
+    for cell, column in zip(cells[:MOST_COLUMNS_JUDGED], columns, strict=False):
+        value, values = _value(cell), np.array(list(map(_value, column)))
+        if len(known := values[np.isfinite(values)]) > len(values) / 2 and cell.strip():
+            is_unlike |= not known.min() <= value <= known.max() or cell not in column
+            if np.isfinite(value):
+                sums.append(value > known.max() and np.isclose(value, known.sum(), rtol=1e-3))
+    is_summed = sum(sums) > len(sums) / 2
+    if len(above) < FEWEST_ROWS:
+        # Any row is unlike so few others, so it takes both signs.
+        return is_named and is_summed
+    return bool((is_named and is_unlike) or (is_summed and sum(sums) + has_gap > 1))
+
+
+def _totals(batch: Batch) -> Iterator[int]:
+    count = len(batch[0])
+    # Sums are only compared in a short table, which is where people add them without a name.
+    rows = _rows(batch, slice(max(count - max(20_000 // len(batch), 30), 0), count))
+    for back in range(min(MOST_AT_AN_END, len(rows) - 2), 0, -1):
+        is_named = any(_TOTAL.fullmatch(tidy(cell)) for cell in rows[-back])
+        may_be_sum = back == 1 and len(rows) == count
+        if (is_named or may_be_sum) and _is_total(rows[-back], rows[:-back]):
+            yield count - back
+
+
+def only_cases(table: RawTable, options: ReadingOptions) -> RawTable:
+    """Rows are counted without those left out, and `warnings` names them once they are read."""
+    skipped: dict[int, str] = {}
+    warnings = list(table.warnings)
+
+    def filtered(batches: Callable[[], Iterator[Batch]]) -> Iterator[Batch]:
+        start = 0
+        skipped.clear()
+        filled = (batch for batch in batches() if len(batch[0]))
+        for batch, following in pairwise(chain(filled, [[]])):
+            found = dict.fromkeys([] if following else _totals(batch), "a total")
+            if table.has_names:
+                found |= dict.fromkeys([] if start else _second_headers(batch, options), "a header")
+                found |= dict.fromkeys(_repeated_headers(batch, table.names), "a header")
+            skipped.update({start + row: found[row] for row in sorted(found)})
+            start += len(batch[0])
+            kept = pa.array(~np.isin(np.arange(len(batch[0])), list(found))) if found else None
+            yield [column.filter(kept) for column in batch] if found else batch
+        for what in dict.fromkeys(skipped.values()):
+            first, *more = (row for row, kind in skipped.items() if kind == what)
+            others = f", and {counted(len(more), 'more such row')}" if more else ""
+            warnings.append(f"Skipped {table.place(first)}, which is {what} and no case{others}.")
+
+    def place(row: int) -> str:
+        return table.place(row + bisect_right([r - k for k, r in enumerate(skipped)], row))
+
+    return replace(
+        table,
+        batches=lambda: filtered(table.batches),
+        batches_at_once=lambda: filtered(table.batches_at_once or table.batches),
+        place=place,
+        warnings=warnings,
+    )

@@ -1,0 +1,166 @@
+"""CSV, TSV and whitespace tables.
+
+Arrow parses regular files. Python's `csv` takes over wherever Arrow cannot be trusted or fails,
+because it can name the line.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute as pc
+from pyarrow import csv
+
+from cawnb.errors import InputError, counted, quoted
+from cawnb.table.formats.dialect import SEPARATORS, Dialect, detect_dialect
+from cawnb.table.formats.header import Layout, Record, find_layout
+from cawnb.table.formats.table import Batch, RawTable, text_batches
+from cawnb.table.formats.text import Text
+from cawnb.table.options import ReadingOptions
+
+HEAD_LINES = 300
+HEAD_CHARACTERS = 1 << 19
+SMALL_FILE_LINES = 2000
+
+
+class _IrregularError(Exception):
+    """The fast parser met something that the careful one has to look at."""
+
+
+@dataclass
+class _Reader:
+    text: Text
+    dialect: Dialect
+    layout: Layout
+    width: int
+    line_length: int
+
+    def records(self) -> Iterator[Record]:
+        with self.text.open() as file:
+            first = self.layout.first_line
+            yield from self.dialect.records(islice(file, first - 1, None), first)
+
+    def place(self, row: int) -> str:
+        return f"line {next(islice(self.records(), row, None)).line}"
+
+    def batches(self, at_once: bool = False) -> Iterator[Batch]:
+        done = 0
+        if self.text.lines > SMALL_FILE_LINES and self.dialect.separator != " ":
+            try:
+                for batch in self._fast_batches(at_once):
+                    done += len(batch[0])
+                    yield batch
+                return
+            except (pa.ArrowInvalid, _IrregularError):
+                pass
+        rows = map(self._kept_cells, islice(self.records(), done, None))
+        yield from text_batches(rows, len(self.layout.kept))
+
+    def _kept_cells(self, record: Record) -> list[str]:
+        cells, kept = record.cells, self.layout.kept
+        if len(cells) == len(kept) == kept[-1] + 1:
+            return cells
+        chosen = [cells[j] for j in kept] if len(cells) > kept[-1] else []
+        if not chosen or Record(0, chosen).filled != record.filled:
+            raise InputError(
+                f"line {record.line} has {counted(len(cells), 'cell')}, but the table has "
+                f"{len(kept)} columns. It starts {quoted(self.dialect.separator.join(cells), 40)}. "
+                "Mend or remove the line, quote any cell that holds the separator, or set "
+                "`separator`. If it is the last line, the file may be cut off."
+            )
+        return chosen
+
+    def _fast_batches(self, at_once: bool) -> Iterator[Batch]:
+        names = [str(j) for j in range(self.width)]
+        reading = csv.ReadOptions(
+            column_names=names,
+            skip_rows=self.layout.first_line - 1,
+            encoding=self.text.encoding.replace("utf-8-sig", "utf8"),
+            block_size=min(max(1 << 21, 200 * self.line_length), 1 << 26),
+            use_threads=at_once,
+        )
+        is_quoted = self.text.has_quotes or self.dialect.quote != '"' or self.layout.first_line == 1
+        parsing = csv.ParseOptions(
+            delimiter=self.dialect.separator,
+            quote_char=self.dialect.quote,
+            newlines_in_values=is_quoted,
+        )
+        converting = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+        others = sorted(set(range(self.width)) - set(self.layout.kept))
+        if self.layout.kept[-1] >= self.width:
+            raise _IrregularError
+        with self.text.payload.open() as file:
+            arguments = file, reading, parsing, converting
+            for batch in (
+                csv.read_csv(*arguments).to_batches() if at_once else csv.open_csv(*arguments)
+            ):
+                columns = batch.columns
+                if is_quoted and any(map(self._is_suspect, columns)):
+                    raise _IrregularError
+                if any(not _blank(columns[j]).all() for j in others):
+                    raise _IrregularError
+                yield _without_blank_rows([columns[j] for j in self.layout.kept])
+
+    def _is_suspect(self, column: pa.Array) -> bool:
+        """Line breaks may come from a stray quote, and Arrow misses a quote after a space."""
+        content = column.buffers()[2].to_pybytes()
+        return b"\n" in content or b"\r" in content or b" " + self.dialect.quote.encode() in content
+
+
+def _blank(column: pa.Array) -> np.ndarray:
+    return pc.binary_length(pc.ascii_trim(column, " \t\r\n\0\x1a")).to_numpy() == 0
+
+
+def _without_blank_rows(columns: Batch) -> Batch:
+    blank = np.ones(len(columns[0]), bool)
+    for column in columns:
+        blank &= _blank(column)
+        if not blank.any():
+            return columns
+    return [column.filter(pa.array(~blank)) for column in columns]
+
+
+def _head(text: Text, options: ReadingOptions) -> list[str]:
+    lines, size = [], 0
+    wanted = HEAD_LINES + (options.header or 0)
+    with text.open() as file:
+        for line in file:
+            lines.append(line)
+            size += len(line)
+            if len(line) > options.limits.columns:
+                options.limits.enforce("columns", max(map(line.count, "\t;|,")), "a line")
+            if len(lines) >= wanted or (size > HEAD_CHARACTERS and len(lines) >= 20):
+                break
+    return lines
+
+
+def read_delimited(text: Text, options: ReadingOptions) -> RawTable:
+    head = _head(text, options)
+    told = re.fullmatch(r'"?sep=(.)"?[,;\s]*', head[0], re.IGNORECASE) if head else None
+    if told:
+        head[0] = "\n"
+    dialect = detect_dialect(head, options.separator or (told[1] if told else None))
+    with text.open() as file:
+        skipped = bool(told)
+        every = dialect.records(islice(file, skipped, None), 1 + skipped)
+        records = list(islice(every, len(head)))
+    options.limits.enforce("columns", max((len(record.cells) for record in records), default=0))
+    layout = find_layout(records, options)
+    options.limits.enforce("cells", text.lines * len(layout.kept))
+    width = len(next(record for record in records if record.line == layout.first_line).cells)
+    reader = _Reader(text, dialect, layout, width, max(map(len, head)))
+    separator = SEPARATORS.get(dialect.separator, repr(dialect.separator))
+    how = f"Read as {text.encoding.removesuffix('-sig')} text, separated by {separator}."
+    notes = [how, *layout.notes]
+    return RawTable(
+        layout.names,
+        reader.batches,
+        reader.place,
+        notes,
+        layout.has_names,
+        separator=dialect.separator,
+        batches_at_once=lambda: reader.batches(at_once=True),
+    )

@@ -1,0 +1,106 @@
+"""How a delimited file separates and quotes its cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from cawnb.errors import InputError
+from cawnb.table.formats.header import Record
+from cawnb.table.spelling import parse_number
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_SPACED_CELL = re.compile(r""""((?:[^"]|"")*)"(?!\S)|('[^']*'(?!\S)|[^ \t\r\n]+)""")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A space as the separator stands for any run of spaces and tabs."""
+
+    separator: str
+    quote: str = '"'
+
+    def records(self, lines: Iterable[str], first_line: int = 1) -> Iterator[Record]:
+        """The rows that are not blank."""
+        parse = self._spaced if self.separator == " " else self._separated
+        for record in parse(lines, first_line):
+            if "".join(record.cells).strip(" \t\r\n\0\x1a") and not record.cells[0].startswith(
+                "```"
+            ):
+                yield record
+
+    def _spaced(self, lines: Iterable[str], first_line: int) -> Iterator[Record]:
+        for number, line in enumerate(lines, first_line):
+            cells = [bare or inner.replace('""', '"') for inner, bare in _SPACED_CELL.findall(line)]
+            yield Record(number, cells)
+
+    def _separated(self, lines: Iterable[str], first_line: int) -> Iterator[Record]:
+        csv.field_size_limit(1 << 26)
+        consumed: list[str] = []
+
+        def remembered() -> Iterator[str]:
+            for line in lines:
+                consumed.append(line)
+                yield line
+
+        rules = {"delimiter": self.separator, "quotechar": self.quote, "skipinitialspace": True}
+        number = first_line
+        try:
+            for cells in csv.reader(remembered(), **rules):  # type: ignore[arg-type]
+                if len(consumed) > 1:
+                    # A stray quote would swallow rows silently; a real line break passes this.
+                    list(csv.reader(consumed, strict=True, **rules))  # type: ignore[arg-type]
+                yield Record(number, cells)
+                number += len(consumed)
+                consumed.clear()
+        except csv.Error:
+            raise InputError(
+                f"line {number}: a quote ({self.quote}) is never closed. Close it or remove it."
+            ) from None
+
+
+def _sample(dialect: Dialect, head: list[str]) -> list[Record]:
+    records = []
+    try:
+        for record in dialect.records(head):
+            records.append(record)
+    except InputError:
+        # The head may end inside a quoted cell; the full read reports a real fault.
+        pass
+    return records
+
+
+def _evenness(records: list[Record]) -> float:
+    """The share of rows that have the commonest number of cells, if that is more than one."""
+    widths = Counter(len(record.cells) for record in records)
+    return max((n for width, n in widths.items() if width > 1), default=0) / max(len(records), 1)
+
+
+def detect_dialect(head: list[str], separator: str | None) -> Dialect:
+    samples = {s: _sample(Dialect(s), head) for s in ([separator] if separator else SEPARATORS)}
+    if separator is None:
+        evenness = {s: _evenness(records) for s, records in samples.items()}
+        separator = max("\t;|,", key=lambda s: evenness[s])
+        if evenness[" "] > evenness[separator] and evenness[separator] < 0.5:
+            worded = sum(separator in line for line in head) > len(head) / 2 and separator != "\t"
+            separator = separator if worded and not _commas_are_decimal(samples[" "]) else " "
+        elif separator == "," and evenness[" "] >= evenness[","] > 0:
+            separator = " " if _commas_are_decimal(samples[" "]) else ","
+        elif not evenness[separator]:
+            separator = ","
+    dialect, records = Dialect(separator), samples[separator]
+    cells = (cell.strip() for record in records for cell in record.cells)
+    if separator != " " and any(cell[:1] == "'" and cell[-1] != "'" for cell in cells):
+        single = replace(dialect, quote="'")
+        again = _sample(single, head)
+        widths = {len(record.cells) for record in again}
+        is_better = _evenness(again) > _evenness(records) or len(widths) == 1
+        if len(again) == len(records) and is_better:
+            return single
+    return dialect
+
+
+def _commas_are_decimal(records: list[Record]) -> bool:
+    cells = [cell for record in records for cell in record.cells if "," in cell]
+    return bool(cells) and all(parse_number(cell) and cell[-1] != "," for cell in cells)

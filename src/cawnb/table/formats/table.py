@@ -1,0 +1,88 @@
+"""A file's cells, with its header found and its blank rows gone."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import pyarrow as pa
+
+from cawnb.errors import InputError, quoted, suggestion
+from cawnb.table.options import ColumnReference
+from cawnb.table.spelling import name_key
+
+BATCH_CELLS = 500_000
+Batch = list[pa.Array]
+
+
+@dataclass
+class RawTable:
+    """A column holds text, or numbers, dates or booleans where the source stores them as such.
+
+    `place` names a data row as the user would find it, such as "line 12". `declared` holds the
+    columns that the source itself calls "nominal", "numeric", "date", "text" or "unused"; a
+    frame's "string" may also be numbers that its maker could not parse. `batches` streams, while
+    `batches_at_once` may use more memory to be quicker. `notes` are routine; `warnings` are not.
+    """
+
+    names: list[str]
+    batches: Callable[[], Iterator[Batch]]
+    place: Callable[[int], str]
+    notes: list[str]
+    has_names: bool = True
+    declared: dict[int, str] = field(default_factory=dict)
+    separator: str | None = None
+    batches_at_once: Callable[[], Iterator[Batch]] | None = None
+    warnings: list[str] = field(default_factory=list)
+    is_frame: bool = False
+
+    def columns(self) -> list[pa.ChunkedArray]:
+        batches = [batch for batch in (self.batches_at_once or self.batches)() if len(batch[0])]
+        if not batches:
+            raise InputError("there are no data rows. Export the table again.")
+        return [pa.chunked_array(chunks) for chunks in zip(*batches, strict=True)]
+
+
+def find_column(reference: ColumnReference, names: list[str], key: str) -> int:
+    """The position of the column that the config's `key` refers to."""
+    keys = {name_key(name): position for position, name in enumerate(names)}
+    by_name = keys.get(name_key(str(reference)))
+    if isinstance(reference, str) and by_name is None and reference.removeprefix("-").isdecimal():
+        reference = int(reference)
+    if isinstance(reference, int) and -len(names) <= reference < len(names):
+        position = reference % len(names)
+        if by_name not in (None, position):
+            raise InputError(
+                f"`{key}`: {reference} is one column's name and another's position. Write "
+                f"'{reference}' in quotes for the name, or {position - len(names)} for the other."
+            )
+        return position
+    if by_name is not None:
+        return by_name
+    if isinstance(reference, int):
+        hint = f"Positions run from 0 to {len(names) - 1}, or back from -1."
+    elif names[0] == unnamed(0) and names[-1] == unnamed(len(names) - 1):
+        hint = "No header was found: use a position (0 first, -1 last), or set `header`."
+    else:
+        hint = suggestion(reference, names)
+    raise InputError(f"`{key}`: there is no column {quoted(reference)}. {hint}")
+
+
+def unnamed(position: int) -> str:
+    return f"column {position}"
+
+
+def require_distinct(names: list[str], where: str) -> None:
+    seen: dict[str, int] = {}
+    for position, name in enumerate(names):
+        first = seen.setdefault(name_key(name), position)
+        if first != position:
+            raise InputError(
+                f"{where}: columns {first} and {position} are both named {quoted(name)}. "
+                "Rename one, or list new names in `columns`."
+            )
+
+
+def text_batches(rows: Iterable[Sequence[str]], width: int) -> Iterator[Batch]:
+    remaining = iter(rows)
+    while block := list(islice(remaining, max(BATCH_CELLS // width, 200))):
+        yield [pa.array(cells, pa.string()) for cells in zip(*block, strict=True)]

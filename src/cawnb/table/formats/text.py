@@ -1,0 +1,94 @@
+"""One quick pass over a text file: enforce the limits, and settle the encoding."""
+
+import codecs
+import io
+import re
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+
+from cawnb.errors import InputError, quoted
+from cawnb.table.encodings import LEGACY, encoding_of
+from cawnb.table.formats.payload import BLOCK_BYTES, Payload
+from cawnb.table.options import ReadingOptions
+
+# A line may be this many bytes for each column that the limits allow.
+BYTES_PER_COLUMN = 1000
+_SPARE_LINES = 1000
+_REMEDY = "Set `encoding` (such as cp1252, cp1251, gbk or shift_jis), or save the file as UTF-8."
+
+
+@dataclass(frozen=True)
+class Text:
+    """`has_quotes` leaves out the first line, which is often the only one that has any."""
+
+    payload: Payload
+    encoding: str
+    lines: int
+    has_quotes: bool
+    warnings: list[str]
+
+    def open(self) -> IO[str]:
+        return io.TextIOWrapper(self.payload.open(), self.encoding, newline="")
+
+
+def scan_text(payload: Payload, options: ReadingOptions) -> Text:
+    limits = options.limits
+    size = feeds = returns = line_length = 0
+    head, foreign, has_quotes = b"", b"", False
+    with payload.open() as file:
+        while block := file.read(BLOCK_BYTES):
+            first_end = -1 if head else block.find(b"\n")
+            head = head or block[:4096]
+            size += len(block)
+            feeds += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            returns += 0 if feeds else block.count(b"\r")
+            last_end = max(block.rfind(b"\n"), block.rfind(b"\r"))
+            line_length = line_length + len(block) if last_end < 0 else len(block) - last_end
+            has_quotes = has_quotes or block.find(b'"', first_end + 1) >= 0
+            foreign = foreign or (b"" if block.isascii() else block)
+            limits.enforce("rows", max(feeds, returns) - _SPARE_LINES)
+            limits.enforce("columns", line_length // BYTES_PER_COLUMN, "a line")
+            if payload.is_packed:
+                limits.enforce("unpacked_bytes", size)
+    sample = _whole_characters(foreign or head)
+    usual = options.usual_encoding
+    detected, is_marked = encoding_of(sample, [usual] if usual else LEGACY)
+    encoding = detected if is_marked else options.encoding or detected
+    if not encoding.startswith(("utf-16", "utf-32")) and _is_binary(head):
+        raise InputError("it is not a text file. Export the table as CSV, xlsx or Parquet.")
+    if foreign or not encoding.startswith("utf-8"):
+        _verify(payload, encoding)
+    warnings = []
+    if not (encoding.startswith("utf") or options.encoding or usual):
+        word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", sample.decode(encoding, "replace"))
+        warnings.append(
+            f"The file is not Unicode, and was read as {encoding}. "
+            f"If {quoted(word and word[0])} looks wrong, set `encoding`."
+        )
+    return Text(payload, encoding, max(feeds, returns), has_quotes, warnings)
+
+
+def _whole_characters(block: bytes) -> bytes:
+    """A full block may end inside a character. Bytes below "0" are never part of a longer one."""
+    if len(block) < BLOCK_BYTES:
+        return block
+    return block[: next((end for end in range(len(block), 0, -4) if block[end - 1] < 0x30), None)]
+
+
+def _is_binary(head: bytes) -> bool:
+    return len(re.findall(rb"[\x01-\x08\x0e-\x19]", head)) > len(head) / 50 + 1
+
+
+def _verify(payload: Payload, encoding: str) -> None:
+    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+    with payload.open() as file:
+        try:
+            while block := file.read(BLOCK_BYTES):
+                line += decoder.decode(block).count("\n")
+            decoder.decode(b"", final=True)
+        except UnicodeError as error:
+            line += block[: getattr(error, "start", 0)].count(b"\n")
+            name = encoding.removesuffix("-sig")
+            raise InputError(f"line {line}: this is not {name} text. {_REMEDY}") from None

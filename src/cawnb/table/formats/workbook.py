@@ -1,0 +1,152 @@
+"""Spreadsheets, through calamine."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from typing import IO, Any
+
+import pyarrow as pa
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from cawnb.errors import InputError, listing, quoted, suggestion
+from cawnb.table.formats.header import MOST_TITLE_ROWS, Record, find_layout
+from cawnb.table.formats.payload import BLOCK_BYTES, Payload
+from cawnb.table.formats.table import Batch, RawTable
+from cawnb.table.options import Limits, ReadingOptions
+from cawnb.table.spelling import name_key
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})([0-9]{1,9})"[^>]*(?<!/)>')
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        shown = repr(value).removesuffix(".0")
+        # A stored 1.234 is a number, and must not look like a typed thousands separator.
+        return shown + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", shown) else shown
+    return str(value)
+
+
+def _check_extent(file: IO[bytes], limits: Limits) -> None:
+    """Calamine fills the whole rectangle, so one stray cell far away could exhaust memory."""
+    with zipfile.ZipFile(file) as archive:
+        for name in archive.namelist():
+            if not name.startswith("xl/worksheets/"):
+                continue
+            last_row, letters, cells = 0, b"", 0
+            with archive.open(name) as sheet:
+                while block := sheet.read(BLOCK_BYTES) + sheet.readline(256):
+                    found = _FILLED_CELL.findall(block)
+                    cells += len(found)
+                    last_row = max([last_row, *(int(row) for _, row in found)])
+                    letters = max({letters, *(c for c, _ in found)}, key=lambda c: (len(c), c))
+            columns = sum(26**i * (letter - 64) for i, letter in enumerate(reversed(letters)))
+            limits.enforce_shape(last_row - MOST_TITLE_ROWS, columns)
+            if last_row * columns > max(20_000_000, 10 * cells):
+                raise InputError(
+                    f"a sheet reaches column {letters.decode()} and row {last_row:,}, but is "
+                    "nearly empty. Delete the stray cells far from the table."
+                )
+
+
+def _load_sheets(file: IO[bytes], member: str | None) -> dict[str, CalamineSheet]:
+    workbook = CalamineWorkbook.from_filelike(file)
+    sheets = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+    names = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
+    if member:
+        names = [s.name for s in sheets if name_key(s.name) == name_key(member)]
+        if not names:
+            hint = suggestion(member, workbook.sheet_names)
+            raise InputError(f"`member`: there is no sheet {quoted(member)}. {hint}")
+    return {name: workbook.get_sheet_by_name(name) for name in names}
+
+
+def _fill_merged(rows: dict[int, list[Any]], sheet: CalamineSheet) -> None:
+    """A merged value holds for each of its cells, unless it is a heading alone in its row."""
+    last = max(rows)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+        first = rows.get(top + 1, [])
+        if left < len(first) and sum(cell != "" for cell in first) > 1:
+            for number in range(top + 1, min(bottom + 1, last) + 1):
+                span = rows.get(number, [])[left : right + 1]
+                rows.get(number, [])[left : right + 1] = [first[left]] * len(span)
+
+
+def _days(cells: list[Any]) -> list[Any]:
+    """Durations become days. One below a day may come as a time of day."""
+    if not any(isinstance(cell, timedelta) for cell in cells):
+        return cells
+    spans = (
+        datetime.combine(date.min, c) - datetime.min if isinstance(c, time) else c for c in cells
+    )
+    return [span / timedelta(days=1) if isinstance(span, timedelta) else span for span in spans]
+
+
+def _choose_sheet(sheets: dict[str, list[list[Any]]], options: ReadingOptions) -> str:
+    if not sheets:
+        raise InputError("it is empty. Export the table again.")
+    wanted = {name_key(str(name)) for name in (options.target, *options.known_names)}
+    matching = [
+        name
+        for name, grid in sheets.items()
+        if any(name_key(_text(cell)) in wanted for row in grid[:MOST_TITLE_ROWS] for cell in row)
+    ]
+    tables = [name for name, grid in sheets.items() if len(grid) > 4 and len(grid[0]) > 1]
+    for candidates in (list(sheets), matching if isinstance(options.target, str) else [], tables):
+        if len(candidates) == 1:
+            return candidates[0]
+    raise InputError(f"it has the sheets {listing(map(quoted, sheets))}. Name one in `member`.")
+
+
+def _column(cells: list[Any]) -> pa.Array:
+    if all(type(cell) in (float, int) or cell == "" for cell in cells):
+        return pa.array([None if cell == "" else float(cell) for cell in cells], pa.float64())
+    return pa.array([_text(cell) for cell in cells], pa.string())
+
+
+def read_workbook(payload: Payload, options: ReadingOptions) -> RawTable:
+    with payload.seekable(options.limits) as file:
+        if zipfile.is_zipfile(file):
+            _check_extent(file, options.limits)
+        file.seek(0)
+        try:
+            loaded = _load_sheets(file, payload.member)
+        except CalamineError as error:
+            raise InputError(
+                f"the workbook cannot be opened ({error}). Save it again as xlsx."
+            ) from None
+    grids = ((name, found.to_python(skip_empty_area=False)) for name, found in loaded.items())
+    sheets = {name: grid for name, grid in grids if grid}
+    sheet = _choose_sheet(sheets, options)
+    rows = [(n, row) for n, row in enumerate(sheets[sheet], 1) if any(str(c).strip() for c in row)]
+    head = [
+        Record(n, [_text(cell) for cell in row]) for n, row in rows[: 300 + (options.header or 0)]
+    ]
+    layout = find_layout(head, options, unit="row")
+    rows = [(number, row) for number, row in rows if number >= layout.first_line]
+    for j in sorted(set(range(len(rows[0][1]))) - set(layout.kept)):
+        for number, row in rows:
+            if str(row[j]).strip():
+                raise InputError(
+                    f"sheet {quoted(sheet)}, row {number}: {quoted(row[j])} lies outside the "
+                    "table. Delete it, or give its column a name."
+                )
+
+    if not options.first_rules:
+        _fill_merged(dict(rows), loaded[sheet])
+
+    def batches() -> Iterator[Batch]:
+        columns = ([row[j] for _, row in rows] for j in layout.kept)
+        yield [_column(cells if options.first_rules else _days(cells)) for cells in columns]
+
+    def place(row: int) -> str:
+        return f"sheet {quoted(sheet)}, row {rows[row][0]}"
+
+    notes = [f"Read the sheet {quoted(sheet)}.", *layout.notes]
+    return RawTable(layout.names, batches, place, notes, layout.has_names)

@@ -1,0 +1,55 @@
+"""Put rows in an order that depends on their values alone, not on the file."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from cawnb.table.dataset import Dataset
+from cawnb.table.sample import Column, Sample
+
+
+def lexical_order(keys: list[np.ndarray]) -> np.ndarray:
+    """A stable sort by each key in turn, which reads later keys only for rows that still tie."""
+    order = np.arange(len(keys[0]))
+    tied, rank, span = order.copy(), np.zeros(len(order), np.int64), 1
+    for number, key in enumerate([*keys, order.copy()]):
+        level = key[order[tied]]
+        level = (
+            np.unique(level, return_inverse=True)[1]
+            if level.dtype.kind == "f"
+            else level.astype(np.int64)
+        )
+        level -= level.min()
+        rank, span = rank * (level.max() + 1) + level, span * int(level.max() + 1)
+        if span < 16 * len(tied) and number < len(keys):
+            continue
+        by_rank = np.argsort(rank)
+        order[tied], rank = order[tied][by_rank], rank[by_rank]
+        starts = np.append(True, rank[1:] != rank[:-1])
+        still = ~(starts & np.append(starts[1:], True))
+        tied, rank, span = tied[still], np.cumsum(starts[still]), int(still.sum())
+        if not span:
+            break
+    return order
+
+
+def order_by_values(
+    sample: Sample, fold: np.ndarray | None, subgroups: Sequence[Column]
+) -> np.ndarray:
+    keys = sample.weight, sample.time, sample.group, fold, sample.amount
+    design = [key for key in keys if key is not None]
+    design += [column.values for column in subgroups]
+    return lexical_order([sample.label, *(c.values for c in reversed(sample.columns)), *design])
+
+
+def in_order(dataset: Dataset, order: np.ndarray) -> Dataset:
+    sample = dataset.sample
+    fold = None if dataset.fold is None else dataset.fold[order]
+    with ThreadPoolExecutor(pa.cpu_count() if len(order) > 50_000 else 1) as pool:
+        columns = tuple(pool.map(lambda column: column.take(order), sample.columns))
+    sample = replace(replace(sample, columns=()).take(order), columns=columns)
+    subgroups = tuple(column.take(order) for column in dataset.subgroups)
+    return Dataset(sample, dataset.row[order], dataset.description, fold, subgroups)

@@ -1,0 +1,96 @@
+"""How training read a file, kept so that another file is read the same way."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from cawnb.table.sample import MISSING, UNSEEN
+from cawnb.table.spelling import LOOKALIKES, category_key, plain_forms
+
+RULES = 3
+BLANK = "(blank)"
+_TRUTH = {"true": "1", "false": "0"}
+
+
+def span_of(values: np.ndarray) -> list[float] | None:
+    """The least and the most, if any is known."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    return None if np.isnan(low) else [float(low), float(high)]
+
+
+def _loose(key: str) -> str:
+    """A spreadsheet turns the codes 007 and 6.10 into 7 and 6.1, and a database True into 1."""
+    key = category_key(plain_forms(key), match_case=True)
+    return key.lstrip("0") or "0" if key.isdecimal() else _TRUTH.get(key.casefold(), key)
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """`kind` is "numeric", "date", "nominal", or "flag": one value, and blank elsewhere.
+
+    `keys` are the categories in the order of their codes, and `missing` the marks of a gap.
+    `unit` is what stood beside its numbers, and `day_first` the order of its dates, if they showed.
+    """
+
+    name: str
+    kind: str
+    missing: list[str] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    spellings: list[str] = field(default_factory=list)
+    unit: str = ""
+    day_first: bool | None = None
+    span: list[float] | None = None
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("numeric", "date")
+
+    def matcher(self, match_case: bool) -> Callable[[str], int]:
+        """From a tidy cell to its category's code."""
+        marks, position = set(self.missing), {key: code for code, key in enumerate(self.keys)}
+        # A flag is off where it is blank, or 0.
+        gap, near = (1, {"0": 1}) if self.kind == "flag" else (MISSING, {})
+        # A cell that could be either of two categories is neither.
+        claims = Counter(map(_loose, self.keys))
+        near |= {
+            _loose(k): code if claims[_loose(k)] == 1 else UNSEEN for k, code in position.items()
+        }
+        match_case = match_case or any(key != key.casefold() for key in self.keys)
+        words = {code for code, spelling in enumerate(self.spellings) if spelling in LOOKALIKES}
+
+        def code(text: str) -> int:
+            key, is_mark = (
+                category_key(text, match_case, keeps_zeros=True),
+                category_key(text) in marks,
+            )
+            found = position.get(key, position.get(category_key(text, match_case)))
+            if found is not None and not (is_mark and found in words and text not in LOOKALIKES):
+                return found
+            return gap if is_mark else near.get(_loose(key), UNSEEN)
+
+        return code
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`columns` names every column of the training file, which places those of a headerless one.
+
+    An estimator's recipe has no `target`, and no `columns` if it was fitted without names.
+    Under earlier `rules`, later rows are still read as they were then: see columns/retype.py.
+    """
+
+    attributes: list[Attribute]
+    columns: list[str]
+    target: str | None
+    separator: str | None = None
+    decimal: str | None = None
+    match_case: bool = False
+    encoding: str | None = None
+    rules: int = 1
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> "Recipe":
+        return replace(cls(**stored), attributes=[Attribute(**a) for a in stored["attributes"]])

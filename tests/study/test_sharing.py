@@ -1,0 +1,103 @@
+from dataclasses import astuple, dataclass, field
+
+import numpy as np
+import pytest
+from paper import as_sample, mixed_table
+from project import loans, outputs, study
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
+
+from cawnb.evaluate.splits import KFold, Place
+from cawnb.learners.logistic import LogisticLearner
+from cawnb.learners.methods import METHODS, Variant
+from cawnb.solvers.losses import sigmoid
+from cawnb.study.training.blocks import Blocks
+from cawnb.study.training.preparing import prepare_each
+from cawnb.study.training.sharing import SharedSplit
+from cawnb.study.training.trainer import Trainer
+from cawnb.study.training.tuning import GRID
+from cawnb.table.dataset import Dataset
+from cawnb.workflow.steps.records import read_record
+from cawnb.workflow.steps.train import predict_test
+
+
+def samples(sizes=(40, 45, 90, 150, 160, 400)):
+    return [as_sample(*mixed_table(seed, rows)) for seed, rows in enumerate(sizes)]
+
+
+@pytest.mark.parametrize("method", ["cawnb-mse", "logistic", "cawnb-smooth"])
+def test_a_fold_is_exactly_the_same_alone_as_in_a_batch(method):
+    (sample,), variant = samples([300]), Variant(method, method, {}).aimed_at("f1", True)
+    splits, places = (
+        KFold.stratified(sample, 10, [0, 1]),
+        [Place(*divmod(n, 10)) for n in range(6, 14)],
+    )
+
+    def fits(wanted):
+        prepared = prepare_each(variant.learner.preparation, sample, splits, wanted)
+        return Trainer("", variant, [*GRID], "auto", 0).fit_folds(sample, splits, wanted, prepared)
+
+    for place, fit in zip(places, fits(places), strict=True):
+        np.testing.assert_equal(astuple(next(fits([place]))), astuple(fit))
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Its one attribute numbers the rows. It answers with that, if it never trained on the row."""
+
+    trained: list = field(default_factory=list, repr=False)
+    preparation = LogisticLearner().preparation
+
+    def fit(self, sample, prepared, balances, seed):
+        self.trained.append(sample.columns[0].values)
+        return Witness([sample.columns[0].values])
+
+    def log_odds(self, columns):
+        return np.where(np.isin(columns[0].values, self.trained[0]), -1, columns[0].values)[None]
+
+
+@pytest.mark.parametrize(("rows", "folds", "models"), [(200, 10, 10), (200, 5, 10), (5000, 5, 5)])
+def test_a_few_inner_models_serve_a_whole_repeat(rows, folds, models):
+    sample = as_sample(np.arange(rows * 1.0), np.arange(rows) % 4 == 0)
+    (assigned,), witness = KFold.stratified(sample, folds, [0]).assignments, Witness()
+    split = SharedSplit(Blocks(sample, assigned), 0)
+    for fold in range(folds):
+        inner = split.predictions(fold, witness, [1.0])
+        scored = inner.log_odds[0].astype(int)
+        assert scored.min() >= 0 and (inner.label == sample.label[scored]).all()
+        assert len(set(scored)) == len(scored) and (assigned[scored] != fold).all()
+        assert len(scored) == (2000 if models == 5 else (assigned != fold).sum())
+    assert len(witness.trained) == models
+
+
+def test_a_test_file_is_predicted_by_the_final_fit_itself(tmp_path, monkeypatch):
+    loans(seed=5, rows=60).to_csv(tmp_path / "later.csv", index=False)
+    cv = {"folds": 3, "repeats": 1}
+    plan = study(tmp_path, loans(), ["cawnb-boosted"], cv=cv, until="train_folds", test="later.csv")
+    monkeypatch.delattr("cawnb.learners.boosted.learner.SmoothLearner")
+    stage = plan.stages["predict_test"]
+    predict_test(**stage.call(next(iter(stage.jobs)))["arguments"])
+    (fit,), final = (
+        map(read_record, outputs(plan, "predict_test")),
+        outputs(plan, "train_folds")[-1],
+    )
+    columns = Dataset.load(outputs(plan, "label_test")[0]).sample.columns
+    expected = sigmoid(read_record(final / "final").final.log_odds(columns))
+    np.testing.assert_allclose(fit.probability[-1], expected, rtol=1e-9)
+
+
+def test_boosting_on_our_bins_ranks_as_well_as_on_its_own():
+    random = np.random.default_rng(0)
+    X = random.lognormal(size=(4000, 2))
+    y = random.random(4000) < sigmoid(3 * np.sin(3 * np.log(X[:, 0])) + X[:, 1] / 2 - 4)
+    train, test = as_sample(X[:2000], y[:2000]), as_sample(X[2000:], y[2000:])
+    learner = METHODS["boosting-balanced"].learner
+    prepared = learner.preparation.fit(train)
+    assert all(200 < len(cuts) < 255 for cuts in prepared.cuts)
+    ours = learner.fit(train, prepared, [1.0], 0).log_odds(test.columns)[0]
+    own = HistGradientBoostingClassifier(class_weight="balanced").fit(X[:2000], y[:2000])
+    assert np.corrcoef(ours, own.decision_function(X[2000:]))[0, 1] > 0.97
+    assert (
+        roc_auc_score(y[2000:], ours)
+        > roc_auc_score(y[2000:], own.decision_function(X[2000:])) - 0.01
+    )
