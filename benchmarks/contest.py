@@ -65,7 +65,9 @@ def _sample(file: Path) -> Sample:
 
 
 def _log_odds(learner: Any, train: Sample, test: Sample) -> np.ndarray:
-    return learner.fit(train, learner.preparation.fit(train), [1.0], 0).log_odds(test.columns)[0]
+    return learner.fit(train, learner.preparation.fit(train), [1.0], 0).model.log_odds(
+        test.columns
+    )[0]
 
 
 def _threshold(learner: Any, sample: Sample) -> float:
@@ -84,7 +86,7 @@ def _fold(learner: Any, has_lambda: bool, train: Sample, test: Sample) -> tuple[
         seconds = time.process_time() - started
         return probability, _threshold(learner, train), seconds
     tuned = fit_tuned(learner, TrainingSet(train, 0), Tuning(GRID, Goal(), 0.5))
-    return sigmoid(tuned.model.log_odds(test.columns)[0]), 0.5, time.process_time() - started
+    return sigmoid(tuned.fit.model.log_odds(test.columns)[0]), 0.5, time.process_time() - started
 
 
 def cross_validated(

@@ -49,14 +49,17 @@ def _reached(objective: str, model: Any, train: Any) -> Any:
 
 def _folds(sample: Any) -> Iterator[tuple[Any, Any, list[int]]]:
     """The discretised training and test rows, and each attribute's number of values."""
+    import numpy as np
+
     from cawnb.evaluate.splits import KFold
     from cawnb.features.discretising import Discretising
     from cawnb.table.sample import Column
 
     for train, test in KFold.stratified(sample, 10, seeds=[0]):
-        cuts = Discretising().fit(sample.take(train))
-        levels = cuts.levels(sample.columns)
-        binned = zip(cuts.codes(sample.columns), levels, strict=True)
+        features = Discretising().fit(sample.take(train))
+        levels = [feature.size - 1 for feature in features]
+        codes = (f.of(c.values) for f, c in zip(features, sample.columns, strict=True))
+        binned = [(np.where(own < n, own, -1), n) for own, n in zip(codes, levels, strict=True)]
         coded = replace(sample, columns=tuple(Column("", codes, ("",) * n) for codes, n in binned))
         yield coded.take(train), coded.take(test), levels
 
@@ -64,16 +67,17 @@ def _folds(sample: Any) -> Iterator[tuple[Any, Any, list[int]]]:
 def _lap(objective: str, folds: list) -> tuple[float, float, list[float]]:
     """Our seconds, the baseline's, and how far our objective lies above its own."""
     from benchmarks.baseline import lambda_path
-    from cawnb.features.discretising import Discretiser
+    from cawnb.features.levels import Categories, Levels
     from cawnb.learners.bayes import BayesLearner
     from cawnb.solvers.losses import sigmoid
     from cawnb.study.training.tuning import GRID
 
     started, reached, gaps = time.process_time(), [], []
-    sets = [(train, Discretiser([None] * len(levels))) for train, _, levels in folds]
-    models = [BayesLearner(objective).fit(*each, GRID) for each in sets]
-    for model, (_, test, _) in zip(models, folds, strict=True):
-        sigmoid(model.log_odds(test.columns))
+    models = []
+    for train, test, levels in folds:
+        features: list[Levels] = [Categories(j, [*range(size)]) for j, size in enumerate(levels)]
+        models.append(BayesLearner(objective).fit(train, features, GRID).model)
+        sigmoid(models[-1].log_odds(test.columns))
     between = time.process_time()
     for train, test, levels in folds:
         known, new = ([column.values for column in part.columns] for part in (train, test))

@@ -75,6 +75,9 @@ def test_new_pickle_names_no_inner_class_and_a_newer_one_is_refused():
 
 def test_status_command_of_a_released_profile_still_answers():
     def answer(module):
-        return subprocess.check_output([sys.executable, "-m", module, "1"], env={"PATH": ""})
+        done = subprocess.run(
+            [sys.executable, "-m", module, "1"], env={"PATH": ""}, capture_output=True
+        )
+        return done.returncode, done.stdout, done.stderr
 
     assert answer("cawnb.plan.queue_status") == answer("cawnb.workflow.queue_status")

@@ -12,7 +12,7 @@ from cawnb.features.discretising import Discretising
 
 def cuts(rule, values, label=None, bins=4):
     label = np.arange(len(values)) % 2 if label is None else label
-    return Discretising(rule, bins).fit(as_sample(np.array(values, float), label)).cuts[0]
+    return Discretising(rule, bins).fit(as_sample(np.array(values, float), label))[0].cuts
 
 
 def plain_mdl(x, y):

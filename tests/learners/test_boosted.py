@@ -9,7 +9,6 @@ from sklearn.metrics import average_precision_score, f1_score, recall_score, roc
 from cawnb import BoostedCAWNBClassifier, SmoothCAWNBClassifier
 from cawnb.learners.boosted import growing
 from cawnb.learners.boosted.learner import BoostedLearner
-from cawnb.learners.boosted.tables import Table
 from cawnb.table.copies import with_copies_merged
 
 
@@ -35,21 +34,6 @@ def test_first_split_is_the_best_of_all_and_its_steps_are_newtons(monkeypatch):
         assert values[m] == pytest.approx([g @ x / (h @ x + 1) for x in sides[j, cut]])
 
 
-def test_purified_parts_add_up_and_have_no_mean_along_any_attribute():
-    random = np.random.default_rng(0)
-    shares = [random.dirichlet(np.ones(size)) for size in (2, 3, 4)]
-    table = Table((0, 1, 2), [np.arange(size) for size in (2, 3, 4)], random.normal(size=(2, 3, 4)))
-    constant, *parts = sorted(table.purified(shares), key=lambda part: len(part.attributes))
-    cells = np.indices((2, 3, 4)).reshape(3, -1)
-    assert len(parts) == 7
-    assert constant.values + sum(p.look_up(cells) for p in parts) == pytest.approx(
-        table.values.ravel()
-    )
-    for part in parts:
-        for way, j in enumerate(part.attributes):
-            assert np.moveaxis(part.values, way, -1) @ shares[j] == pytest.approx(0, abs=1e-12)
-
-
 def test_it_finds_a_sharp_corner_that_the_smooth_model_blurs_and_explains_it_exactly():
     X = noise(0, 6000, 6)
     y = (X[:, 0] > 0.5) & (np.abs(X[:, 1]) < 0.6) & (X[:, 2] < 0.3)
@@ -60,7 +44,7 @@ def test_it_finds_a_sharp_corner_that_the_smooth_model_blurs_and_explains_it_exa
         average_precision_score(y[2000:], m.decision_function(X[2000:])) for m in (smooth, boosted)
     )
     assert 1 - sharp < (1 - blurred) / 2
-    assert max(map(len, boosted._final.model.terms)) == 3
+    assert max(len(term.features) for term in boosted._final.model.terms) == 3
     assert boosted.explain(X).sum(axis=1).to_numpy() == pytest.approx(boosted.decision_function(X))
 
 

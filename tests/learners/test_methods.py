@@ -92,7 +92,7 @@ def test_saved_method_loads_and_a_clone_refits_to_the_same_model(variant, tmp_pa
     study = quick_study(table, methods=[entry_of(variant)], balance=0.6)
     save_model(study.best_model, tmp_path / "best.json")
     loaded, X = load_model(tmp_path / "best.json"), table.drop(columns="defaulted")
-    assert loaded._final.model.family == variant.kind.family
+    assert loaded._final.family == variant.kind.family
     save_model(loaded, tmp_path / "again.json")
     expected = loaded.predict_proba(X)
     assert (load_model(tmp_path / "again.json").predict_proba(X) == expected).all()

@@ -18,8 +18,8 @@ from cawnb.learners.smooth.selection import TermSelection
 
 def test_pair_evidence_agrees_with_a_sum_over_the_other_rows():
     sample = as_sample(*mixed_table(0, 60))
-    axes = [view.coarse for view in Smoothing().fit(sample).views]
-    codes = np.array([a.codes(c.values) for a, c in zip(axes, sample.columns, strict=True)])
+    axes = [view.coarse for view in Smoothing().fit(sample)]
+    codes = np.array([a.feature.of(c.values) for a, c in zip(axes, sample.columns, strict=True)])
     levels, y = np.array([axis.levels for axis in axes]), sample.label
     kernels = np.array([kernel(axis, 0.2, levels.max() + 1) for axis in axes])
     groups = np.array([[0, 1], [0, 3]])
@@ -73,12 +73,10 @@ def test_weights_are_optimal_and_the_tables_say_what_the_features_did(monkeypatc
         TermSelection, "model", lambda *given: solved.append(given) or build(*given)
     )
     # With no row left out, the features of a training row are what prediction must rebuild.
-    model = SmoothLearner(without=("leaving out",)).fit(sample, Smoothing().fit(sample), [0.4])
-    regression, solution = solved[0][0].regression, solved[0][-1]
-    assert max(map(len, model.terms)) == 3
-    assert model.log_odds(sample.columns)[0] == pytest.approx(
-        regression.log_odds(solution.weights[0])
-    )
+    fit = SmoothLearner(without=("leaving out",)).fit(sample, Smoothing().fit(sample), [0.4])
+    regression, weights, model = solved[0][0].regression, solved[0][1], fit.model
+    assert max(len(term.features) for term in model.terms) == 3
+    assert model.log_odds(sample.columns)[0] == pytest.approx(regression.log_odds(weights[0]))
 
     features, sign = np.vstack(regression.features), 2 * sample.label - 1
     blocks = [b for b, own in zip(regression.blocks, regression.features, strict=True) for _ in own]
@@ -88,7 +86,7 @@ def test_weights_are_optimal_and_the_tables_say_what_the_features_did(monkeypatc
         np.zeros(len(features)),
         bounds=[(0 if block.is_evidence else None, None) for block in blocks],
     )
-    assert model.loss[0] == pytest.approx(theirs.fun, rel=1e-5)
+    assert fit.details[0]["loss"] == pytest.approx(theirs.fun, rel=1e-5)
 
 
 def noise(seed, rows, columns):
@@ -141,7 +139,7 @@ def test_worked_out_lambda_serves_its_goal():
 def test_a_lambda_does_not_depend_on_the_rest_of_the_grid():
     sample = as_sample(*mixed_table(0))
     alone, among = (
-        SmoothLearner().fit(sample, Smoothing().fit(sample), grid).log_odds(sample.columns)
+        SmoothLearner().fit(sample, Smoothing().fit(sample), grid).model.log_odds(sample.columns)
         for grid in ([0.3], [0, 0.3, 1])
     )
     assert alone[0] == pytest.approx(among[1], abs=1e-3)

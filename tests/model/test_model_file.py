@@ -78,16 +78,45 @@ def test_shares_sum_to_the_positive_log_odds_and_centre_on_training(model, flipp
     assert model.explain(X).drop(columns="baseline").mean().abs().max() < 1e-12
 
 
-def test_documented_bayes_formula_gives_the_log_odds(path):
-    content, (X, _) = json.loads(path.read_text()), mixed_table(1)
-    row, prior = X.dropna().iloc[[0]], content["model"]["log_prior"]
-    total = prior[1] - prior[0]
-    for column, own in zip(content["columns"], content["model"]["attributes"], strict=True):
-        value, cuts = row[column["name"]].item(), own["cuts"]
-        code = column["spellings"].index(value) if cuts is None else sum(c < value for c in cuts)
-        (w0, w1), (table0, table1) = own["weights"], own["log_likelihood"]
-        total += w1 * table1[code] - w0 * table0[code]
-    assert load_model(path).decision_function(row)[0] == pytest.approx(total)
+def documented_feature(feature, column, cell):
+    """By docs/model-file.md alone, for a cell that is no gap."""
+    kind = feature["kind"]
+    if kind == "bins":
+        return sum(cut < cell for cut in feature["cuts"])
+    if kind == "categories":
+        levels = feature["groups"] or range(len(feature["seen"]))
+        by_code = dict(zip(feature["seen"], levels, strict=True))
+        return by_code[column["spellings"].index(cell if isinstance(cell, str) else f"{cell:g}")]
+    if kind == "gap":
+        return 0
+    if kind == "power":
+        unscaled = (cell / feature["unit"]) ** feature["power"]
+    else:
+        inside = min(max(cell, feature["low"]), feature["high"])
+        unscaled = np.arcsinh((inside - feature["median"]) / feature["width"])
+    return (unscaled - feature["centre"]) / feature["spread"]
+
+
+@every
+def test_documented_formula_gives_the_log_odds(model, tmp_path):
+    X, y = mixed_table(0)
+    save_model(model.fit(X, y), tmp_path / "m.json")
+    content, row = json.loads((tmp_path / "m.json").read_text()), X.dropna()[:1]
+    plain, features = content["model"], []
+    for feature in plain["features"]:
+        column = content["columns"][feature["attribute"]]
+        assert feature["label"].startswith(column["name"])
+        features.append(documented_feature(feature, column, row[column["name"]].item()))
+    total = plain["intercept"]
+    for term in plain["terms"]:
+        own = [features[place] for place in term["features"]]
+        if term["kind"] == "product":
+            total += term["coefficient"] * np.prod(own)
+        else:
+            if term["slots"]:
+                own = [slots[level] for slots, level in zip(term["slots"], own, strict=True)]
+            total += np.reshape(term["values"], term["shape"])[tuple(own)]
+    assert model.decision_function(row)[0] == pytest.approx(total)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +126,7 @@ def test_documented_bayes_formula_gives_the_log_odds(path):
         (lambda text: "", "cut off"),
         (lambda text: text.replace('"threshold": 0.5', '"threshold": 0.4'), "has been edited"),
         (lambda text: text.replace('"sha256"', '"note"'), "has been edited"),
-        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "Upgrade cawnb"),
+        (lambda text: text.replace('"format_version": 3', '"format_version": 4'), "Upgrade cawnb"),
         (lambda text: "a,b\n1,2\n", "not a model file"),
         (lambda text: '{"a": 1}', "not a model file"),
         (lambda text: '{"a":' * 100_000, "damaged"),

@@ -125,7 +125,7 @@ def test_boosting_rivals_are_given_the_directions(method):
     sample = as_sample(X, (X.a.abs() > 1) & (X.b > -1))
     sample = replace(sample, columns=with_directions(sample.columns, [("increasing", "a")]))
     learner = Variant(method, method, {"params": entry_of(method).get("params", {})}).learner
-    model = learner.fit(sample, learner.preparation.fit(sample), [1], 0)
+    model = learner.fit(sample, learner.preparation.fit(sample), [1], 0).model
     steps = steps_along(
         lambda rows: model.log_odds(as_sample(rows, sample.label).columns)[0], X, "a"
     )

@@ -109,9 +109,10 @@ def test_query_equals_predict_on_gaps_unseen_categories_cuts_and_quotes(engine, 
     model = MODELS[family].set_params(nominal=["code"]).fit(X, y)
     save_model(model, tmp_path / "m.json")
     new, _ = table(1, 120)
-    fitted = getattr(model._final.model, "smooth", model._final.model)
     if family != "logistic":
-        cuts = fitted.discretiser.cuts[4] if family == "bayes" else fitted.views[4].fine.cuts
+        cuts = next(
+            f.cuts for f in model._final.model.features if (f.attribute, f.kind) == (4, "bins")
+        )
         new.loc[: len(cuts) - 1, "twin"] = cuts
     new.loc[40:49, ["size", "age", "twin"]] = np.nan
     new.loc[50:59, "age"], new.loc[60:64, "day"] = np.nan, pd.NaT

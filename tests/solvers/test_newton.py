@@ -16,6 +16,10 @@ def fit(sample, grid, *settings, **more):
     return learner.fit(sample, learner.preparation.fit(sample), grid)
 
 
+def losses(fitted):
+    return np.array([own["loss"] for own in fitted.details])
+
+
 def fold_of(name):
     sample = as_sample(*load(name))
     return map(sample.take, KFold.stratified(sample, 10, [0]).rows(0, 0))
@@ -26,15 +30,17 @@ def test_newton_is_never_worse_than_the_papers_solver_on_cll(name):
     train, _ = fold_of(name)
     ours, theirs = (fit(train, GRID, solver=solver) for solver in ("newton", "lbfgs"))
     assert ours.converged.all()
-    assert (ours.objective <= theirs.objective * (1 + 1e-6)).all()
+    assert (losses(ours) <= losses(theirs) * (1 + 1e-6)).all()
 
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("loss", ["cll", "mse"])
 def test_predictions_do_not_depend_on_the_rest_of_the_grid(name, loss):
     train, test = fold_of(name)
-    together = sigmoid(fit(train, GRID, loss).log_odds(test.columns))
-    alone = [sigmoid(fit(train, [balance], loss).log_odds(test.columns))[0] for balance in GRID]
+    together = sigmoid(fit(train, GRID, loss).model.log_odds(test.columns))
+    alone = [
+        sigmoid(fit(train, [balance], loss).model.log_odds(test.columns))[0] for balance in GRID
+    ]
     assert np.array(alone) == pytest.approx(together, abs=1e-4)
 
 
@@ -54,11 +60,11 @@ def test_predictions_do_not_depend_on_the_rest_of_the_grid(name, loss):
 def test_shortcuts_for_large_data_reach_the_same_objective(monkeypatch, module, limits):
     sample = as_sample(*mixed_table(0, rows=20_000))
     settings = {"discretizer": "quantile", "bins": 40}
-    expected = fit(sample, [0.1, 0.5, 1], **settings).objective
+    expected = losses(fit(sample, [0.1, 0.5, 1], **settings))
     for name, value in limits.items():
         monkeypatch.setattr(module, name, value)
-    assert fit(sample, [0.5], **settings).objective == pytest.approx(expected[1], rel=1e-7)
-    assert fit(sample, [0.1, 0.5, 1], **settings).objective == pytest.approx(expected, rel=1e-7)
+    assert losses(fit(sample, [0.5], **settings)) == pytest.approx(expected[1], rel=1e-7)
+    assert losses(fit(sample, [0.1, 0.5, 1], **settings)) == pytest.approx(expected, rel=1e-7)
 
 
 @pytest.mark.parametrize("width", [6, 120])
@@ -83,4 +89,4 @@ def test_wide_data_converges_as_low_as_the_papers_solver(loss):
     sample, bins = as_sample(X, y), {"discretizer": "quantile", "bins": 3}
     ours, theirs = (fit(sample, [0, 0.5], loss, solver=s, **bins) for s in ("newton", "lbfgs"))
     assert ours.converged.all()
-    assert ours.objective[1] <= theirs.objective[1] * (1 + (1e-6 if loss == "cll" else 0.02))
+    assert losses(ours)[1] <= losses(theirs)[1] * (1 + (1e-6 if loss == "cll" else 0.02))

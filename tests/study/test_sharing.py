@@ -8,6 +8,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 from cawnb.evaluate.splits import KFold, Place
+from cawnb.learners.learner import Fit
 from cawnb.learners.logistic import LogisticLearner
 from cawnb.learners.methods import METHODS, Variant
 from cawnb.solvers.losses import sigmoid
@@ -50,7 +51,7 @@ class Witness:
 
     def fit(self, sample, prepared, balances, seed):
         self.trained.append(sample.columns[0].values)
-        return Witness([sample.columns[0].values])
+        return Fit(Witness([sample.columns[0].values]), balances, np.ones(1, bool))
 
     def log_odds(self, columns):
         return np.where(np.isin(columns[0].values, self.trained[0]), -1, columns[0].values)[None]
@@ -93,8 +94,8 @@ def test_boosting_on_our_bins_ranks_as_well_as_on_its_own():
     train, test = as_sample(X[:2000], y[:2000]), as_sample(X[2000:], y[2000:])
     learner = METHODS["boosting-balanced"].learner
     prepared = learner.preparation.fit(train)
-    assert all(200 < len(cuts) < 255 for cuts in prepared.cuts)
-    ours = learner.fit(train, prepared, [1.0], 0).log_odds(test.columns)[0]
+    assert all(200 < len(bins.cuts) < 255 for bins in prepared.features)
+    ours = learner.fit(train, prepared, [1.0], 0).model.log_odds(test.columns)[0]
     own = HistGradientBoostingClassifier(class_weight="balanced").fit(X[:2000], y[:2000])
     assert np.corrcoef(ours, own.decision_function(X[2000:]))[0, 1] > 0.97
     assert (

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cawnb.cli.predict import check_output, destination
 from cawnb.model.file import read_model
-from cawnb.model.sql.query import query
+from cawnb.model.query import query
 
 
 def export(model: Path, sql: str, table: str, output: Path | None) -> None:

@@ -16,10 +16,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cawnb.errors import DataWarning, InputError, listing
 from cawnb.estimators.columns import columns_by_name, columns_in_order, learn_columns, positions
+from cawnb.estimators.first_pickles import in_second_version
 from cawnb.estimators.rows import checked_amounts, checked_groups, checked_weights, rarer_class
 from cawnb.evaluate.goals import Goal, threshold_rule
 from cawnb.evaluate.seeds import seed_from
-from cawnb.learners.learner import Learner
+from cawnb.learners.learner import AdditiveLearner
+from cawnb.model.earlier_formats import decode_earlier
 from cawnb.model.encoding import decode, encode
 from cawnb.model.final import FinalModel
 from cawnb.solvers.losses import sigmoid
@@ -32,7 +34,7 @@ from cawnb.table.ordering import order_by_values
 from cawnb.table.recipe import Recipe
 from cawnb.table.sample import Columns, Sample
 
-PICKLE_VERSION = 2
+PICKLE_VERSION = 3
 EVEN_WITHIN = 0.05
 
 
@@ -45,18 +47,18 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
     scoring: str | None
     calibrate: bool
     random_state: Any
-    # The class of the model that it fits.
-    _family: ClassVar[type]
+    # That of its learner.
+    _family: ClassVar[str]
 
     @classmethod
     def _parameters_from(cls, stored: dict[str, Any]) -> dict[str, Any]:
         """The constructor's arguments among the `parameters` of a model file."""
         return {key: value for key, value in stored.items() if key in cls().get_params()}
 
-    def _learner(self) -> Learner:
-        raise NotImplementedError
+    def _learner(self) -> AdditiveLearner:
+        raise InputError("This model's method has no estimator, so only a study can fit it.")
 
-    def _expose(self, model: Any) -> None:
+    def _expose(self, final: FinalModel) -> None:
         """Set the fitted attributes that are particular to the method."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
@@ -113,12 +115,12 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
     def _adopt(self, final: FinalModel, recipe: Recipe) -> None:
         self._final, self._recipe = final, recipe
         self.balance_, self.threshold_ = final.balance, final.threshold
-        self.converged_ = bool(final.model.converged[0])
+        self.converged_ = final.converged
         for of_a_loaded_model in ("provenance_", "metrics_"):
             self.__dict__.pop(of_a_loaded_model, None)
         if final.profile:
             self.feature_importances_ = np.array(final.profile["importances"])
-        self._expose(final.model)
+        self._expose(final)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The log-odds of `classes_[1]`.
@@ -230,7 +232,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             training row. Near twins whose shares would cancel split their sum equally.
         """
         columns, final = self._columns(X), self._final
-        names = [attribute.name for attribute in self._recipe.attributes]
+        names = self._recipe.names
         shares = list(final.shares(columns))
         shares.append(np.full(len(shares[0]), final.baseline))
         last = "baseline"
@@ -340,7 +342,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         """The model goes as plain numbers, so that a pickle names none of our inner classes."""
         state = super().__getstate__() | {"_pickle_version": PICKLE_VERSION}
         if "_final" in state:
-            state |= {"_final": encode(self._final), "_recipe": asdict(self._recipe)}
+            state["_final"] = encode(self._final, self._recipe.names)
+            state["_recipe"] = asdict(self._recipe)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -351,11 +354,11 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
                 f"This pickle has format version {version}, and this cawnb reads up to "
                 f"{PICKLE_VERSION}. Upgrade cawnb."
             )
-        if version > 1 and "_final" in state:
-            state |= {
-                "_final": decode(state["_final"]),
-                "_recipe": Recipe.restore(state["_recipe"]),
-            }
+        if "_final" in state:
+            if version == 1:
+                state |= in_second_version(state["_final"], state["_recipe"])
+            read = decode if version >= 3 else decode_earlier
+            state |= {"_final": read(state["_final"]), "_recipe": Recipe.restore(state["_recipe"])}
         # Parameters that were added since take their defaults.
         parameters = inspect.signature(type(self)).parameters.values()
         defaults = {p.name: p.default for p in parameters if p.default is not p.empty}

@@ -8,9 +8,12 @@ import numpy as np
 from cawnb.errors import InputError
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.estimators.extensions import BoostedCAWNBClassifier, SmoothCAWNBClassifier
-from cawnb.features.scaling import MOST_TIMES, NumericScale
-from cawnb.learners.bayes import BayesLearner, BayesModel
-from cawnb.learners.logistic import LogisticLearner, LogisticModel
+from cawnb.features.levels import Bins, Categories
+from cawnb.features.numbers import Power
+from cawnb.features.scaling import MOST_TIMES
+from cawnb.learners.bayes import BayesLearner
+from cawnb.learners.logistic import LogisticLearner
+from cawnb.model.final import FinalModel
 
 # `cawnb` exports these, and `load_model` picks among them by family.
 __all__ = [
@@ -104,7 +107,7 @@ class CAWNBClassifier(BinaryEstimator):
     (2, 30)
     """
 
-    _family = BayesModel
+    _family = BayesLearner.family
 
     @classmethod
     def _parameters_from(cls, stored: dict[str, Any]) -> dict[str, Any]:
@@ -157,8 +160,16 @@ class CAWNBClassifier(BinaryEstimator):
             One column for each of `classes_`.
         """
         columns = self._columns(X)
-        model: Any = self._final.model
-        return model.log_scores(columns)[0, :: self._direction].T
+        details = self._final.details
+        scores = np.tile(details["log_prior"], (len(columns[0].values), 1))
+        for feature, table in zip(
+            self._final.model.features, details["log_likelihood"], strict=True
+        ):
+            levels = feature.of(columns[feature.attribute].values)
+            scores += (
+                np.array(details["weights"])[:, feature.attribute] * np.transpose(table)[levels]
+            )
+        return scores[:, :: self._direction]
 
     def _learner(self) -> BayesLearner:
         self._require_choice("objective", ("cll", "mse"))
@@ -182,10 +193,13 @@ class CAWNBClassifier(BinaryEstimator):
             self.missing_as_category,
         )
 
-    def _expose(self, model: BayesModel) -> None:
-        self.weights_ = model.weights[0, :: self._direction].copy()
-        self.cut_points_ = [c if c is None else np.array(c) for c in model.discretiser.cuts]
-        self.objective_ = float(model.objective[0])
+    def _expose(self, final: FinalModel) -> None:
+        self.weights_ = np.array(final.details["weights"], float)[:: self._direction].copy()
+        self.cut_points_ = [np.empty(0) if a.is_numeric else None for a in self._recipe.attributes]
+        for feature in final.model.features:
+            if isinstance(feature, Bins):
+                self.cut_points_[feature.attribute] = np.array(feature.cuts)
+        self.objective_ = float(final.details["loss"])
 
 
 class LogisticClassifier(BinaryEstimator):
@@ -275,7 +289,7 @@ class LogisticClassifier(BinaryEstimator):
     (1, 30)
     """
 
-    _family = LogisticModel
+    _family = LogisticLearner.family
 
     def __init__(
         self,
@@ -334,21 +348,22 @@ class LogisticClassifier(BinaryEstimator):
             self.evens_classes,
         )
 
-    def _expose(self, model: LogisticModel) -> None:
-        theta = model.theta[0] * self._direction
-        coefficients, intercept, start = theta[:-1].copy(), theta[-1], 0
-        for scale, attribute in zip(model.scaler.scales, self._recipe.attributes, strict=True):
-            if not isinstance(scale, NumericScale):
-                names = ["" if code < 0 else attribute.spellings[code] for code in scale.seen]
-                order = np.argsort(np.array(names, object), stable=True)
-                coefficients[start : start + scale.width] = theta[start + order]
-            if isinstance(scale, NumericScale):
-                powers = slice(start, start + len(scale.powers))
-                slopes = theta[powers] / scale.spread
-                intercept -= slopes @ scale.centre
+    def _expose(self, final: FinalModel) -> None:
+        coefficients, intercept = [], float(final.model.intercept)
+        for term in final.model.terms:
+            (feature,), values = term.features, term.values
+            if isinstance(feature, Categories):
+                spellings = self._recipe.attributes[feature.attribute].spellings
+                codes = feature.seen[: feature.size - 1]
+                names = np.array(["" if code < 0 else spellings[code] for code in codes], object)
+                values = values[np.argsort(names, stable=True)]
+            elif isinstance(feature, Power):
+                slope = values / feature.spread
+                intercept -= slope * feature.centre
                 with np.errstate(all="ignore"):
-                    coefficients[powers] = slopes / scale.unit ** np.array(scale.powers)
-            start += scale.width
-        self.coef_, self.intercept_ = coefficients[None], np.array([intercept])
-        self.loss_ = float(model.loss[0])
-        self.loss_history_ = None if model.loss_history is None else model.loss_history[0]
+                    values = slope / np.float64(feature.unit) ** feature.power
+            coefficients.append(values)
+        self.coef_ = self._direction * np.hstack(coefficients)[None]
+        self.intercept_ = self._direction * np.array([intercept])
+        self.loss_, history = float(final.details["loss"]), final.details.get("loss_history")
+        self.loss_history_ = None if history is None else np.array(history)

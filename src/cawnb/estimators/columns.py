@@ -80,7 +80,7 @@ def columns_by_name(X: Any, recipe: Recipe) -> tuple[Columns, list[str]]:
     with open_table(frame_table(pd.DataFrame(as_pandas(X))), OPTIONS, "X") as table:
         require_distinct(table.names, "its header")
         table.separator = recipe.separator
-        wanted = locate(table, recipe, [attribute.name for attribute in recipe.attributes])
+        wanted = locate(table, recipe, recipe.names)
         retyper, arrays = Retyper(recipe, table, OPTIONS), table.columns()
         return retyper.read([arrays[j] for j in wanted], table.place), list(retyper.warnings())
 

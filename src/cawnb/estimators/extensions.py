@@ -5,9 +5,8 @@ from typing import Any
 
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.learners.boosted.learner import BoostedLearner
-from cawnb.learners.boosted.model import BoostedModel
 from cawnb.learners.smooth.learner import SmoothLearner
-from cawnb.learners.smooth.model import SmoothModel
+from cawnb.model.final import FinalModel
 
 
 class SmoothCAWNBClassifier(BinaryEstimator):
@@ -83,7 +82,7 @@ class SmoothCAWNBClassifier(BinaryEstimator):
     (5, 31)
     """
 
-    _family = SmoothModel
+    _family = SmoothLearner.family
 
     def __init__(
         self,
@@ -119,8 +118,8 @@ class SmoothCAWNBClassifier(BinaryEstimator):
             self._require_number("interactions", 0, whole=True, also=" or None")
         return SmoothLearner(self.interactions, self.l2, self.missing_as_category)
 
-    def _expose(self, model: SmoothModel) -> None:
-        self.objective_ = float(model.loss[0])
+    def _expose(self, final: FinalModel) -> None:
+        self.objective_ = float(final.details["loss"])
 
 
 class BoostedCAWNBClassifier(BinaryEstimator):
@@ -191,7 +190,7 @@ class BoostedCAWNBClassifier(BinaryEstimator):
     (5, 31)
     """
 
-    _family = BoostedModel
+    _family = BoostedLearner.family
 
     def __init__(
         self,

@@ -47,7 +47,7 @@ def save_model(model: BinaryEstimator, path: str | Path) -> None:
     if not all(isinstance(label, str | int | float) for label in (negative, positive)):
         raise InputError("Only labels that are text, numbers or booleans can be saved.")
     parameters = model.get_params()
-    if isinstance(parameters["random_state"], np.random.RandomState):
+    if isinstance(parameters.get("random_state"), np.random.RandomState):
         parameters["random_state"] = None
     for key in ("nominal", *DIRECTIONS):
         if not isinstance(parameters.get(key), str | int | None):
@@ -90,10 +90,11 @@ def load_model(path: str | Path) -> BinaryEstimator:
 
 
 def as_estimator(saved: SavedModel) -> BinaryEstimator:
-    kind = _BY_FAMILY[type(saved.final.model)]
+    # A method without a class of its own still predicts and explains.
+    kind = _BY_FAMILY.get(saved.final.family, BinaryEstimator)
     model = kind(**kind._parameters_from(saved.parameters))
     model.classes_, model.pos_label_ = np.array(sorted(saved.labels)), saved.labels[1]
-    names = [attribute.name for attribute in saved.recipe.attributes]
+    names = saved.recipe.names
     model.n_features_in_ = len(names)
     if saved.recipe.columns:
         model.feature_names_in_ = np.array(names, object)

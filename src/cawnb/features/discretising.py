@@ -1,45 +1,10 @@
-"""Turn every attribute into a small set of numbered values."""
+"""The paper's preparation: every attribute becomes a small set of levels."""
 
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from cawnb.features.cuts import mdl_cuts, quantile_cuts, tally, uniform_cuts
-from cawnb.table.sample import MISSING, Column, Columns, Sample, code_type
-
-# Up to this many, comparing with each cut is quicker than a binary search.
-FEW_CUTS = 8
-
-
-@dataclass(frozen=True)
-class Discretiser:
-    """Cut points for each numeric attribute, and None for each nominal one."""
-
-    cuts: list[list[float] | None]
-
-    def levels(self, columns: Columns) -> list[int]:
-        return [
-            len(column.categories or ()) if cuts is None else len(cuts) + 1
-            for column, cuts in zip(columns, self.cuts, strict=True)
-        ]
-
-    def codes(self, columns: Columns) -> list[np.ndarray]:
-        """Each row's bin or category. A value equal to a cut falls in the lower bin."""
-        return [coded(column.values, cuts) for column, cuts in zip(columns, self.cuts, strict=True)]
-
-
-def coded(values: np.ndarray, cuts: list[float] | None) -> np.ndarray:
-    if cuts is None:
-        return values
-    codes = np.zeros(len(values), code_type(len(cuts) + 1))
-    if len(cuts) > FEW_CUTS:
-        codes[:] = np.searchsorted(cuts, values)
-    else:
-        for cut in cuts:
-            codes += values > cut
-    codes[np.isnan(values)] = MISSING
-    return codes
+from cawnb.features.levels import Bins, Categories, Levels, seen_codes
+from cawnb.table.sample import Column, Sample
 
 
 @dataclass(frozen=True)
@@ -48,16 +13,18 @@ class Discretising:
 
     rule: str = "mdl"
     bins: int | None = None
+    missing_as_category: bool = False
 
-    def fit(self, sample: Sample) -> Discretiser:
-        return Discretiser([self._cuts(column, sample) for column in sample.columns])
+    def fit(self, sample: Sample) -> list[Levels]:
+        """A feature for each attribute."""
+        return [
+            Bins(j, self._cuts(column, sample))
+            if column.categories is None
+            else Categories(j, seen_codes(column.values, sample.weight, self.missing_as_category))
+            for j, column in enumerate(sample.columns)
+        ]
 
-    def restore(self, fitted: dict[str, Any]) -> Discretiser:
-        return Discretiser(**fitted)
-
-    def _cuts(self, column: Column, sample: Sample) -> list[float] | None:
-        if column.categories is not None:
-            return None
+    def _cuts(self, column: Column, sample: Sample) -> list[float]:
         distinct, counts = tally(column.values, sample.label, sample.weight)
         if len(distinct) < 2:
             return []

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from cawnb.features.cuts import between, tally
-from cawnb.table.sample import MISSING, UNSEEN, Column, Columns, Sample
+from cawnb.features.levels import Bins, Categories, Levels, seen_codes
+from cawnb.table.sample import Column, Columns, Sample
 
 # Trees work in single precision, which a far outlier would overflow.
 LARGEST_NUMBER = 1e30
@@ -14,31 +15,29 @@ LARGEST_NUMBER = 1e30
 
 @dataclass(frozen=True)
 class Framer:
-    """The codes that training met in each nominal attribute. Any other becomes a gap.
+    """Each attribute's `features` entry gives its bins or its categories; None keeps a number.
 
-    `empty` lists the attributes that had no value at all. A number with `cuts` becomes its bin.
+    `empty` lists the attributes that had no value at all.
     """
 
-    seen: list[list[int] | None]
+    features: list[Levels | None]
     empty: list[int]
-    cuts: list[list[float] | None]
 
     def frame(self, columns: Columns) -> Any:
         import pandas as pd
 
         typed: dict[str, Any] = {}
-        for column, seen, cuts in zip(columns, self.seen, self.cuts, strict=True):
-            if cuts is not None:
-                bins = np.searchsorted(cuts, column.values)
-                typed[column.name] = np.where(column.is_absent, np.nan, bins)
-            elif seen is None or column.categories is None:
+        for column, feature in zip(columns, self.features, strict=True):
+            if feature is None:
                 typed[column.name] = np.clip(column.values, -LARGEST_NUMBER, LARGEST_NUMBER)
+                continue
+            levels = feature.of(column.values)
+            is_gap = levels == feature.size - 1
+            if isinstance(feature, Bins):
+                typed[column.name] = np.where(is_gap, np.nan, levels)
             else:
-                # The two special codes are negative, and so count from the end.
-                position = np.full(len(column.categories) - UNSEEN, MISSING)
-                position[seen] = np.arange(len(seen))
-                names = [column.categories[code] for code in seen]
-                typed[column.name] = pd.Categorical.from_codes(position[column.values], names)
+                names = [(column.categories or ())[code] for code in feature.seen]
+                typed[column.name] = pd.Categorical.from_codes(np.where(is_gap, -1, levels), names)
         return pd.DataFrame(typed)
 
 
@@ -53,29 +52,20 @@ class Framing:
     most_values: int | None = None
 
     def fit(self, sample: Sample) -> Framer:
-        return Framer(
-            [
-                None if column.categories is None else self._seen(column.values, sample.weight)
-                for column in sample.columns
-            ],
-            [j for j, column in enumerate(sample.columns) if column.is_absent.all()],
-            [self._cuts(column, sample) for column in sample.columns],
-        )
+        features = [self._feature(j, column, sample) for j, column in enumerate(sample.columns)]
+        empty = [j for j, column in enumerate(sample.columns) if column.is_absent.all()]
+        return Framer(features, empty)
 
-    def restore(self, fitted: dict[str, Any]) -> Framer:
-        return Framer(**fitted)
-
-    def _cuts(self, column: Column, sample: Sample) -> list[float] | None:
-        if self.most_values is None or column.categories is not None:
+    def _feature(self, j: int, column: Column, sample: Sample) -> Levels | None:
+        if column.categories is not None:
+            seen = seen_codes(column.values, sample.weight, False, self.most_categories)
+            return Categories(j, seen)
+        if self.most_values is None:
             return None
         distinct, counts = tally(column.values, sample.label, sample.weight)
         if len(distinct) <= self.most_values:
             return None
         mass = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)).sum(axis=0)
         middles = (mass.cumsum() - mass / 2) / mass.sum()
-        return between(distinct, np.flatnonzero(np.diff(middles * self.most_values // 1))).tolist()
-
-    def _seen(self, codes: np.ndarray, weight: np.ndarray) -> list[int]:
-        counts = np.bincount(codes[codes >= 0], weight[codes >= 0])
-        commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        return sorted(commonest[: self.most_categories].tolist())
+        cuts = between(distinct, np.flatnonzero(np.diff(middles * self.most_values // 1)))
+        return Bins(j, cuts.tolist())

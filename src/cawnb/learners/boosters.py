@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 from cawnb.evaluate.splits import inner_splits
 from cawnb.features.framing import Framer, Framing
 from cawnb.features.scaling import Scaler, Scaling
-from cawnb.learners.rivals import RivalLearner, RivalModel, weights_of
+from cawnb.learners.learner import Fit
+from cawnb.learners.rivals import RivalLearner, weights_of
 from cawnb.table.sample import Columns, Sample
 
 FeaturesOf = Callable[[Columns], Any]
@@ -29,7 +30,7 @@ class BoosterLearner(RivalLearner):
 
     def fit(
         self, sample: Sample, prepared: Scaler | Framer, balances: Sequence[float], seed: int
-    ) -> RivalModel:
+    ) -> Fit:
         directions, learner = [column.direction for column in sample.columns], self
         if any(directions) and self.keeps_directions:
             learner = replace(self, params=self.params | {str(self.constraints): directions})

@@ -1,17 +1,20 @@
 """Logistic regression: h(x) = sigmoid(θ·x) on scaled features with a bias."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property, reduce
-from typing import Any, ClassVar, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from cawnb.features.scaling import NominalScale, Scaler, Scaling
+from cawnb.features.levels import Categories
+from cawnb.features.scaling import Scaler, Scaling, width_of
+from cawnb.learners.learner import Fit
+from cawnb.model.additive import AdditiveModel
+from cawnb.model.terms import LookupTerm, ProductTerm, Term
 from cawnb.solvers.losses import cll, sigmoid
 from cawnb.solvers.newton import newton
 from cawnb.solvers.objective import Design, Objective, Rows
-from cawnb.table.sample import Columns, Sample
+from cawnb.table.sample import Sample
 
 # Too small to move an ordinary fit, but it gives separable data one finite answer.
 SMALLEST_L2 = 1e-8
@@ -25,63 +28,6 @@ EXACT = 1e-10
 
 
 @dataclass(frozen=True)
-class LogisticModel:
-    """Fitted for a grid of λ. `theta` has shape (λ, features + 1), with the bias last."""
-
-    scaler: Scaler
-    theta: np.ndarray
-    loss: np.ndarray
-    converged: np.ndarray
-    loss_history: np.ndarray | None = None
-    family: ClassVar[str] = "logistic"
-
-    @cached_property
-    def by_attribute(self) -> list[np.ndarray]:
-        return np.split(self.theta, np.cumsum([s.width for s in self.scaler.scales]), axis=1)[:-1]
-
-    def log_odds(self, columns: Columns) -> np.ndarray:
-        total = np.repeat(self.theta[:, -1:], len(columns[0].values), axis=1)
-        for j, column in enumerate(columns):
-            total += self._along_grid(j, column.values)
-        return total
-
-    @property
-    def intercept(self) -> float:
-        return float(self.theta[0, -1])
-
-    @property
-    def terms(self) -> list[tuple[int, ...]]:
-        return [(j,) for j in range(len(self.scaler.scales))]
-
-    def contributions(
-        self, values: Mapping[int, np.ndarray], terms: Iterable[int]
-    ) -> Iterator[np.ndarray]:
-        return (self._along_grid(j, values[j])[0] for j in terms)
-
-    def encode(self) -> dict[str, Any]:
-        attributes = [
-            {"scale": asdict(scale), "weights": theta[0].tolist()}
-            for scale, theta in zip(self.scaler.scales, self.by_attribute, strict=True)
-        ]
-        return {"intercept": self.intercept, "attributes": attributes, "loss": float(self.loss[0])}
-
-    @classmethod
-    def decode(cls, plain: dict[str, Any]) -> Self:
-        converged = np.array([plain["converged"]])
-        scaler = Scaling().restore({"scales": [entry["scale"] for entry in plain["attributes"]]})
-        theta = [weight for entry in plain["attributes"] for weight in entry["weights"]]
-        theta.append(plain["intercept"])
-        return cls(scaler, np.array([theta], float), np.array([plain["loss"]]), converged)
-
-    def _along_grid(self, attribute: int, values: np.ndarray) -> np.ndarray:
-        scale, theta = self.scaler.scales[attribute], self.by_attribute[attribute]
-        if isinstance(scale, NominalScale):
-            return np.column_stack([theta, np.zeros(len(theta))])[:, scale.positions(values)]
-        # Not a matrix product, whose rounding depends on how many rows come at once.
-        return reduce(np.add, theta.T[:, :, None] * scale.features(values)[:, None])
-
-
-@dataclass(frozen=True)
 class LogisticLearner:
     solver: str = "newton"
     scaler: str = "standard"
@@ -92,6 +38,7 @@ class LogisticLearner:
     epochs: int = 1000
     missing_as_category: bool = False
     evens_classes: bool = False
+    family: ClassVar[str] = "logistic"
 
     @property
     def preparation(self) -> Scaling:
@@ -99,7 +46,7 @@ class LogisticLearner:
 
     def fit(
         self, sample: Sample, prepared: Scaler, balances: Sequence[float], seed: int = 0
-    ) -> LogisticModel:
+    ) -> Fit:
         sample, grid = self._evened(sample), np.asarray(balances, float)
         objective, total = self.build_objective(sample, prepared), _total_weight(sample, grid)
         if self.solver == "newton":
@@ -107,13 +54,18 @@ class LogisticLearner:
             start = np.zeros((len(grid), prepared.width + 1))
             start[:, -1] = np.log(positives / negatives / np.maximum(grid, 1e-3))
             found = newton(objective, grid, start, (-np.inf, np.inf), EXACT)
-            return LogisticModel(prepared, found.weights, found.value / total, found.converged)
-        features = _with_bias(prepared.features(sample.columns)).T.copy()
+            details = [{"loss": loss} for loss in (found.value / total).tolist()]
+            return Fit(_model(prepared, found.weights), balances, found.converged, details)
+        features = _with_bias(prepared.matrix(sample.columns)).T.copy()
         descents = [self._descend(features, sample, balance, seed) for balance in grid]
         theta, history = (np.array(part) for part in zip(*descents, strict=True))
         value, gradient = objective.value_and_gradient(theta, grid)
         converged = np.abs(gradient).max(axis=1) <= SETTLED_SLOPE * total
-        return LogisticModel(prepared, theta, value / total, converged, history)
+        details = [
+            {"loss": loss, "loss_history": own}
+            for loss, own in zip((value / total).tolist(), history, strict=True)
+        ]
+        return Fit(_model(prepared, theta), balances, converged, details)
 
     def _evened(self, sample: Sample) -> Sample:
         return sample.with_even_classes(sample.weight.sum()) if self.evens_classes else sample
@@ -125,20 +77,20 @@ class LogisticLearner:
         def build(rows: slice) -> Rows:
             part = sample.take(rows)
             if not is_sparse:
-                features = _with_bias(prepared.features(part.columns))
+                features = _with_bias(prepared.matrix(part.columns))
                 return Rows.signed(features, 0.0, part.label, part.weight)
             from scipy import sparse
 
-            stack = [prepared.sparse_features(part.columns), np.ones((1, len(part)))]
+            stack = [prepared.sparse_matrix(part.columns), np.ones((1, len(part)))]
             return Rows.signed(sparse.vstack(stack, format="csr"), 0.0, part.label, part.weight)
 
         design = Design(build, len(sample), prepared.width + 1, sparse=is_sparse)
         floors = [
-            SMALLEST_CATEGORY_L2 if isinstance(s, NominalScale) else SMALLEST_L2
-            for s in prepared.scales
+            SMALLEST_CATEGORY_L2 if isinstance(feature, Categories) else SMALLEST_L2
+            for feature in prepared.features
         ]
         l2 = np.append(
-            np.repeat(np.maximum(floors, self.l2), [s.width for s in prepared.scales]), 0
+            np.repeat(np.maximum(floors, self.l2), list(map(width_of, prepared.features))), 0
         )
         return Objective(cll, design, l2)
 
@@ -164,6 +116,21 @@ class LogisticLearner:
                 theta = (theta - self.learning_rate * gradient) / (1 + self.learning_rate * shrink)
             history[epoch] = np.logaddexp(0, -sign * (features @ theta)) @ s / s.sum()
         return theta, history
+
+
+def _model(scaler: Scaler, theta: np.ndarray) -> AdditiveModel:
+    """`theta` has axes (λ, weight), with the bias last."""
+    terms: list[Term] = []
+    start = 0
+    for feature in scaler.features:
+        own = theta[:, start : start + width_of(feature)]
+        if isinstance(feature, Categories):
+            # An unseen category adds nothing.
+            terms.append(LookupTerm((feature,), np.column_stack([own, np.zeros(len(own))])))
+        else:
+            terms.append(ProductTerm((feature,), own[:, 0]))
+        start += width_of(feature)
+    return AdditiveModel(theta[:, -1], terms)
 
 
 def _total_weight(sample: Sample, grid: np.ndarray) -> np.ndarray:

@@ -13,39 +13,32 @@ from cawnb.learners.boosters import (
     HistogramLearner,
     LightGBMLearner,
 )
-from cawnb.learners.learner import Learner
 from cawnb.learners.logistic import LogisticLearner
 from cawnb.learners.rivals import RivalLearner
 from cawnb.learners.smooth.learner import SmoothLearner
 from cawnb.learners.smote import SmoteLearner
 from cawnb.table.sample import Sample
 
-FAMILIES = {
-    "bayes": "cawnb.learners.bayes:BayesModel",
-    "logistic": "cawnb.learners.logistic:LogisticModel",
-    "smooth": "cawnb.learners.smooth.model:SmoothModel",
-    "boosted": "cawnb.learners.boosted.model:BoostedModel",
-}
-
 
 @dataclass(frozen=True)
 class Method:
-    """`options` are the settings that a named variant may change.
-
-    `family` is that of its fitted model, if that can be saved and explained.
-    """
+    """`options` are the settings that a named variant may change."""
 
     title: str
     colour: str | None
     learner: Any
     options: tuple[str, ...]
-    family: str | None = None
     has_lambda: bool = False
     sweeps_thresholds: bool = False
     # Ours, not the paper's, so it stays out of the paper's tables and figures.
     is_extension: bool = False
     # The distribution, in the optional extra `peers`, that it needs.
     needs: str | None = None
+
+    @property
+    def family(self) -> str | None:
+        """None if its model cannot be saved and explained."""
+        return getattr(self.learner, "family", None)
 
 
 _BINNED = ("discretizer", "bins")
@@ -61,7 +54,7 @@ _USUAL_L2 = 0.5
 
 def _weighted(title: str, colour: str, objective: str, weights: str) -> Method:
     learner = BayesLearner(objective, weights)
-    return Method(title, colour, learner, _WEIGHTED, "bayes", has_lambda=weights == "class")
+    return Method(title, colour, learner, _WEIGHTED, has_lambda=weights == "class")
 
 
 def _rival(
@@ -77,16 +70,14 @@ METHODS = {
         "#333333",
         BayesLearner(weights="none"),
         _BINNED,
-        "bayes",
         sweeps_thresholds=True,
     ),
-    "logistic": Method("Logistic regression", "#009e73", LogisticLearner(), _SCALED, "logistic"),
+    "logistic": Method("Logistic regression", "#009e73", LogisticLearner(), _SCALED),
     "logistic-minibatch": Method(
         "Logistic, mini-batch",
         "#99ddcc",
         LogisticLearner(solver="minibatch"),
         (*_SCALED, "learning_rate", "batch_size", "epochs"),
-        "logistic",
     ),
     "wanbia-cll": _weighted("WANBIA-CLL", "#cc79a7", "cll", "shared"),
     "wanbia-mse": _weighted("WANBIA-MSE", "#e6c229", "mse", "shared"),
@@ -97,7 +88,6 @@ METHODS = {
         "#7b3fb8",
         SmoothLearner(),
         ("interactions", "l2"),
-        "smooth",
         has_lambda=True,
         is_extension=True,
     ),
@@ -106,7 +96,6 @@ METHODS = {
         "#00b4d8",
         BoostedLearner(),
         (),
-        "boosted",
         has_lambda=True,
         is_extension=True,
     ),
@@ -115,7 +104,6 @@ METHODS = {
         "#117733",
         LogisticLearner(l2=_USUAL_L2, evens_classes=True),
         _SCALED,
-        "logistic",
     ),
     "smote-nb": Method(
         "SMOTE + naive Bayes",
@@ -259,6 +247,6 @@ class Variant:
         return getattr(self.learner, "keeps_directions", False)
 
     @property
-    def learner(self) -> Learner:
+    def learner(self) -> Any:
         changes = {key: value for key, value in self.settings.items() if key not in DECIDING}
         return replace(self.kind.learner, **changes)

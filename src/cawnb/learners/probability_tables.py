@@ -1,59 +1,42 @@
 """Naive Bayes's probability tables."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
-
-from cawnb.table.sample import MISSING, UNSEEN
 
 
 @dataclass(frozen=True)
 class ProbabilityTables:
-    """log π_c, and every attribute's log θ_cjv side by side, in an array of shape (2, slots).
+    """log π_c, and log θ_cjv with axes (class, level) for each attribute j that is informative.
 
-    Attribute j's value v lies in slot `starts[j] + v`, which leaves a slot below each attribute's
-    values for UNSEEN and for MISSING. A value that training never met has log θ = 0 in both
-    classes, which drops its factor. `owner` gives each slot's attribute.
+    An attribute with one value has θ = 1, and no table. A value that training never met has
+    log θ = 0 in both classes, which drops its factor.
     """
 
     log_prior: np.ndarray
-    log_likelihood: np.ndarray
-    starts: list[int]
-    owner: np.ndarray
-    # The attributes with more than one value; the others have θ = 1 throughout.
-    informative: list[int]
+    log_likelihood: dict[int, np.ndarray]
 
-
-@lru_cache(16)
-def slot_layout(levels: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """`starts` and `owner`, for attributes with these numbers of values."""
-    sizes = np.array(levels) - UNSEEN
-    return sizes.cumsum() - levels, np.arange(len(sizes)).repeat(sizes)
+    @property
+    def log_prior_odds(self) -> float:
+        return self.log_prior[1] - self.log_prior[0]
 
 
 def estimate_tables(
-    codes: list[np.ndarray],
-    levels: list[int],
+    levels: list[np.ndarray],
+    sizes: list[int],
     label: np.ndarray,
     weight: np.ndarray,
     missing_as_category: bool = False,
 ) -> ProbabilityTables:
+    """`levels` holds each attribute's rows, and `sizes` its number of levels, gaps last."""
     n_c = np.bincount(label, weight, minlength=2)
-    prior = (n_c + 1 / 2) / (n_c.sum() + 1)
-    starts, owner = slot_layout(tuple(levels))
-    side, counts = label.astype(np.int8) - 2 * UNSEEN, []
-    for values, size in zip(codes, levels, strict=True):
-        slot = np.add(values, values, dtype=np.intp)
-        slot += side
-        counts.append(np.bincount(slot, weight, minlength=2 * (size - UNSEEN)))
-    n_cjv = np.concatenate(counts).reshape(-1, 2).T
-    if not missing_as_category:
-        n_cjv[:, starts + MISSING] = 0
-    seen = n_cjv[0] + n_cjv[1] > 0
-    k_j = np.bincount(owner, seen)
-    n_cj, k = np.add.reduceat(n_cjv, starts + UNSEEN, axis=1), k_j.take(owner)
-    theta = (n_cjv + 1 / np.maximum(k, 1)) / (n_cj.take(owner, axis=1) + 1)
-    log_likelihood = np.log(theta) * (seen & (k > 1))
-    informative = [j for j, values in enumerate(k_j.tolist()) if values > 1]
-    return ProbabilityTables(np.log(prior), log_likelihood, starts.tolist(), owner, informative)
+    prior, tables = (n_c + 1 / 2) / (n_c.sum() + 1), {}
+    for j, (values, size) in enumerate(zip(levels, sizes, strict=True)):
+        n_cv = np.bincount(size * label + values, weight, minlength=2 * size).reshape(2, size)
+        if not missing_as_category:
+            n_cv[:, -1] = 0
+        seen = n_cv[0] + n_cv[1] > 0
+        if (k := np.count_nonzero(seen)) > 1:
+            theta = (n_cv + 1 / k) / (n_cv.sum(axis=1, keepdims=True) + 1)
+            tables[j] = np.log(theta) * seen
+    return ProbabilityTables(np.log(prior), tables)

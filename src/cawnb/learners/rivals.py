@@ -14,6 +14,7 @@ import numpy as np
 
 from cawnb.features.framing import LARGEST_NUMBER, Framer, Framing
 from cawnb.features.scaling import Scaler, Scaling
+from cawnb.learners.learner import Fit
 from cawnb.table.sample import Columns, Sample
 
 
@@ -27,8 +28,6 @@ class RivalModel:
     features_of: Callable[[Columns], Any]
     estimator: Any
     shift: float
-    converged: np.ndarray
-    remarks: list[str]
 
     def log_odds(self, columns: Columns) -> np.ndarray:
         features = self.features_of(columns)
@@ -70,7 +69,7 @@ class RivalLearner:
     def features_of(self, prepared: Scaler | Framer, columns: Columns) -> Any:
         if isinstance(prepared, Framer):
             return prepared.frame(columns)
-        return np.clip(prepared.features(columns).T, -LARGEST_NUMBER, LARGEST_NUMBER)
+        return np.clip(prepared.matrix(columns).T, -LARGEST_NUMBER, LARGEST_NUMBER)
 
     def build(self, seed: int) -> Any:
         from sklearn.base import clone
@@ -91,7 +90,7 @@ class RivalLearner:
 
     def fit(
         self, sample: Sample, prepared: Scaler | Framer, balances: Sequence[float], seed: int
-    ) -> RivalModel:
+    ) -> Fit:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.utils.validation import has_fit_parameter
 
@@ -115,7 +114,9 @@ class RivalLearner:
             estimator = self.train(estimator, features_of, sample, seed)
         converged = not any(issubclass(w.category, ConvergenceWarning) for w in caught)
         shift = np.log((~sample.label).sum() / sample.label.sum()) if self.shifts_odds else 0.0
-        return RivalModel(features_of, estimator, shift, np.array([converged]), remarks)
+        return Fit(
+            RivalModel(features_of, estimator, shift), [1.0], np.array([converged]), (), remarks
+        )
 
     def train(
         self, estimator: Any, features_of: Callable[[Columns], Any], sample: Sample, seed: int

@@ -7,22 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from cawnb.features.scaling import NumericScale, Scaler, Scaling
-from cawnb.learners.learner import Learner, Model
-from cawnb.table.sample import Columns, Sample
-
-
-@dataclass(frozen=True)
-class SmoteModel:
-    model: Model
-    remarks: list[str]
-
-    @property
-    def converged(self) -> np.ndarray:
-        return self.model.converged
-
-    def log_odds(self, columns: Columns) -> np.ndarray:
-        return self.model.log_odds(columns)
+from cawnb.features.numbers import Power
+from cawnb.features.scaling import Scaler, Scaling
+from cawnb.learners.learner import Fit, Learner
+from cawnb.table.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -35,9 +23,7 @@ class SmoteLearner:
     def preparation(self) -> Scaling:
         return Scaling("standard", 1, self.missing_as_category)
 
-    def fit(
-        self, sample: Sample, prepared: Scaler, balances: Sequence[float], seed: int
-    ) -> SmoteModel:
+    def fit(self, sample: Sample, prepared: Scaler, balances: Sequence[float], seed: int) -> Fit:
         neighbours = min(self.neighbours, min(sample.label.sum(), (~sample.label).sum()) - 1)
         remarks = []
         if neighbours < self.neighbours:
@@ -48,36 +34,34 @@ class SmoteLearner:
                 total=2 * np.bincount(sample.label, sample.weight).max()
             )
         base: Learner = replace(self.base, missing_as_category=self.missing_as_category)
-        return SmoteModel(base.fit(sample, base.preparation.fit(sample), balances, seed), remarks)
+        fit = base.fit(sample, base.preparation.fit(sample), balances, seed)
+        return replace(fit, remarks=remarks)
 
 
 def oversampled(sample: Sample, scaler: Scaler, neighbours: int, seed: int) -> Sample:
     """Distances are measured on standardised numbers. The real rows are kept as they are."""
     from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
 
-    pairs = list(zip(scaler.scales, sample.columns, strict=True))
-    nominal = [j for j, (scale, _) in enumerate(pairs) if not isinstance(scale, NumericScale)]
+    scales = {f.attribute: f for f in scaler.features if isinstance(f, Power)}
+    nominal = [j for j in range(len(sample.columns)) if j not in scales]
     matrix = np.column_stack(
-        [s.features(c.values)[0] if isinstance(s, NumericScale) else c.values for s, c in pairs]
+        [scales[j].of(c.values) if j in scales else c.values for j, c in enumerate(sample.columns)]
     )
     settings = {"k_neighbors": neighbours, "random_state": seed}
-    if 0 < len(nominal) < len(pairs):
+    if 0 < len(nominal) < len(sample.columns):
         sampler = SMOTENC(nominal, **settings)
     else:
         sampler = SMOTEN(**settings) if nominal else SMOTE(**settings)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
-        made, label = (part[len(sample) :] for part in sampler.fit_resample(matrix, sample.label))
+        drawn, label = (part[len(sample) :] for part in sampler.fit_resample(matrix, sample.label))
     if not len(label):
         return sample
     columns = []
-    for (scale, column), new in zip(pairs, made.T, strict=True):
-        if isinstance(scale, NumericScale):
-            new = (
-                (new * scale.spread[0] + scale.centre[0]) * scale.unit
-                if scale.powers[0]
-                else new * np.nan
-            )
+    for j, (column, new) in enumerate(zip(sample.columns, drawn.T, strict=True)):
+        if scale := scales.get(j):
+            # A constant says nothing, so its new values are gaps.
+            new = (new * scale.spread + scale.centre) * scale.unit if scale.power else new * np.nan
         columns.append(
             replace(column, values=np.append(column.values, new.astype(column.values.dtype)))
         )

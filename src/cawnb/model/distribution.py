@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cawnb.table.sample import MISSING, UNSEEN, Column
+from cawnb.features.levels import Bins, Categories, Levels
+from cawnb.table.sample import MISSING, Column
 
 BINS, MOST_CATEGORIES, FEWEST_ROWS = 10, 30, 10
 
@@ -36,12 +37,8 @@ class Distribution:
 
     def count(self, column: Column) -> np.ndarray:
         if self.cuts is not None:
-            size = len(self.cuts) + 2
-            places = np.where(column.is_absent, size - 1, np.searchsorted(self.cuts, column.values))
-        else:
-            size = len(self.codes or ()) + 2
-            # The two special codes are negative, so they index from the end.
-            place = np.full(len(column.categories or ()) - UNSEEN, size - 2)
-            place[self.codes or []], place[MISSING] = np.arange(size - 2), size - 1
-            places = place[column.values]
-        return np.bincount(places, minlength=size)
+            feature: Levels = Bins(0, self.cuts)
+            return np.bincount(feature.of(column.values), minlength=feature.size)
+        feature = Categories(0, [*(self.codes or ()), MISSING])
+        *common, gaps, others = np.bincount(feature.of(column.values), minlength=feature.size)
+        return np.array([*common, others, gaps])

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from cawnb.learners.learner import AdditiveModel
+from cawnb.model.additive import AdditiveModel
 from cawnb.model.final import FinalModel, subsampled
+from cawnb.model.parts import Group, Parts, level_shares
 from cawnb.table.sample import MISSING, Column, Sample
 
 MOST_RANKED = 15
@@ -24,7 +25,7 @@ Reason = tuple[int, ...]
 class InnerFit(NamedTuple):
     """An inner fold's model, and the share of the rows that it trained on."""
 
-    model: Any
+    model: AdditiveModel
     share: float
 
 
@@ -122,24 +123,20 @@ def _probes(
     return values, place, Scale(column.name, numbers, labels, rows.tolist(), left_out)
 
 
-def _share(
-    model: AdditiveModel, within: set[int], wanted: list[Reason], values: dict
-) -> np.ndarray:
-    """The sum of the terms that lie `within` these attributes, and involve every wanted reason."""
-    terms = [
-        k
-        for k, group in enumerate(model.terms)
+def _share(parts: Parts, within: set[int], wanted: list[Reason], values: dict) -> np.ndarray:
+    """The sum of the parts that lie `within` these attributes, and involve every wanted reason."""
+    groups = [
+        group
+        for group in parts.groups
         if within.issuperset(group) and all(set(group) & set(reason) for reason in wanted)
     ]
-    return sum(model.contributions(values, terms), np.zeros(len(values[wanted[0][0]])))
+    return sum(parts.of(values, groups), np.zeros(len(values[wanted[0][0]])))
 
 
-def _traced(
-    model: AdditiveModel, reasons: list[Reason], sample: Sample, probes: list
-) -> np.ndarray:
+def _traced(parts: Parts, reasons: list[Reason], sample: Sample, probes: list) -> np.ndarray:
     """Twins are shown along the first of them, as the mean share of the rows there."""
     within, weight = {j for reason in reasons for j in reason}, sample.weight
-    of_rows = _share(model, within, reasons, {j: sample.columns[j].values for j in within})
+    of_rows = _share(parts, within, reasons, {j: sample.columns[j].values for j in within})
     if len(within) > len(reasons):
         ((values, place, _),) = probes
         sums, mass = (np.bincount(place, w, len(values)) for w in (of_rows * weight, weight))
@@ -147,40 +144,47 @@ def _traced(
     else:
         grid = np.meshgrid(*(values for values, _, _ in probes), indexing="ij")
         probed = {reason[0]: axis.ravel() for reason, axis in zip(reasons, grid, strict=True)}
-        shares = _share(model, within, reasons, probed).reshape(grid[0].shape)
+        shares = _share(parts, within, reasons, probed).reshape(grid[0].shape)
     return shares - of_rows @ weight / weight.sum()
 
 
 def _effect(
-    final: FinalModel, reasons: list[Reason], whole: Sample, sample: Sample, fits: list[InnerFit]
+    parts: Parts,
+    reasons: list[Reason],
+    whole: Sample,
+    sample: Sample,
+    inner: list[tuple[Parts, float]],
 ) -> tuple[list[Scale], list, list[float]]:
     probes = [
         _probes(sample.columns[j], sample.weight, len(reasons), whole.columns[j])
         for j, *_ in reasons
     ]
-    scales, shares = [p[2] for p in probes], _traced(final.model, reasons, sample, probes)
-    if len(reasons) > 1 or not fits:
+    scales, shares = [p[2] for p in probes], _traced(parts, reasons, sample, probes)
+    if len(reasons) > 1 or not inner:
         return scales, shares.tolist(), []
     # A fit on a share f of the rows strays from the fit on all with a variance of σ²(1/f − 1).
     variances = [
-        (_traced(fit.model, reasons, sample, probes) - shares) ** 2 / (1 / fit.share - 1)
-        for fit in fits
+        (_traced(own, reasons, sample, probes) - shares) ** 2 / (1 / share - 1)
+        for own, share in inner
     ]
     return scales, shares.tolist(), (2 * np.sqrt(np.mean(variances, axis=0))).tolist()
 
 
 def effects_of(final: FinalModel, whole: Sample, fits: list[InnerFit]) -> Effects:
     """The inner `fits`, at the same λ, give the bands."""
-    sample, terms = subsampled(whole), final.model.terms
+    sample, parts = subsampled(whole), final.parts
+    inner = [(Parts(fit.model, level_shares(fit.model, sample)), fit.share) for fit in fits]
     reason_of = {j: reason for reason in final.reasons(len(sample.columns)) for j in reason}
-    members: dict[tuple[Reason, ...], list[int]] = defaultdict(list)
-    for k, group in enumerate(terms):
-        members[tuple(sorted({reason_of[j] for j in group}))].append(k)
+    members: dict[tuple[Reason, ...], list[Group]] = defaultdict(list)
+    for group in parts.groups:
+        members[tuple(sorted({reason_of[j] for j in group}))].append(group)
     values = {j: column.values for j, column in enumerate(sample.columns)}
 
     def shares(wanted: Sequence[tuple[Reason, ...]]) -> Iterator[np.ndarray]:
-        parts = final.model.contributions(values, [k for r in wanted for k in members[r]])
-        return (np.sum([next(parts) - final.centres[k] for k in members[r]], 0) for r in wanted)
+        computed = parts.of(values, [group for reasons in wanted for group in members[reasons]])
+        for reasons in wanted:
+            total = np.sum([next(computed) for _ in members[reasons]], axis=0)
+            yield total - total @ sample.weight / sample.weight.sum()
 
     def size(share: np.ndarray) -> float:
         return round(float(np.abs(share) @ sample.weight / sample.weight.sum()), 9)
@@ -194,7 +198,7 @@ def effects_of(final: FinalModel, whole: Sample, fits: list[InnerFit]) -> Effect
             [" & ".join(sample.columns[j].name for j in reason) for reason in reasons],
             importance[reasons],
             *(
-                _effect(final, [*reasons], whole, sample, fits)
+                _effect(parts, [*reasons], whole, sample, inner)
                 if reasons in traced
                 else ([], [], [])
             ),

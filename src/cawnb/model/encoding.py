@@ -1,38 +1,105 @@
 """A fitted model as plain numbers and lists, and back. docs/model-file.md gives the format."""
 
-from dataclasses import asdict
-from pkgutil import resolve_name
+from collections.abc import Mapping
+from dataclasses import asdict, fields
 from typing import Any
 
-from cawnb.learners.methods import FAMILIES
+import numpy as np
+
+from cawnb.features.feature import Feature
+from cawnb.features.filling import GapFiller
+from cawnb.features.levels import Bins, Categories
+from cawnb.features.numbers import AsinhScaler, GapFlag, Power
+from cawnb.model.additive import AdditiveModel
 from cawnb.model.calibration import Calibration
 from cawnb.model.final import FinalModel
+from cawnb.model.terms import LookupTerm, ProductTerm, Term
 
 Plain = dict[str, Any]
+FEATURES = {kind.kind: kind for kind in (Bins, Categories, Power, GapFlag, AsinhScaler)}
 
 
-def encode(final: FinalModel) -> Plain:
+def _encode_feature(feature: Feature, final: FinalModel, names: list[str]) -> Plain:
+    plain = {"kind": feature.kind, "label": feature.label(names[feature.attribute])}
+    plain |= {field.name: getattr(feature, field.name) for field in fields(feature)}
+    if feature in final.level_shares:
+        plain["shares"] = final.level_shares[feature].tolist()
+    return plain
+
+
+def _decode_feature(plain: Plain) -> Any:
+    kind = FEATURES[plain["kind"]]
+    return kind(**{field.name: plain[field.name] for field in fields(kind)})
+
+
+def _encode_term(term: Term, place: Mapping[Feature, int]) -> Plain:
+    features = [place[feature] for feature in term.features]
+    if isinstance(term, ProductTerm):
+        return {"kind": "product", "features": features, "coefficient": float(term.values)}
     return {
-        "family": final.model.family,
+        "kind": "lookup",
+        "features": features,
+        "slots": term.slots and [slots.tolist() for slots in term.slots],
+        "shape": list(term.shape),
+        "values": term.values.ravel().tolist(),
+    }
+
+
+def _decode_term(plain: Plain, every: list[Feature]) -> Term:
+    features = tuple(every[place] for place in plain["features"])
+    if plain["kind"] == "product":
+        return ProductTerm(features, np.array(plain["coefficient"], float))
+    slots = plain["slots"] and tuple(np.array(each, np.intp) for each in plain["slots"])
+    return LookupTerm(features, np.array(plain["values"], float).reshape(plain["shape"]), slots)
+
+
+def encode(final: FinalModel, names: list[str]) -> Plain:
+    """`names` are the attributes', for the features' labels."""
+    model, filler = final.model, None
+    place = {feature: number for number, feature in enumerate(model.features)}
+    if model.filler:
+        filler = {
+            "features": [place[scaler] for scaler in model.filler.numbers],
+            "correlation": model.filler.correlation.tolist(),
+        }
+    return {
+        "family": final.family,
         "lambda": final.balance,
         "threshold": final.threshold,
         "calibration": final.calibration and asdict(final.calibration),
-        "converged": bool(final.model.converged[0]),
+        "converged": final.converged,
+        "intercept": float(model.intercept),
+        "features": [_encode_feature(feature, final, names) for feature in place],
+        "terms": [_encode_term(term, place) for term in model.terms],
+        "filler": filler,
         "centres": final.centres,
         "twins": final.twins,
         "profile": final.profile,
-    } | final.model.encode()
+        "details": final.details,
+    }
 
 
 def decode(plain: Plain) -> FinalModel:
-    model = resolve_name(FAMILIES[plain["family"]]).decode(plain)
-    calibration = plain["calibration"] and Calibration(**plain["calibration"])
-    operating_point = float(plain["lambda"]), float(plain["threshold"])
+    features, filler = list(map(_decode_feature, plain["features"])), None
+    if linked := plain["filler"]:
+        numbers = [features[place] for place in linked["features"]]
+        filler = GapFiller(numbers, np.array(linked["correlation"], float))
+    terms = [_decode_term(term, features) for term in plain["terms"]]
+    shares = {
+        feature: np.array(entry["shares"], float)
+        for feature, entry in zip(features, plain["features"], strict=True)
+        if "shares" in entry
+    }
     return FinalModel(
-        model,
-        *operating_point,
-        plain["centres"],
-        calibration,
-        plain.get("twins", ()),
-        plain.get("profile"),
+        model=AdditiveModel(np.array(plain["intercept"], float), terms, filler),
+        balance=float(plain["lambda"]),
+        threshold=float(plain["threshold"]),
+        calibration=plain["calibration"] and Calibration(**plain["calibration"]),
+        family=plain["family"],
+        converged=plain["converged"],
+        details=plain["details"],
+        level_shares=shares,
+        centres=plain["centres"],
+        twins=plain["twins"],
+        profile=plain["profile"],
     )

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cawnb.errors import InputError
+from cawnb.model.earlier_formats import decode_earlier
 from cawnb.model.encoding import Plain, decode, encode
 from cawnb.model.final import FinalModel
 from cawnb.storage import write_text
@@ -18,7 +19,7 @@ from cawnb.table.recipe import Attribute, Recipe
 from cawnb.table.sample import MISSING, UNSEEN, Column
 
 FORMAT = "cawnb-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Label = str | int | float | bool
 _FRESH_COPY = "Take a fresh copy, or save the model again."
 _NOT_A_MODEL = "Name a file that save_model wrote, or one under a result's models/ folder."
@@ -66,7 +67,7 @@ def write_model(saved: SavedModel, path: str | Path) -> None:
         "metrics": saved.metrics,
         "columns": reading.pop("attributes"),
         "reading": reading,
-        "model": encode(saved.final),
+        "model": encode(saved.final, saved.recipe.names),
     }
     content = _plain(content)
     text = json.dumps(content | {"sha256": _checksum(content)}, ensure_ascii=False, indent=1)
@@ -115,9 +116,10 @@ def _every_kind_of_value(attribute: Attribute) -> Column:
 def _restored(content: Plain) -> SavedModel:
     try:
         recipe = Recipe.restore(content["reading"] | {"attributes": content["columns"]})
-        final, labels = decode(content["model"]), content["labels"]
+        read = decode if content["format_version"] >= 3 else decode_earlier
+        final, labels = read(content["model"]), content["labels"]
         trial = tuple(map(_every_kind_of_value, recipe.attributes))
-        if np.isnan(final.log_odds(trial)).any() or len(final.centres) != len(final.model.terms):
+        if np.isnan(final.log_odds(trial)).any() or len(final.centres) != len(trial):
             raise ValueError
         about = content["parameters"], content["provenance"], content["metrics"]
         return SavedModel(final, recipe, (labels["negative"], labels["positive"]), *about)

@@ -79,7 +79,7 @@ def _texts(cells: pa.Array) -> list[str]:
 class Predictor:
     def __init__(self, saved: SavedModel, table: RawTable, options: ReadingOptions, wanted: Wanted):
         self._saved, self._table, self._wanted = saved, table, wanted
-        self._names = [attribute.name for attribute in saved.recipe.attributes]
+        self._names = saved.recipe.names
         self._positions = locate(table, saved.recipe, self._names)
         present = table.names if table.has_names else column_names(table, saved.recipe)
         self.ids = {

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from cawnb.learners.logistic import LogisticModel
+from cawnb.learners.learner import Fit
 from cawnb.report.colours import BLUE, GREY, ORANGE
 from cawnb.report.plots.panel import shortened
 from cawnb.report.style import figure_file, set_margins
@@ -23,7 +23,7 @@ MOST_POINTS = 5000
 @dataclass(frozen=True)
 class TutorialFit:
     title: str
-    model: LogisticModel
+    fitted: Fit
     steps_per_epoch: int
 
 
@@ -81,8 +81,7 @@ def draw_data(dataset: Dataset, name: str, stem: Path) -> None:
 
 
 def draw_loss(fit: TutorialFit, stem: Path) -> None:
-    assert fit.model.loss_history is not None
-    losses = fit.model.loss_history[0]
+    losses = fit.fitted.details_at(0)["loss_history"]
     with figure_file(stem, 6, 3.6, fit.title) as figure:
         axes = figure.subplots()
         set_margins(figure, 0.75, 0.3, 0.55, 0.55)
@@ -94,13 +93,13 @@ def draw_loss(fit: TutorialFit, stem: Path) -> None:
 
 def draw_predictions(dataset: Dataset, fit: TutorialFit, stem: Path) -> None:
     sample = dataset.sample
-    called = fit.model.log_odds(sample.columns)[0] >= 0
+    called = fit.fitted.model.log_odds(sample.columns)[0] >= 0
     accuracy = np.average(called == sample.label, weights=sample.weight)
     title = f"{fit.title}\nPredicted class; {accuracy:.1%} correct on the training rows"
     with figure_file(stem, 6, 5.2, _words(dataset, title)) as figure:
         axes = _scatter(figure, dataset, title, called)
         x, y = np.meshgrid(np.linspace(*axes.get_xlim(), 300), np.linspace(*axes.get_ylim(), 300))
-        plane = fit.model.log_odds((Column("x", x.ravel()), Column("y", y.ravel())))[0]
+        plane = fit.fitted.model.log_odds((Column("x", x.ravel()), Column("y", y.ravel())))[0]
         handles = axes.get_legend_handles_labels()[0]
         if plane.min() < 0 < plane.max():
             axes.contour(x, y, plane.reshape(x.shape), [0], colors="black", linewidths=1.2)

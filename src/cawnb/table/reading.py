@@ -189,7 +189,7 @@ def read_test(
 ) -> Dataset:
     """A second file, read as the first was. Its own dialect is detected anew."""
     recipe = trained.recipe
-    names = [attribute.name for attribute in recipe.attributes]
+    names = recipe.names
     weights = [role.column for role in trained.roles if role.role == "weight"]
     header = options.header if isinstance(options.header, bool) else None
     like_training = options_like(recipe, replace(options, member=None, header=header))

@@ -91,6 +91,10 @@ class Recipe:
     encoding: str | None = None
     rules: int = 1
 
+    @property
+    def names(self) -> list[str]:
+        return [attribute.name for attribute in self.attributes]
+
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> "Recipe":
         return replace(cls(**stored), attributes=[Attribute(**a) for a in stored["attributes"]])

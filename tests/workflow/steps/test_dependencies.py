@@ -92,7 +92,3 @@ print(stage.command_of("all"))"""
     file.write_bytes(file.read_bytes() + added.encode())
     assert subprocess.run(command, shell=True, **place).returncode == stops
     assert ("code changed" in (tmp_path / "work/logs/check_datasets/all.log").read_text()) == stops
-
-
-def test_classes_that_go_by_name_are_counted():
-    assert PACKAGE / "learners/smooth/selection.py" in dependencies.dependencies("train_folds")[0]

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
+from cawnb.features.levels import Levels
 from cawnb.learners.boosted.growing import Drawn, grow
-from cawnb.learners.boosted.tables import Table
+from cawnb.learners.boosted.tables import in_directions
+from cawnb.model.terms import LookupTerm
 from cawnb.solvers.losses import softplus
 
 RATE = 0.1
@@ -29,27 +32,36 @@ class Step(NamedTuple):
     bits: list[np.ndarray]
     values: np.ndarray
 
-    def table(self) -> Table:
+    def table(self, features: list[Levels]) -> LookupTerm:
         ways = np.argsort(self.attributes).tolist()
         cells, slots = np.zeros((), np.intp), []
         for way in ways:
             distinct = np.bincount(self.bits[way]).nonzero()[0]
             cells = cells[..., None] + distinct
             slots.append(distinct.searchsorted(self.bits[way]))
-        return Table(tuple(sorted(self.attributes)), slots, self.values[cells])
+        return LookupTerm(
+            tuple(features[j] for j in sorted(self.attributes)), self.values[cells], tuple(slots)
+        )
 
 
 @dataclass(frozen=True)
 class Booster:
-    """`buckets` has axes (attribute, row). `weight` and `held_out` have axes (model, row)."""
+    """`buckets` holds the levels of the `features`, with axes (attribute, row).
 
+    `weight` and `held_out` have axes (model, row).
+    """
+
+    features: list[Levels]
     buckets: np.ndarray
-    sizes: np.ndarray
     is_nominal: np.ndarray
     directions: np.ndarray
     label: np.ndarray
     weight: np.ndarray
     held_out: np.ndarray
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.array([feature.size for feature in self.features])
 
     def fit(self, seed: int) -> list[list[Step]]:
         """Each model's steps, from its own prior log-odds."""
@@ -69,7 +81,7 @@ class Booster:
         weight, label = self.weight.astype(np.float32), self.label.astype(np.float32)
         prior = np.log(weight @ label / (weight @ (1 - label)))
         log_odds = np.repeat(prior[:, None], len(label), axis=1)
-        has_gaps = ~self.is_nominal & (self.buckets == 0).any(axis=1)
+        has_gaps = ~self.is_nominal & (self.buckets == self.sizes[:, None] - 1).any(axis=1)
         while True:
             attributes, bins = self._columns(has_gaps, random)
             p = 0.5 + 0.5 * np.tanh(log_odds / 2)
@@ -88,7 +100,8 @@ class Booster:
 
     def _of_each_row(self, step: Step) -> np.ndarray:
         if self.directions[step.attributes].any():
-            return step.table().in_directions(self.directions.tolist()).look_up(self.buckets)
+            table = in_directions(step.table(self.features), self.directions.tolist())
+            return table.of({f: self.buckets[f.attribute] for f in table.features})
         pairs = zip(step.attributes, step.bits, strict=True)
         return step.values[sum(bits.take(self.buckets[j], mode="clip") for j, bits in pairs)]
 
@@ -102,11 +115,11 @@ class Booster:
         sizes, is_nominal = self.sizes[attributes], self.is_nominal[attributes]
         width = np.where(is_nominal, 1, np.maximum((sizes - 1) / BINS, 1))[:, None]
         shift = random.random((count, 1)) * (width > 1)
-        buckets = np.minimum(np.arange(sizes.max()), sizes[:, None] - 1)
-        bins = 1 + ((buckets - 1) / width + shift).astype(np.intp)
+        buckets = np.minimum(np.arange(sizes.max()), sizes[:, None] - 2)
+        bins = 1 + (buckets / width + shift).astype(np.intp)
         # Gaps lie below all numbers in one round, and above them in another.
         is_above = has_gaps[attributes] & (random.random(count) < 0.5)
-        bins[:, 0] = np.where(is_above, bins.max(axis=1) + 1, 0)
+        bins[np.arange(count), sizes - 1] = np.where(is_above, bins.max(axis=1) + 1, 0)
         return attributes, bins
 
     def _draw(

@@ -2,29 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from cawnb.evaluate.inner import InnerPredictions, held_out, usable_splits
-from cawnb.features.smoothing import Smoothing, Views
-from cawnb.learners.boosted.boosting import Booster
-from cawnb.learners.boosted.model import BoostedModel
-from cawnb.learners.boosted.tables import Table, buckets_of
+from cawnb.features.levels import Categories, Levels
+from cawnb.features.smoothing import Smoothing, View
+from cawnb.learners.boosted.boosting import Booster, Step
+from cawnb.learners.boosted.tables import buckets_of, in_directions, neutral_to_the_unseen
+from cawnb.learners.learner import Fit
 from cawnb.learners.smooth.learner import SmoothLearner, fitting_rows
-from cawnb.learners.smooth.model import SmoothModel
+from cawnb.model.additive import AdditiveModel
 from cawnb.model.effects import InnerFit
+from cawnb.model.terms import LookupTerm
 from cawnb.solvers.losses import cll
 from cawnb.solvers.newton import newton
 from cawnb.solvers.objective import Design, Objective, Rows
 from cawnb.table.copies import with_copies_merged
-from cawnb.table.sample import Sample
+from cawnb.table.sample import Columns, Sample
 
 FOLDS = 4
 # With this many held-out rows of each class, and two folds, more add time but no precision.
 ENOUGH_ROWS = 1500
 # The members: smooth without interactions, smooth with them at each penalty, and the tables.
 PLAIN_PENALTY, PENALTIES = 10.0, (0.5, 6.0)
+# Other members, such as the paper's CAWNBλ or a kernel machine, add nothing on average.
 PRIOR_MIX, MIX_L2 = np.array([0.2, 0.2, 0.15, 0.45]), 10.0
 # Inner folds that trained on this share of the rows join in the average of the tables.
 LARGE_SHARE = 0.7
@@ -50,49 +53,75 @@ def _mix(log_odds: np.ndarray, tested: Sample) -> tuple[np.ndarray, float]:
     return np.array(mix), intercept - np.dot(mix, centres)
 
 
-def _without_tables(smooth: SmoothModel, sample: Sample) -> BoostedModel:
-    buckets, shares = [], []
-    for view, column in zip(smooth.views, sample.columns, strict=True):
-        rows = np.bincount(view.fine.codes(column.values), sample.weight, view.fine.levels + 1)
-        buckets.append(buckets_of(view.fine, rows))
-        shares.append(np.bincount(buckets[-1], rows / rows.sum()))
-    return BoostedModel(smooth, buckets, shares, [], np.zeros(1))
-
-
 def _tables(
-    bare: BoostedModel, sample: Sample, splits: list[Split], seed: int
-) -> list[list[Table]]:
+    features: list[Levels], sample: Sample, splits: list[Split], seed: int
+) -> list[list[LookupTerm]]:
     """For each split, and last for all the rows."""
+    # Axes (trained on or held out, model, row).
     sides = np.zeros((2, len(splits) + 1, len(sample)), bool)
     sides[0, -1] = True
     for k, (train, test) in enumerate(splits):
         sides[0, k, train] = sides[1, k, test] = True
+    buckets = [feature.of(sample.columns[feature.attribute].values) for feature in features]
+    shares = [
+        np.bincount(own, sample.weight / sample.weight.sum(), feature.size)
+        for feature, own in zip(features, buckets, strict=True)
+    ]
     rows, weight = fitting_rows(sample, FITTING_ROWS, seed)
-    buckets = bare.buckets_of({j: column.values[rows] for j, column in enumerate(sample.columns)})
-    directions, sizes = [c.direction for c in sample.columns], np.array([*map(len, bare.shares)])
+    directions = [column.direction for column in sample.columns]
     booster = Booster(
-        np.array(list(buckets.values())),
-        sizes,
+        features,
+        np.array([own[rows] for own in buckets], np.intp),
         # Two categories have only one split, which needs no sorting.
-        np.array([column.categories is not None for column in sample.columns]) & (sizes > 3),
+        np.array([isinstance(feature, Categories) and feature.size > 3 for feature in features]),
         np.array(directions),
         sample.label[rows],
         *(sides[..., rows] * weight),
     )
-    return [
-        [s.table().neutral_to_the_unseen(bare.shares).in_directions(directions) for s in steps]
-        for steps in booster.fit(seed)
-    ]
+
+    def finished(step: Step) -> LookupTerm:
+        return in_directions(neutral_to_the_unseen(step.table(features), shares), directions)
+
+    return [list(map(finished, steps)) for steps in booster.fit(seed)]
 
 
-def _prior(sample: Sample) -> float:
-    negatives, positives = np.bincount(sample.label, sample.weight)
-    return float(np.log(positives / negatives))
+def _boosted(train: Sample, tables: list[LookupTerm]) -> AdditiveModel:
+    """The tables start from the prior log-odds."""
+    negatives, positives = np.bincount(train.label, train.weight)
+    return AdditiveModel(np.array(np.log(positives / negatives)), [*tables])
+
+
+class _Members(NamedTuple):
+    """An inner fold's models, and the share of the rows that they trained on."""
+
+    smooth: AdditiveModel
+    boosted: AdditiveModel
+    share: float
+
+    def log_odds(self, columns: Columns) -> np.ndarray:
+        return np.vstack([self.smooth.log_odds(columns), self.boosted.log_odds(columns)])
+
+
+def _mixed(
+    smooth: AdditiveModel, boosted: list[AdditiveModel], mix: np.ndarray, intercept: float
+) -> AdditiveModel:
+    """The smooth members and the average of the `boosted` ones, each at its weight in the mix."""
+    model, weight = smooth.mixed(mix[:-1]), mix[-1] / len(boosted)
+    constant = model.intercept + intercept + weight * sum(each.intercept for each in boosted)
+    tables = [table for each in boosted for table in each.terms] if weight else []
+    # Rounding halves the model file.
+    tables = [replace(table, values=(table.values * weight).round(7)) for table in tables]
+    return AdditiveModel(np.array(constant), model.terms + tables, model.filler)
+
+
+def _at_one(model: AdditiveModel, converged: bool) -> Fit:
+    return Fit(replace(model, intercept=model.intercept[None]), [1.0], np.array([converged]))
 
 
 @dataclass(frozen=True)
 class BoostedLearner:
     missing_as_category: bool = True
+    family: ClassVar[str] = "boosted"
     keeps_directions: ClassVar[bool] = True
 
     @property
@@ -100,45 +129,39 @@ class BoostedLearner:
         return Smoothing(self.missing_as_category)
 
     def fit(
-        self, sample: Sample, prepared: Views, balances: Sequence[float], seed: int
-    ) -> BoostedModel:
-        return self.fit_with_inner(sample, prepared, seed)[0].at(balances)
+        self, sample: Sample, prepared: list[View], balances: Sequence[float], seed: int
+    ) -> Fit:
+        return self.fit_with_inner(sample, prepared, seed)[0].shifted(balances)
 
     def fit_with_inner(
-        self, sample: Sample, prepared: Views, seed: int
-    ) -> tuple[BoostedModel, InnerPredictions | None]:
+        self, sample: Sample, prepared: list[View], seed: int
+    ) -> tuple[Fit, InnerPredictions | None]:
         """The bins come from all of `sample`, as they never look at its labels."""
         sample, smoother = with_copies_merged(sample), SmoothLearner(l2=4.0)
 
-        def members(rows: Sample) -> SmoothModel:
+        def smooth_members(rows: Sample) -> tuple[AdditiveModel, bool]:
             return smoother.along_penalties(rows, prepared, seed, PLAIN_PENALTY, PENALTIES)
 
-        whole, splits = members(sample), usable_splits(sample, seed, FOLDS, ENOUGH_ROWS)
-        bare = _without_tables(whole.mixed(PRIOR_MIX[:-1] / PRIOR_MIX[:-1].sum(), 0), sample)
+        smooth, converged = smooth_members(sample)
+        splits = usable_splits(sample, seed, FOLDS, ENOUGH_ROWS)
         if not splits:
-            return bare, None
-        tables = _tables(bare, sample, splits, seed)
-        smooths, priors, shares, parts = [], [], [], []
-        for rows, grown in zip(splits, tables, strict=False):
+            return _at_one(smooth.mixed(PRIOR_MIX[:-1] / PRIOR_MIX[:-1].sum()), converged), None
+        features = [
+            buckets_of(view.fine.feature, column.values, sample.weight)
+            for view, column in zip(prepared, sample.columns, strict=True)
+        ]
+        *inner_tables, tables = _tables(features, sample, splits, seed)
+        folds, parts = [], []
+        for rows, own in zip(splits, inner_tables, strict=True):
             train, test = map(sample.take, rows)
-            smooths.append(members(train))
-            priors.append(_prior(train))
-            shares.append(train.weight.sum() / sample.weight.sum())
-            buckets = bare.buckets_of({j: c.values for j, c in enumerate(test.columns)})
-            boosted = priors[-1] + sum(table.look_up(buckets) for table in grown)
-            parts.append(np.vstack([smooths[-1].log_odds(test.columns), boosted]))
-        log_odds = np.hstack(parts)
-        tested = held_out(sample, splits)
+            share = train.weight.sum() / sample.weight.sum()
+            folds.append(_Members(smooth_members(train)[0], _boosted(train, own), share))
+            parts.append(folds[-1].log_odds(test.columns))
+        log_odds, tested = np.hstack(parts), held_out(sample, splits)
         mix, intercept = _mix(log_odds, tested)
-        smooths, priors, shares = [*smooths, whole], [*priors, _prior(sample)], [*shares, 1.0]
 
-        def mixed(k: int, averaged: list[int]) -> BoostedModel:
-            constant = intercept + mix[-1] * np.mean([priors[a] for a in averaged])
-            kept = [
-                t.times(mix[-1] / len(averaged)) for a in averaged for t in tables[a] if mix[-1]
-            ]
-            return replace(bare, smooth=smooths[k].mixed(mix[:-1], constant), tables=kept)
-
-        fits = [InnerFit(mixed(k, [k]), shares[k]) for k in range(len(splits))]
+        fits = [InnerFit(_mixed(f.smooth, [f.boosted], mix, intercept), f.share) for f in folds]
         inner = InnerPredictions.of((mix @ log_odds + intercept)[None], tested, fits)
-        return mixed(-1, [k for k, share in enumerate(shares) if share >= LARGE_SHARE]), inner
+        averaged = [fold.boosted for fold in folds if fold.share >= LARGE_SHARE]
+        averaged.append(_boosted(sample, tables))
+        return _at_one(_mixed(smooth, averaged, mix, intercept), converged), inner

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-ROWS_AT_ONCE = 2000
 # Each class's covariance borrows this many rows for each attribute from the pooled one.
 POOLED_ROWS = 0.3
 GAUSSIAN_RIDGE = 3e-4
@@ -15,24 +14,6 @@ def covariance(scaled: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Of standardised attributes, in which a gap counts as 0."""
     known = np.where(np.isnan(scaled), 0, scaled)
     return (known * weight) @ known.T / weight.sum()
-
-
-def filled(scaled: np.ndarray, correlation: np.ndarray) -> np.ndarray:
-    """Each gap becomes its expected value, given the rest of its row.
-
-    The mean would break the ties between correlated attributes, on which the weights rely.
-    """
-    absent = np.isnan(scaled)
-    result, identity = np.where(absent, 0, scaled), np.eye(len(scaled))
-    gappy = np.flatnonzero(absent.any(axis=0))
-    for start in range(0, len(gappy), ROWS_AT_ONCE):
-        rows = gappy[start : start + ROWS_AT_ONCE]
-        is_known, known = ~absent[:, rows].T[..., None], result[:, rows].T[..., None]
-        among_known = correlation * is_known * is_known.swapaxes(1, 2)
-        systems = among_known + identity * np.where(is_known, WHITENING_RIDGE, 1)
-        expected = correlation @ np.linalg.solve(systems, known)
-        result[:, rows] = np.where(is_known, known, expected)[..., 0].T
-    return result
 
 
 def whitening(correlation: np.ndarray, strength: float) -> np.ndarray:

@@ -7,8 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from cawnb.evaluate.goals import Goal
-from cawnb.features.smoothing import Smoothing, Views
-from cawnb.learners.smooth.features import (
+from cawnb.features.smoothing import Smoothing, View
+from cawnb.learners.learner import Fit
+from cawnb.learners.smooth.blocks import (
     MOST_IN_TRIPLES,
     Block,
     Joint,
@@ -16,11 +17,10 @@ from cawnb.learners.smooth.features import (
     Training,
     intercept,
 )
-from cawnb.learners.smooth.model import SmoothModel
 from cawnb.learners.smooth.regression import BlockRegression
 from cawnb.learners.smooth.selection import LOOSE_TOLERANCE, TermSelection
+from cawnb.model.additive import AdditiveModel
 from cawnb.solvers.losses import sigmoid
-from cawnb.solvers.objective import Solution
 from cawnb.table.sample import Sample
 
 INTERACTIONS = 20
@@ -56,6 +56,7 @@ class SmoothLearner:
     l2: float = 2.0
     missing_as_category: bool = False
     without: tuple[str, ...] = ()
+    family: ClassVar[str] = "smooth"
     keeps_directions: ClassVar[bool] = True
 
     @property
@@ -69,76 +70,83 @@ class SmoothLearner:
     def fit(
         self,
         sample: Sample,
-        prepared: Views,
+        prepared: list[View],
         balances: Sequence[float],
         seed: int = 0,
         goal: Goal | None = None,
-    ) -> SmoothModel:
+    ) -> Fit:
         """With a `goal`, one more λ follows the `balances`: the one worked out for it."""
-        pilot, grid = self._opened(sample, prepared, seed), list(balances)
-        pilot.choose_terms()
-        regression = pilot.regression
+        selection, grid = self._select_terms(sample, prepared, seed), list(balances)
+        regression = selection.regression
         if goal and goal.kind == "g_mean":
             grid.append(goal.best_balance(sample.label, sample.weight))
         elif goal:
-            chance = sigmoid(regression.log_odds(pilot.weights) + np.log(pilot.balance))
+            chance = sigmoid(regression.log_odds(selection.weights) + np.log(selection.balance))
             grid.append(goal.best_balance(chance, regression.weight, F_CORRECTION))
-        solution = pilot.solve(np.array(grid, float))
-        return pilot.model(prepared.views, np.array(grid, float), solution)
+        found = selection.solve(np.array(grid, float))
+        details = [{"loss": loss} for loss in found.value.tolist()]
+        return Fit(selection.model(found.weights), grid, found.converged, details)
 
     def along_penalties(
-        self, sample: Sample, prepared: Views, seed: int, plain: float, penalties: Sequence[float]
-    ) -> SmoothModel:
-        """In place of λ, its first axis is the `plain` penalty without interactions, then the rest.
+        self,
+        sample: Sample,
+        prepared: list[View],
+        seed: int,
+        plain: float,
+        penalties: Sequence[float],
+    ) -> tuple[AdditiveModel, bool]:
+        """In place of λ, its grid is the `plain` penalty without interactions, and then the rest.
 
-        All give the log-odds at λ = 1.
+        All give the log-odds at λ = 1. Also says whether all converged.
         """
-        pilot = self._opened(sample, prepared, seed)
-        pilot.choose_terms()
-        starts = [(replace(pilot.plain[0], l2=plain), pilot.plain[1])]
-        starts += [(replace(pilot.regression, l2=l2), pilot.weights) for l2 in penalties]
-        count, balance = len(starts), np.array([pilot.balance])
-        found = Solution(
-            np.zeros((count, len(pilot.weights))), np.zeros(count), np.ones(count, bool)
-        )
-        for k, (each, near) in enumerate(starts):
-            solution = each.solve(balance, near, pilot.balance, LOOSE_TOLERANCE)
-            found.weights[k, : solution.weights.size] = solution.weights[0]
-            found.value[k], found.converged[k] = solution.value[0], solution.converged[0]
-        found.weights[:, 0] += np.log(pilot.balance)
-        return pilot.model(prepared.views, np.ones(count), found)
+        selection = self._select_terms(sample, prepared, seed)
+        regression, plain_weights = selection.plain
+        starts = [(replace(regression, l2=plain), plain_weights)]
+        starts += [(replace(selection.regression, l2=l2), selection.weights) for l2 in penalties]
+        weights, converged = np.zeros((len(starts), len(selection.weights))), True
+        for own, (regression, near) in zip(weights, starts, strict=True):
+            found = regression.solve(
+                np.array([selection.balance]), near, selection.balance, LOOSE_TOLERANCE
+            )
+            own[: found.weights.size] = found.weights[0]
+            converged &= bool(found.converged[0])
+        weights[:, 0] += np.log(selection.balance)
+        return selection.model(weights), converged
 
-    def _opened(self, sample: Sample, prepared: Views, seed: int) -> TermSelection:
+    def _select_terms(self, sample: Sample, prepared: list[View], seed: int) -> TermSelection:
         fitting, leaves_out = (
             fitting_rows(sample, FITTING_ROWS, seed),
             "leaving out" not in self.without,
         )
-        training = Training(sample, prepared.views, *fitting, leaves_out)
+        training = Training(sample, prepared, *fitting, leaves_out)
         negatives, positives = np.bincount(sample.label, sample.weight)
         odds = positives / negatives
-        pilot = min(np.sqrt(odds), 1.0)
+        # Terms are chosen halfway between no weighting and even classes.
+        balance = min(np.sqrt(odds), 1.0)
         regression = BlockRegression(training.label, training.weight, max(self.l2, LEAST_L2))
-        regression, near = regression.plus([intercept(training.label)]), np.log([odds / pilot])
-        singles = self._screened(training, regression, near, pilot)
+        regression, near = regression.plus([intercept(training.label)]), np.log([odds / balance])
+        singles = self._screened(training, regression, near, balance)
         # An attribute with a direction acts alone, which is what guarantees it.
         core = [j for j in singles if not sample.columns[j].direction][:MOST_INTERACTING]
-        numbers = Numbers(training, [j for j in sorted(core) if training.views[j].softener])
+        numbers = Numbers(training, [j for j in sorted(core) if training.views[j].scaler])
         regression = regression.plus(self._opening_blocks(training, singles, numbers))
-        return TermSelection(
-            pilot, numbers, regression, near, *self._interactions(training, core, numbers)
+        selection = TermSelection(
+            balance, numbers, regression, near, *self._interactions(training, core, numbers)
         )
+        selection.choose_terms()
+        return selection
 
     @staticmethod
     def _screened(
-        training: Training, regression: BlockRegression, near: np.ndarray, pilot: float
+        training: Training, regression: BlockRegression, near: np.ndarray, balance: float
     ) -> dict[int, Block]:
         """The evidence of each attribute that is kept, the strongest first."""
         usable = [j for j, view in enumerate(training.views) if view.fine.levels > 1]
         singles = {j: training.single(j) for j in usable}
         if len(usable) > MOST_IN_TRIPLES:
-            slopes = {j: training.slope(j) for j in usable if training.views[j].softener}
+            slopes = {j: training.slope(j) for j in usable if training.views[j].scaler}
             blocks, strength = [*singles.values(), *slopes.values()], dict.fromkeys(usable, -np.inf)
-            scores = regression.scores(blocks, regression.log_odds(near), pilot)
+            scores = regression.scores(blocks, regression.log_odds(near), balance)
             for j, score in zip([*singles, *slopes], scores, strict=True):
                 strength[j] = max(strength[j], *score.tolist())
             usable = sorted(usable, key=strength.__getitem__, reverse=True)[:MOST_ATTRIBUTES]
@@ -150,7 +158,7 @@ class SmoothLearner:
         blocks = [singles[j] for j in sorted(singles) if "single evidence" not in self.without]
         if "slopes" not in self.without:
             others = sorted(singles.keys() - set(numbers.attributes))
-            blocks += [training.slope(j) for j in others if training.views[j].softener]
+            blocks += [training.slope(j) for j in others if training.views[j].scaler]
             if numbers.attributes:
                 blocks.append(numbers.slopes("whitening" not in self.without))
         has_rows = np.bincount(training.label, training.weight).min() >= 3

@@ -5,14 +5,13 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from cawnb.learners.smooth.features import Block
+from cawnb.learners.learner import CERTAIN
+from cawnb.learners.smooth.blocks import Block
 from cawnb.solvers.losses import cll, sigmoid
 from cawnb.solvers.newton import newton
 from cawnb.solvers.objective import Design, Objective, Rows, Solution
 
 ROWS_SCORED_AT_ONCE = 4000
-# At λ = 0 only positives count, so the answer is "positive", with this as good as infinite.
-CERTAIN = 30.0
 # With less of a penalty than this, single precision could miss the flattest directions.
 LEAST_SINGLE_PRECISION_L2 = 0.1
 

@@ -1,13 +1,13 @@
-"""Choose the smooth model's terms at one λ, with rough weights."""
+"""Choose the smooth model's terms at one λ, with weights that are only loosely fitted."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from cawnb.features.smoothing import View
-from cawnb.learners.smooth.features import Block, Numbers
-from cawnb.learners.smooth.model import SmoothModel, Sums
+from cawnb.learners.smooth.blocks import Block, Numbers
 from cawnb.learners.smooth.regression import BlockRegression
+from cawnb.learners.smooth.sums import Sums
+from cawnb.model.additive import AdditiveModel
 from cawnb.solvers.objective import Solution
 
 LOOSE_TOLERANCE = 1e-3
@@ -61,9 +61,9 @@ class TermSelection:
     def solve(self, balances: np.ndarray, tolerance: float | None = None) -> Solution:
         return self.regression.solve(balances, self.weights, self.balance, tolerance)
 
-    def model(self, views: list[View], balances: np.ndarray, found: Solution) -> SmoothModel:
-        sums, regression = Sums(np.zeros(len(balances)), {}, {}, {}), self.regression
-        for block, weights in zip(regression.blocks, regression.split(found.weights), strict=True):
-            block.absorb(sums, weights)
-        linked, correlation = self.numbers.attributes, self.numbers.correlation
-        return SmoothModel(views, linked, correlation, sums, balances, found.value, found.converged)
+    def model(self, weights: np.ndarray) -> AdditiveModel:
+        """`weights` has axes (λ, feature)."""
+        sums, regression = Sums(np.zeros(len(weights))), self.regression
+        for block, own in zip(regression.blocks, regression.split(weights), strict=True):
+            block.absorb(sums, own)
+        return sums.model(self.numbers.filler)

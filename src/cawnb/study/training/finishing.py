@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from cawnb.learners.learner import Learner
+from cawnb.learners.learner import AdditiveLearner
 from cawnb.model.calibration import calibrate
 from cawnb.model.distribution import Distribution
 from cawnb.model.effects import InnerFit, effects_of
-from cawnb.model.final import FinalModel, subsampled, term_values
+from cawnb.model.final import FinalModel, subsampled
+from cawnb.model.parts import Parts, level_shares
 from cawnb.model.twins import find_twins
 from cawnb.study.training.training_set import TrainingSet
 from cawnb.study.training.tuning import Tuning, fit_tuned
@@ -32,25 +33,34 @@ def _profile(
 
 
 def fit_final(
-    learner: Learner, rows: TrainingSet, tuning: Tuning, calibrates: bool
+    learner: AdditiveLearner, rows: TrainingSet, tuning: Tuning, calibrates: bool
 ) -> tuple[FinalModel, list[str]]:
     """Also returns remarks. The folds that calibrate it give its effects their bands too."""
     sample, tuned = rows.sample, fit_tuned(learner, rows, tuning, calibrates=calibrates)
-    balance, threshold = float(tuned.balances[0]), float(tuned.choice.thresholds[0])
-    calibration, fits = None, []
+    fit, calibration, fits = tuned.fit, None, []
+    balance, model = float(fit.balances[0]), fit.additive()
     if calibrates and (inner := tuned.inner):
         calibration = calibrate(inner.log_odds[0], inner.label, inner.weight)
         fits = inner.fits or (rows.inner(learner, [balance]) or inner).fits
     some = subsampled(sample)
-    weight = some.weight / some.weight.sum()
-    centres = [float(term @ weight) for term in term_values(tuned.model, some.columns)]
-    final = FinalModel(tuned.model, balance, threshold, centres, calibration)
-    shares = final.shares(some.columns)
-    final = replace(final, twins=find_twins(shares, some))
-    profile, remarks = (
-        _profile(final, sample, final.pooled(shares), fits),
-        list(tuned.choice.remarks),
+    at_levels = level_shares(model, some)
+    parts = Parts(model, at_levels).by_attribute(some.columns)
+    centres = parts @ some.weight / some.weight.sum()
+    shares = parts - centres[:, None]
+    final = FinalModel(
+        model=model,
+        balance=balance,
+        threshold=float(tuned.choice.thresholds[0]),
+        calibration=calibration,
+        family=learner.family,
+        converged=bool(fit.converged[0]),
+        details=fit.details_at(0),
+        level_shares=at_levels,
+        centres=centres.tolist(),
+        twins=find_twins(shares, some),
     )
+    profile = _profile(final, sample, final.pooled(shares), fits)
+    remarks = [*fit.remarks, *tuned.choice.remarks]
     # The inner folds' models set the threshold, and this one may never reach it.
     if isinstance(tuning.threshold, str) and not profile["flagged"]:
         remarks.append("calls none of its training rows positive")

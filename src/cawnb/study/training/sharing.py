@@ -30,7 +30,7 @@ class SharedSplit:
         if key not in self._log_odds:
             rows = TrainingSet(blocks.training(pair), self._seed, dict(self._prepared[pair]))
             left_out = blocks.sample.take(blocks.left_out(pair))
-            self._log_odds[key] = rows.fit(learner, balances).log_odds(left_out.columns)
+            self._log_odds[key] = rows.fit(learner, balances).model.log_odds(left_out.columns)
         return self._log_odds[key]
 
     def predictions(

@@ -114,13 +114,13 @@ class Trainer:
         fitted = [balance for balance in reported if not isinstance(balance, str | None)] or [1.0]
         variant, remarks = self._searched(train)
         tuned = fit_tuned(variant.learner, train, self._tuning, fitted, calibrates=True)
-        model, choice = tuned.model, tuned.choice
+        fit, choice = tuned.fit, tuned.choice
         rows = [choice.best if isinstance(b, str | None) else fitted.index(b) for b in reported]
-        log_odds = model.log_odds(test)
+        log_odds = fit.model.log_odds(test)
         probability = sigmoid(log_odds)[rows]
         if np.isnan(probability).any():
             raise ValueError("the method gave a probability that is not a number")
-        remarks += [*getattr(model, "remarks", []), *choice.remarks]
+        remarks += [*fit.remarks, *choice.remarks]
         if tuned.inner:
             calibrated = tuned.inner.calibrated(log_odds[choice.best])
         else:
@@ -129,8 +129,8 @@ class Trainer:
         return FoldFit(
             probability,
             choice.thresholds[rows],
-            model.converged[rows],
-            float(tuned.balances[choice.best]),
+            fit.converged[rows],
+            float(fit.balances[choice.best]),
             self._learned_weights(tuned),
             remarks,
             calibrated,
@@ -142,7 +142,7 @@ class Trainer:
             return None
         variant, choices = self._searched(rows)
         final, remarks = fit_final(variant.learner, rows, self._tuning, calibrates=True)
-        if not final.model.converged[0]:
+        if not final.converged:
             remarks.append("did not converge")
         return FinalFit(final, variant, choices + remarks)
 
@@ -162,9 +162,9 @@ class Trainer:
 
     def _learned_weights(self, tuned: Tuned) -> np.ndarray:
         """The paper's W at the chosen λ, with NaN where an attribute says nothing."""
-        kind, model = self.variant.kind, tuned.model
+        kind, best = self.variant.kind, tuned.choice.best
         if kind.family != "bayes" or kind.learner.weights == "none":
             return np.empty(0)
-        weights, used = np.full(model.weights.shape[1:], np.nan), model.tables.informative
-        weights[:, used] = model.weights[tuned.choice.best][:, used]
-        return weights
+        weights = tuned.fit.details_at(best)["weights"]
+        used = [feature.attribute for feature in tuned.fit.additive(best).features]
+        return np.where(np.isin(np.arange(weights.shape[1]), used), weights, np.nan)

@@ -8,7 +8,8 @@ import numpy as np
 
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.inner import ENOUGH_ROWS, FOLDS, InnerPredictions, held_out, usable_splits
-from cawnb.learners.learner import ClosedFormLearner, Learner, MixingLearner
+from cawnb.learners.learner import ClosedFormLearner, Fit, Learner, MixingLearner
+from cawnb.model.additive import AdditiveModel
 from cawnb.model.effects import InnerFit
 from cawnb.table.sample import Sample
 
@@ -34,16 +35,16 @@ class TrainingSet:
     def prepared(self, learner: Learner) -> Any:
         return self.cached(learner.preparation, lambda: learner.preparation.fit(self.sample))
 
-    def fit(self, learner: Learner, balances: Sequence[float]) -> Any:
+    def fit(self, learner: Learner, balances: Sequence[float]) -> Fit:
         return self.cached(
             key_of(learner, balances),
             lambda: learner.fit(self.sample, self.prepared(learner), balances, self.seed),
         )
 
-    def fit_for(self, learner: ClosedFormLearner, balances: Sequence[float], goal: Goal) -> Any:
+    def fit_for(self, learner: ClosedFormLearner, balances: Sequence[float], goal: Goal) -> Fit:
         return learner.fit(self.sample, self.prepared(learner), balances, self.seed, goal)
 
-    def fit_with_inner(self, learner: MixingLearner) -> tuple[Any, InnerPredictions | None]:
+    def fit_with_inner(self, learner: MixingLearner) -> tuple[Fit, InnerPredictions | None]:
         return self.cached(
             key_of(learner, []),
             lambda: learner.fit_with_inner(self.sample, self.prepared(learner), self.seed),
@@ -62,8 +63,8 @@ def inner_predictions(
     parts, fits, splits = [], [], usable_splits(sample, seed, folds, ENOUGH_ROWS)
     for rows in splits:
         train, test = map(sample.take, rows)
-        model = learner.fit(train, learner.preparation.fit(train), grid, seed)
-        parts.append(model.log_odds(test.columns))
-        if len(grid) == 1 and hasattr(model, "terms"):
-            fits.append(InnerFit(model, train.weight.sum() / sample.weight.sum()))
+        fit = learner.fit(train, learner.preparation.fit(train), grid, seed)
+        parts.append(fit.model.log_odds(test.columns))
+        if len(grid) == 1 and isinstance(fit.model, AdditiveModel):
+            fits.append(InnerFit(fit.additive(), train.weight.sum() / sample.weight.sum()))
     return InnerPredictions.of(np.hstack(parts), held_out(sample, splits), fits) if parts else None

@@ -9,7 +9,7 @@ import numpy as np
 
 from cawnb.evaluate.goals import IF_NEEDED, Goal
 from cawnb.evaluate.inner import CALIBRATING_FOLDS, InnerPredictions
-from cawnb.learners.learner import ClosedFormLearner, Learner, mixes
+from cawnb.learners.learner import ClosedFormLearner, Fit, Learner, mixes, shifts_for
 from cawnb.study.training.training_set import TrainingSet, key_of
 
 GRID = tuple(step / 10 for step in range(11))
@@ -76,10 +76,9 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Tuned:
-    """A model at each of its `balances`. `inner`, where it calibrates, is for the chosen one."""
+    """A fit, and the choice among its λ. `inner`, where it calibrates, is for the chosen one."""
 
-    model: Any
-    balances: list[float]
+    fit: Fit
     choice: Choice
     inner: InnerPredictions | None
 
@@ -104,11 +103,11 @@ def fit_tuned(
     if mixes(learner):
         return _shifted(*rows.fit_with_inner(learner), tuning, grid)
     if works_out_lambda(learner, tuning):
-        model = rows.fit_for(learner, grid, tuning.goal)
-        balances = model.balances.tolist()
+        fit = rows.fit_for(learner, grid, tuning.goal)
+        balances = list(fit.balances)
         inner = _inner_near(learner, rows, balances[-1]) if calibrates else None
         choice = Choice(np.full(len(balances), 0.5), len(balances) - 1, [])
-        return Tuned(model, balances, choice, inner)
+        return Tuned(fit, choice, inner)
     balances = list(grid or tuning.candidates)
     choice, inner = rows.cached(
         key_of(learner, balances, tuning, calibrates),
@@ -116,7 +115,7 @@ def fit_tuned(
     )
     if not grid:
         balances, choice = [balances[choice.best]], choice.alone()
-    return Tuned(rows.fit(learner, balances), balances, choice, inner)
+    return Tuned(rows.fit(learner, balances), choice, inner)
 
 
 def _by_inner_folds(
@@ -141,7 +140,7 @@ def _inner_near(learner: Learner, rows: TrainingSet, balance: float) -> InnerPre
 
 
 def _shifted(
-    model: Any, inner: InnerPredictions | None, tuning: Tuning, grid: Sequence[float]
+    fit: Fit, inner: InnerPredictions | None, tuning: Tuning, grid: Sequence[float]
 ) -> Tuned:
     """For a model in which λ only shifts the log-odds, so that one fit serves every λ."""
     candidates, balances = tuning.candidates, list(grid or tuning.candidates)
@@ -149,14 +148,14 @@ def _shifted(
         balances = [*grid, tuning.goal.best_balance(inner.probability[0], inner.weight)]
         choice = Choice(np.full(len(balances), 0.5), len(balances) - 1, [])
     else:
-        shifts = model.at(balances).shifts[:, None]
+        shifts = shifts_for(balances)[:, None]
         along_grid = inner and replace(inner, log_odds=inner.log_odds + shifts)
         choice = choose(along_grid, balances, candidates, tuning.goal, tuning.threshold)
     if inner:
-        inner = replace(inner, log_odds=inner.log_odds + model.at(balances).shifts[choice.best])
+        inner = replace(inner, log_odds=inner.log_odds + shifts_for(balances)[choice.best])
     if not grid:
         balances, choice = [balances[choice.best]], choice.alone()
-    return Tuned(model.at(balances), balances, choice, inner)
+    return Tuned(fit.shifted(balances), choice, inner)
 
 
 def inner_merit(learner: Learner, rows: TrainingSet, tuning: Tuning) -> float:

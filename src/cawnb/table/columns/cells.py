@@ -29,7 +29,7 @@ class Words:
 
 
 @dataclass(frozen=True)
-class Categories:
+class Spellings:
     """Sorted by key. `spellings` holds the commonest way that each was written."""
 
     keys: list[str]
@@ -69,7 +69,7 @@ class Cells:
         merged = np.array([positions.setdefault(text, len(positions)) for text in texts], np.int32)
         return Words(list(positions), merged[encoded.indices.to_numpy()])
 
-    def categories(self, is_gap: Callable[[str], bool], match_case: bool) -> Categories:
+    def categories(self, is_gap: Callable[[str], bool], match_case: bool) -> Spellings:
         """Among codes such as 611.1, the zeros of 611.10 count. Among whole numbers they do not."""
         words = self.words
         keeps_zeros = any(map(is_dotted_code, words.texts))
@@ -85,7 +85,7 @@ class Cells:
         ordered = sorted(spelling)
         position: dict[str | None, int] = {key: code for code, key in enumerate(ordered)}
         lookup = np.array([position.get(key, MISSING) for key in keys], code_type(len(ordered)))
-        return Categories(ordered, [spelling[key] for key in ordered], lookup[words.codes], merged)
+        return Spellings(ordered, [spelling[key] for key in ordered], lookup[words.codes], merged)
 
 
 def cell_text(value: object) -> str:

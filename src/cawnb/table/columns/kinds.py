@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cawnb.errors import counted, listing, quoted
-from cawnb.table.columns.cells import Categories, Cells, cell_text
+from cawnb.table.columns.cells import Cells, Spellings, cell_text
 from cawnb.table.columns.codes import loss_as_numbers
 from cawnb.table.columns.dates import day_order, read_days
 from cawnb.table.columns.numerals import Numbers, are_bare_numbers, read_numbers
@@ -77,7 +77,7 @@ def gap_test(
     return lambda text: category_key(text) in marks and text not in words
 
 
-def categories_of(cells: Cells, options: ReadingOptions, labels: Sequence[str] = ()) -> Categories:
+def categories_of(cells: Cells, options: ReadingOptions, labels: Sequence[str] = ()) -> Spellings:
     """Values that the file itself declares stay apart, even if they differ only in case."""
     match_case = options.match_case or cells.declared == "nominal"
     found = cells.categories(gap_test(cells, options, labels), options.match_case)
@@ -205,7 +205,7 @@ def type_dates(cells: Cells, options: ReadingOptions) -> Typed:
     return Typed("dates, as days since 1970", days, attribute)
 
 
-def _useless_as_categories(found: Categories) -> str | None:
+def _useless_as_categories(found: Spellings) -> str | None:
     """What the words are, if new rows would not share them."""
     count, known = len(found.keys), np.count_nonzero(found.codes != MISSING)
     if count > 1 and _are_dates(found.spellings):
@@ -217,7 +217,7 @@ def _useless_as_categories(found: Categories) -> str | None:
     return None
 
 
-def _numbers_as_text(cells: Cells, found: Categories) -> str | None:
+def _numbers_as_text(cells: Cells, found: Spellings) -> str | None:
     probes = found.spellings[:: len(found.keys) // 500 + 1]
     words = [text for text in probes if not parse_number(text)]
     numbers = len(probes) - len(words)
@@ -262,7 +262,7 @@ def type_words(
 
 
 def _as_categories(
-    cells: Cells, found: Categories, wanted: str | None, options: ReadingOptions, loss: str | None
+    cells: Cells, found: Spellings, wanted: str | None, options: ReadingOptions, loss: str | None
 ) -> Typed:
     count, marks = len(found.keys), word_marks(cells, options)
     options.limits.enforce("categories", count, f"column {quoted(cells.name)}")

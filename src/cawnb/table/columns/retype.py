@@ -34,7 +34,7 @@ def column_names(table: RawTable, recipe: Recipe) -> list[str]:
     """A file without names must have the training file's layout, and takes its names."""
     names = table.names
     if not (table.has_names and recipe.columns):
-        attributes = [attribute.name for attribute in recipe.attributes]
+        attributes = recipe.names
         without_target = [name for name in recipe.columns if name != recipe.target]
         layouts = [recipe.columns, without_target, attributes]
         names = next((layout for layout in layouts if len(layout) == len(table.names)), [])

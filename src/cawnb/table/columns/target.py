@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cawnb.errors import InputError, counted, listing, quoted
-from cawnb.table.columns.cells import Categories, Cells
+from cawnb.table.columns.cells import Cells, Spellings
 from cawnb.table.columns.kinds import categories_of
 from cawnb.table.options import ReadingOptions
 from cawnb.table.sample import MISSING
@@ -39,7 +39,7 @@ def _matching(label: str, keys: list[str], match_case: bool) -> int | None:
 
 
 def _sides(
-    labels: Categories, positive: list[int], negative: list[int]
+    labels: Spellings, positive: list[int], negative: list[int]
 ) -> tuple[np.ndarray, list[str]]:
     lookup = np.full(len(labels.keys) + 1, LEFT_OUT, np.int8)
     lookup[negative], lookup[positive] = 0, 1

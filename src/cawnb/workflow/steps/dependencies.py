@@ -15,7 +15,6 @@ PACKAGE = Path(__file__).resolve().parents[2]
 _TEMPLATES = (".html", ".css")
 # Parsing with `ast` would slow every run, and every queued job.
 _IMPORT = re.compile(rb"\n *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))")
-_NAMED_CLASS = re.compile(rb'"(cawnb[\w.]+):\w+"')
 _FOR_TYPES_ONLY = re.compile(rb"\nif TYPE_CHECKING:(?:\n .*)*")
 _DISTRIBUTIONS = {
     "dateutil": "python-dateutil",
@@ -37,7 +36,7 @@ def _file_of(module: str) -> Path | None:
 @cache
 def _imported_by(file: Path) -> set[str]:
     """Inside functions too. `from a import b` counts as `a.b`, which may be a module."""
-    modules = {name.decode() for name in _NAMED_CLASS.findall(_content(file))}
+    modules = set()
     for plain, parent, names in _IMPORT.findall(_FOR_TYPES_ONLY.sub(b"", b"\n" + _content(file))):
         module = (plain or parent).decode()
         modules.add(module)

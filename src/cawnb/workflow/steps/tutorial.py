@@ -48,10 +48,10 @@ def draw_tutorial(dataset: str, name: str, times: int, seed: int, output: str) -
         ):
             learner = LogisticLearner("minibatch", times=expansion)
             scaler = learner.preparation.fit(data.sample)
-            model = learner.fit(data.sample, scaler, [1.0], derive_seed(seed, name, kind))
+            fitted = learner.fit(data.sample, scaler, [1.0], derive_seed(seed, name, kind))
             title = f"{figures.shortened(name)}: {words}"
-            if not model.converged[0]:
+            if not fitted.converged[0]:
                 title += " (not converged)"
-            fit = figures.TutorialFit(title, model, len(data.sample) // learner.batch_size + 1)
+            fit = figures.TutorialFit(title, fitted, len(data.sample) // learner.batch_size + 1)
             figures.draw_loss(fit, place / f"loss-{kind}")
             figures.draw_predictions(data, fit, place / f"predictions-{kind}")

@@ -88,13 +88,6 @@ class Dialect:
         whole, rest = divmod(bottom.bit_length() - 1, 62)
         return f"({top} * 1.0{f' / {2**62}' * whole} / {2**rest})"
 
-    def bin_of(self, column: str, cuts: Sequence[float], gap: int) -> str:
-        """The count of cuts below it."""
-        cases = "".join(
-            f" WHEN {column} <= {self.exact(cut)} THEN {k}" for k, cut in enumerate(cuts)
-        )
-        return f"CASE WHEN {column} IS NULL THEN {gap}{cases} ELSE {len(cuts)} END"
-
 
 _NOT_NAN = "NULLIF(CAST({0} AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION))"
 _EPOCH = "CAST(extract(epoch FROM CAST({0} AS TIMESTAMP)) AS DOUBLE PRECISION) / 86400"

@@ -1,4 +1,4 @@
-"""The features that get weights, and how each weight turns back into tables and products."""
+"""The blocks of features that get weights, and how each weight turns back into terms."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,10 +7,12 @@ from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
+from cawnb.features.filling import GapFiller, filled
+from cawnb.features.numbers import AsinhScaler
 from cawnb.features.smoothing import View, growth
 from cawnb.learners.smooth.evidence import Evidence, kernel, monotone
-from cawnb.learners.smooth.geometry import Gaussians, covariance, filled, whitening
-from cawnb.learners.smooth.model import Sums, add_part, purified, softened
+from cawnb.learners.smooth.geometry import Gaussians, covariance, whitening
+from cawnb.learners.smooth.sums import Sums
 from cawnb.table.sample import Sample
 
 BANDWIDTH = 0.1
@@ -66,13 +68,18 @@ class Training:
     def growth(self) -> float:
         return growth(float(self.whole.weight.sum()))
 
-    def scaled(self, j: int) -> np.ndarray:
-        return softened(self.views[j], self.whole.columns[j].values[self.rows])
+    def scaler(self, j: int) -> AsinhScaler:
+        scaler = self.views[j].scaler
+        assert scaler is not None
+        return scaler
+
+    def values(self, j: int) -> np.ndarray:
+        return self.whole.columns[j].values[self.rows]
 
     def single(self, j: int) -> Block:
         """One attribute's evidence. Long data adds a second, all but unsmoothed."""
         axis = self.views[j].fine
-        codes, levels = axis.codes(self.whole.columns[j].values)[None], np.array([axis.levels])
+        codes, levels = axis.feature.of(self.whole.columns[j].values)[None], np.array([axis.levels])
         kernels: list[np.ndarray | None] = [None]
         if axis.places:
             widths = [BANDWIDTH, 0.6 / axis.levels] if self.growth > 1 else [BANDWIDTH]
@@ -90,7 +97,7 @@ class Training:
             return np.vstack([self.left_out(evidence, codes, rows) for evidence in found])
 
         def absorb(sums: Sums, weights: np.ndarray) -> None:
-            sums.fine[j,] = (weights[..., None] * tables).sum(axis=1)
+            sums.add_table((axis.feature,), weights @ tables)
 
         return Block(values, absorb, True)
 
@@ -100,10 +107,12 @@ class Training:
         sign = direction or 1
 
         def absorb(sums: Sums, weights: np.ndarray) -> None:
-            sums.products[j,] = sign * weights[:, 0]
+            sums.add_product((self.scaler(j),), sign * weights[:, 0])
 
         return Block(
-            lambda rows: sign * np.nan_to_num(self.scaled(j)[None, rows]), absorb, bool(direction)
+            lambda rows: sign * self.scaler(j).of(self.values(j)[rows])[None],
+            absorb,
+            bool(direction),
         )
 
     def left_out(self, evidence: Evidence, codes: np.ndarray, rows: slice) -> np.ndarray:
@@ -115,32 +124,39 @@ class Numbers:
 
     def __init__(self, training: Training, attributes: list[int]):
         self._training, self.attributes = training, attributes
-        scaled = np.reshape([training.scaled(j) for j in attributes], (-1, len(training.label)))
-        self.correlation = covariance(scaled, training.weight)
-        self._scaled = filled(scaled, self.correlation)
+        self._scalers = [training.scaler(j) for j in attributes]
+        scaled = np.empty((len(attributes), len(training.label)))
+        for row, scaler in zip(scaled, self._scalers, strict=True):
+            row[:] = scaler.with_gaps(training.values(scaler.attribute))
+        self._correlation = covariance(scaled, training.weight)
+        self._scaled = filled(scaled, self._correlation)
+
+    @property
+    def filler(self) -> GapFiller | None:
+        return GapFiller(self._scalers, self._correlation) if self._scalers else None
 
     def slopes(self, whitens: bool) -> Block:
-        stretch = whitening(self.correlation, WHITENING * whitens)
+        stretch = whitening(self._correlation, WHITENING * whitens)
 
         def absorb(sums: Sums, weights: np.ndarray) -> None:
-            for j, slope in zip(self.attributes, (weights @ stretch).T, strict=True):
-                add_part(sums.products, (j,), slope)
+            for scaler, slope in zip(self._scalers, (weights @ stretch).T, strict=True):
+                sums.add_product((scaler,), slope)
 
         return Block(lambda rows: stretch @ self._scaled[:, rows], absorb, False)
 
     def gaussian(self) -> Block:
-        training, attributes = self._training, self.attributes
+        training, scalers = self._training, self._scalers
         found = Gaussians.fit(self._scaled, training.label, training.weight, training.own_count)
 
         def absorb(sums: Sums, weights: np.ndarray) -> None:
             if not weights.any():
                 return
             sums.constant[:] += weights[:, 0] * found.constant
-            for a, j in enumerate(attributes):
-                add_part(sums.products, (j,), weights[:, 0] * found.linear[a])
-                for b in range(a, len(attributes)):
+            for a, scaler in enumerate(scalers):
+                sums.add_product((scaler,), weights[:, 0] * found.linear[a])
+                for b in range(a, len(scalers)):
                     factor = found.quadratic[a, b] * (1 + (a != b))
-                    add_part(sums.products, (j, attributes[b]), weights[:, 0] * factor)
+                    sums.add_product((scaler, scalers[b]), weights[:, 0] * factor)
 
         return Block(lambda rows: found.left_out[None, rows], absorb, True)
 
@@ -155,7 +171,7 @@ class Numbers:
 
         def absorb(sums: Sums, weights: np.ndarray) -> None:
             for (a, b), weight in zip(pairs.tolist(), weights.T, strict=True):
-                add_part(sums.products, (self.attributes[a], self.attributes[b]), weight)
+                sums.add_product((self._scalers[a], self._scalers[b]), weight)
 
         return Block(
             values, absorb, False, PRODUCT_PENALTY, lambda kept: self._products(pairs[kept])
@@ -166,11 +182,11 @@ class Joint:
     """The evidence of these attributes in pairs and, where they have few levels, in threes."""
 
     def __init__(self, training: Training, attributes: list[int], triples_among: list[int]):
-        self._training, self._attributes = training, attributes
+        self._training = training
         self._axes = [training.views[j].coarse for j in attributes]
         columns = zip(self._axes, map(training.whole.columns.__getitem__, attributes), strict=True)
         self._codes = np.array(
-            [axis.codes(column.values).astype(np.int16) for axis, column in columns]
+            [axis.feature.of(column.values).astype(np.int16) for axis, column in columns]
         )
         self._levels = np.array([axis.levels for axis in self._axes])
         few = [
@@ -197,25 +213,11 @@ class Joint:
     def _fitting_codes(self) -> np.ndarray:
         return self._codes[:, self._training.rows]
 
-    @cached_property
-    def _shares(self) -> np.ndarray:
-        shares, size = self._training.weight / self._training.weight.sum(), self._levels.max() + 1
-        return np.array([np.bincount(codes, shares, size) for codes in self._fitting_codes])
-
     def _absorb(self, evidence: Evidence, sums: Sums, weights: np.ndarray) -> None:
-        used = np.flatnonzero(weights.any(axis=0))
-        groups, weights, levels = evidence.groups[used], weights[:, used], self._levels.tolist()
-        shares, every = self._shares[groups, : evidence.size], tuple(range(groups.shape[1]))
-        for ways, tables in purified(every, evidence.tables()[used], shares):
-            if not ways:
-                sums.constant[:] += np.vecdot(weights, tables)
-                continue
-            for group, table, weight in zip(
-                groups[:, ways].tolist(), tables, weights.T, strict=True
-            ):
-                trimmed = table[tuple(slice(levels[place] + 1) for place in group)]
-                attributes = tuple(self._attributes[place] for place in group)
-                add_part(sums.coarse, attributes, np.multiply.outer(weight, trimmed))
+        for group, table, weight in zip(evidence.groups, evidence.tables(), weights.T, strict=True):
+            if weight.any():
+                features = tuple(self._axes[place].feature for place in group)
+                sums.add_table(features, np.multiply.outer(weight, table))
 
     def _block(self, evidence: Evidence) -> Block:
         return Block(

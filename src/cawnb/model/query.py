@@ -3,14 +3,18 @@
 import re
 import string as letters
 from collections import defaultdict
+from dataclasses import replace
 
+from cawnb.features.feature import Feature
+from cawnb.features.sql import DIALECTS, Dialect, name, number, real, string, total
+from cawnb.model.additive import AdditiveModel
 from cawnb.model.file import SavedModel
-from cawnb.model.sql.dialects import DIALECTS, Dialect, name, number, real, string, total
-from cawnb.model.sql.families import FORMULAS
 from cawnb.table.recipe import Attribute
 from cawnb.table.sample import MISSING, UNSEEN
 from cawnb.table.spelling import LOOKALIKES, parse_number, tidy
 
+# New columns: each one's name, and its expression.
+Step = dict[str, str]
 _ASCII_LOWER = str.maketrans(letters.ascii_uppercase, letters.ascii_lowercase)
 _TRUTH = ("0", "1", "true", "false")
 
@@ -66,33 +70,49 @@ def _label(label: object) -> str:
     return string(label) if isinstance(label, str) else str(label).upper()
 
 
+def _formula(model: AdditiveModel, sql: Dialect) -> tuple[list[Step], str]:
+    """The steps that turn the attributes `x{j}` into features `f{k}`, and the log-odds of those."""
+    terms = [term for term in model.terms if term.values.any()]
+    features = replace(model, terms=terms).features
+    named: dict[Feature, str] = {feature: f"f{k}" for k, feature in enumerate(features)}
+    steps = [{named[feature]: feature.sql(f"x{feature.attribute}", sql) for feature in features}]
+    if model.filler:
+        numbers = model.filler.numbers
+        steps += model.filler.sql_steps(
+            [f"x{n.attribute}" for n in numbers], [named[n] for n in numbers]
+        )
+        named |= {scaler: f"filled{a}" for a, scaler in enumerate(numbers)}
+    summed = [number(float(model.intercept)), *(term.sql(named) for term in terms)]
+    return steps, real(total(summed, "\n    + "))
+
+
+def _scored(source: str, steps: list[Step], log_odds: str, sql: Dialect) -> str:
+    """The table's own columns and `log_odds`. Each step may use the columns of those before."""
+    first, *rest = (
+        ",\n    ".join(f"{value} AS {key}" for key, value in step.items()) for step in steps if step
+    )
+    later = [
+        f"s{k + 1} AS (SELECT *,\n    {added}\n  FROM s{k}{sql.barrier})"
+        for k, added in enumerate(rest)
+    ]
+    last = f"s{len(later)}"
+    if sql is DIALECTS["duckdb"]:
+        # It would turn a correlated subquery into a join, so the row travels along as one value.
+        opening = f"s0 AS (SELECT t AS cawnb_row,\n    {first}\n  FROM {source} AS t)"
+        chain = ",\n  ".join([opening, *later])
+        return f"WITH {chain}\n  SELECT cawnb_row.*, {log_odds} AS log_odds\n  FROM {last}"
+    chain = ",\n  ".join([f"s0 AS (SELECT\n    {first}{sql.barrier})", *later])
+    inner = f"WITH {chain}\n  SELECT {log_odds}\n  FROM {last}"
+    return f"SELECT t.*, ({inner}) AS log_odds\n  FROM {source} AS t{sql.barrier}"
+
+
 def query(saved: SavedModel, engine: str, table: str) -> str:
     """It gives the table's own columns, and then the model's."""
     sql, final, recipe = DIALECTS[engine], saved.final, saved.recipe
     source = ".".join(map(name, table.split(".")))
     inputs = {f"x{j}": _input(a, recipe.match_case, sql) for j, a in enumerate(recipe.attributes)}
-    steps, terms = FORMULAS[final.model.family](final.model, recipe.attributes, sql)
-    log_odds = real(total(terms, "\n    + "))
-    lists = [
-        ",\n    ".join(f"{value} AS {key}" for key, value in step.items())
-        for step in (inputs, *steps)
-        if step
-    ]
-    later = [
-        f"s{k} AS (SELECT *,\n    {added}\n  FROM s{k - 1}{sql.barrier})"
-        for k, added in enumerate(lists)
-        if k
-    ]
-    if engine == "duckdb":
-        # It would turn a correlated subquery into a join, so the row travels along as one value.
-        chain = ",\n  ".join(
-            [f"s0 AS (SELECT t AS cawnb_row,\n    {lists[0]}\n  FROM {source} AS t)", *later]
-        )
-        scored = f"WITH {chain}\n  SELECT cawnb_row.*, {log_odds} AS log_odds\n  FROM s{len(later)}"
-    else:
-        chain = ",\n  ".join([f"s0 AS (SELECT\n    {lists[0]}{sql.barrier})", *later])
-        inner = f"WITH {chain}\n  SELECT {log_odds}\n  FROM s{len(later)}"
-        scored = f"SELECT t.*, ({inner}) AS log_odds\n  FROM {source} AS t{sql.barrier}"
+    steps, log_odds = _formula(final.model, sql)
+    scored = _scored(source, [inputs, *steps], log_odds, sql)
     probability = _sigmoid("log_odds", sql)
     negative, positive = map(_label, saved.labels)
     outputs = [

@@ -1,0 +1,101 @@
+"""The two features that give a level: a number's bin, and a category's place.
+
+Each has `size` levels, from 0. The last takes gaps, and all else that has no level of its own.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cawnb.features.feature import Feature
+from cawnb.features.sql import Dialect, choice
+from cawnb.table.sample import MISSING, UNSEEN, code_type
+
+# Up to this many, comparing with each cut is quicker than a binary search.
+FEW_CUTS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Bins(Feature):
+    """A number's level is the count of `cuts` below it."""
+
+    cuts: list[float]
+    kind = "bins"
+
+    @property
+    def size(self) -> int:
+        return len(self.cuts) + 2
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        levels = np.zeros(len(values), code_type(self.size))
+        if len(self.cuts) > FEW_CUTS:
+            levels[:] = np.searchsorted(self.cuts, values)
+        else:
+            for cut in self.cuts:
+                levels += values > cut
+        levels[np.isnan(values)] = self.size - 1
+        return levels
+
+    def sql(self, column: str, dialect: Dialect) -> str:
+        cases = [f"WHEN {column} IS NULL THEN {self.size - 1}"]
+        for level, cut in enumerate(self.cuts):
+            cases.append(f"WHEN {column} <= {dialect.exact(cut)} THEN {level}")
+        return f"CASE {' '.join(cases)} ELSE {len(self.cuts)} END"
+
+    def label(self, name: str) -> str:
+        return f"{name}, in {len(self.cuts) + 1} bins"
+
+
+@dataclass(frozen=True, eq=False)
+class Categories(Feature):
+    """A category's level is its code's place in `seen`, or the entry of `groups` at that place.
+
+    Where a gap counts as a category, MISSING is among the `seen`.
+    """
+
+    seen: list[int]
+    groups: list[int] | None = None
+    kind = "categories"
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.seen) + 1 if self.groups is None else max(self.groups, default=-1) + 2
+
+    @property
+    def _levels(self) -> list[int]:
+        return list(range(len(self.seen))) if self.groups is None else self.groups
+
+    @cached_property
+    def _by_code(self) -> np.ndarray:
+        """From UNSEEN up. The last entry serves every code above those seen."""
+        levels = np.full(max(self.seen) - UNSEEN + 2, self.size - 1, code_type(self.size))
+        levels[np.subtract(self.seen, UNSEEN)] = self._levels
+        return levels
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        if not self.seen:
+            return np.zeros(len(values), np.int8)
+        return self._by_code.take(np.subtract(values, UNSEEN, dtype=np.intp), mode="clip")
+
+    def sql(self, column: str, dialect: Dialect) -> str:
+        levels = zip(self.seen, map(str, self._levels), strict=True)
+        return choice(column, levels, otherwise=str(self.size - 1))
+
+    def label(self, name: str) -> str:
+        return f"{name}, in {self.size - 1} {'categories' if self.groups is None else 'groups'}"
+
+
+Levels = Bins | Categories
+
+
+def seen_codes(
+    codes: np.ndarray, weight: np.ndarray, with_gaps: bool, most: int | None = None
+) -> list[int]:
+    """The codes that these rows hold, or the `most` commonest of them, rising."""
+    counts = np.bincount(np.subtract(codes, MISSING, dtype=np.intp), weight, minlength=1)
+    counts[0] *= with_gaps
+    (seen,) = counts.nonzero()
+    if most is not None:
+        seen = np.sort(seen[np.argsort(-counts[seen], stable=True)[:most]])
+    return (seen + MISSING).tolist()
