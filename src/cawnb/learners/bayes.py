@@ -46,7 +46,7 @@ class BayesLearner:
         # Axes (λ, class, attribute). An attribute that says nothing keeps its weights of 1.
         weights, used = np.ones((len(balances), 2, len(prepared))), list(tables.log_likelihood)
         if used:
-            weights[:, :, used] = found.weights.reshape(len(balances), len(used), -1).swapaxes(1, 2)
+            weights[:, :, used] = found.weights.reshape(len(balances), -1, len(used))
         terms: list[Term] = []
         for j, log_theta in tables.log_likelihood.items():
             weighted = weights[:, :, j, None] * log_theta
@@ -88,14 +88,14 @@ class BayesLearner:
     def _head_start(self, tables: ProbabilityTables, grid: np.ndarray) -> np.ndarray:
         """A start nearer the answer than W = 1, which depends on the tables and λ alone."""
         attributes, is_zero = len(tables.log_likelihood), grid == 0
-        start = np.ones((len(grid), attributes, 2))
+        start = np.ones((len(grid), 2, attributes))
         if self.objective == "cll":
             # Naive Bayes overcounts as attributes add up, and λ adds about log(1/λ) to the odds.
             positive = np.concatenate([table[1] for table in tables.log_likelihood.values()])
             start *= attributes**-0.16
-            start[..., 1] -= (np.log(grid + is_zero) / (np.exp(positive) @ positive))[:, None]
+            start[:, 1] -= (np.log(grid + is_zero) / (np.exp(positive) @ positive))[:, None]
         # With only positives counted, raising w_0j and lowering w_1j helps every row.
-        start[is_zero] = [bound if isfinite(bound) else 1 for bound in self.bounds[::-1]]
+        start[is_zero] = [[bound if isfinite(bound) else 1] for bound in self.bounds[::-1]]
         return start.reshape(len(grid), -1)
 
 
@@ -108,18 +108,19 @@ def _design(
 ) -> Design:
     """log-odds = log π_1/π_0 + Σ_j (w_1j · log θ_1j - w_0j · log θ_0j): linear in W."""
     used = tables.log_likelihood
-    evidence = np.hstack([np.empty((2, 0)), *used.values()]).T * (-1, 1)
-    evidence = evidence if by_class else evidence.sum(axis=1, keepdims=True)
+    evidence = np.hstack([np.empty((2, 0)), *used.values()]) * [[-1], [1]]
+    evidence = evidence if by_class else evidence.sum(axis=0, keepdims=True)
     # One table for all attributes, negated for negative rows, so that a block is a single lookup.
-    signed = np.concatenate([-evidence, evidence])
-    slots, start = np.empty((len(label), len(used)), code_type(len(signed))), len(evidence) * label
-    for place, (j, table) in enumerate(used.items()):
-        slots[:, place] = start + levels[j]
+    signed = np.hstack([-evidence, evidence])
+    slots = np.empty((len(used), len(label)), code_type(signed.shape[1]))
+    start = label * slots.dtype.type(evidence.shape[1])
+    for own, (j, table) in zip(slots, used.items(), strict=True):
+        own[:] = start + levels[j]
         start += table.shape[1]
     offset = np.where(label, tables.log_prior_odds, -tables.log_prior_odds)
 
     def build(rows: slice) -> Rows:
-        features = signed.take(slots[rows], axis=0).reshape(len(offset[rows]), -1).T
+        features = signed.take(slots[:, rows], axis=1).reshape(-1, len(offset[rows]))
         return Rows(features, offset[rows], count[rows] * label[rows], count[rows] * ~label[rows])
 
-    return Design(build, len(label), len(used) * evidence.shape[1], single_precision=True)
+    return Design(build, len(label), len(evidence) * len(used), single_precision=True)

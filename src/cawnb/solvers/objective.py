@@ -9,12 +9,12 @@ import numpy as np
 
 from cawnb.solvers.losses import Loss
 
-BLOCK_ROWS = 3000
+BLOCK_ROWS = 1000
 NARROW = 100
 KEPT_CELLS = 2**23
 KEPT_WIDE_CELLS = 2**26
 # With fewer multiplications than this for a Hessian, single precision gains nothing.
-LEAST_SINGLE_PRECISION_WORK = 500_000
+LEAST_SINGLE_PRECISION_WORK = 50_000
 # The least and the most, for all weights or for each.
 Bounds = tuple[Any, Any]
 
@@ -45,7 +45,7 @@ class Rows:
     def hessians(self, curvature: np.ndarray) -> np.ndarray:
         """One for each row of `curvature`."""
         if len(self.features) < NARROW or curvature.min() < 0:
-            return (self.features * curvature[:, None]) @ self.features.T
+            return _weighted_products(self.features, self.features.T, curvature)
         return np.array([self._wide_hessian(row) for row in curvature])
 
     def _wide_hessian(self, curvature: np.ndarray) -> np.ndarray:
@@ -55,23 +55,27 @@ class Rows:
         return scaled @ scaled.T
 
     @cached_property
-    def _single_precision_features(self) -> np.ndarray:
-        return np.ascontiguousarray(self.features, np.float32)
+    def _in_single_precision(self) -> tuple[np.ndarray, np.ndarray]:
+        features = self.features.astype(np.float32)
+        return features, features.T.copy()
 
     def single_precision_hessians(self, curvature: np.ndarray) -> np.ndarray:
-        """Half as quick again for a whole fit. Steps are still judged by exact values."""
-        features, width = self._single_precision_features, len(self.features)
+        """They make a fit half as quick again. Steps are still judged by exact values."""
         # Subnormal numbers are slow, so the tiniest become 0.
         curvature = (curvature * (np.abs(curvature) > 1e-25)).astype(np.float32)
-        hessians = np.empty((len(curvature), width, width))
-        for i, feature in enumerate(features):
-            # One row of the lower triangle, for every λ at once.
-            hessians[:, i, : i + 1] = hessians[:, : i + 1, i] = (
-                features[: i + 1] @ (curvature * feature).T
-            ).T
+        hessians = _weighted_products(*self._in_single_precision, curvature).astype(float)
         # This outweighs the rounding, which could turn a flat direction downhill.
-        hessians[:, range(width), range(width)] *= 1 + 1e-6
+        np.einsum("lii->li", hessians)[:] *= 1 + 1e-6
         return hessians
+
+
+def _weighted_products(
+    features: np.ndarray, transposed: np.ndarray, curvature: np.ndarray
+) -> np.ndarray:
+    """Σ curvature_i · x_i x_iᵀ for every λ, as one matrix product."""
+    width, rows = features.shape
+    scaled = (features * curvature[:, None]).reshape(-1, rows)
+    return (scaled @ transposed).reshape(-1, width, width)
 
 
 class Design:

@@ -76,7 +76,10 @@ if __name__ == "__main__":
     # Looking for cycles every 700 objects is wasted on a short job that mostly imports.
     gc.set_threshold(100_000)
     try:
-        sys.exit(main(sys.argv[1]))
+        status = main(sys.argv[1])
     except OSError as error:
         # Not even the log could be written.
         sys.exit(f"Error: {system_problem(error)}")
+    # Nor need Python look for them as it exits, which is a fifth of a short job.
+    gc.freeze()
+    sys.exit(status)
