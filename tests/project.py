@@ -29,9 +29,10 @@ def loans(seed=0, rows=120):
     return X.assign(defaulted=["yes" if value else "no" for value in y])
 
 
-def quick_study(table, target="defaulted", **keys):
+def quick_study(table, methods=SMALL["methods"], target="defaulted", cv=None, **keys):
     """`cawnb.run`, at the settings of a small project."""
-    return cawnb.run(table, target, **(SMALL | {"cv": {"folds": 5, "repeats": 1}} | keys))
+    small = SMALL | {"methods": methods, "cv": cv or {"folds": 5, "repeats": 1}, "name": "t"}
+    return cawnb.run(table, target, **(small | keys))
 
 
 def write_config(folder, datasets=None, file="project.yaml", **settings):
@@ -99,18 +100,9 @@ def read_table(path):
     return pd.read_csv(path, dtype={"lambda": str})
 
 
-def study(folder, table, methods, target="defaulted", cv=None, until="write_tables", **keys):
-    """The plan of a run on one table, which is named "t"."""
-    if not isinstance(table, Path):
-        table.to_csv(folder / "t.csv", index=False)
-    dataset = {"path": str(table) if isinstance(table, Path) else "t.csv", "target": target} | keys
-    cv = cv or {"folds": 5, "repeats": 1}
-    return run_steps(write_config(folder, {"t": dataset}, methods=methods, cv=cv), until)
-
-
-def table_of(plan, name):
-    return read_table(outputs(plan, "write_tables")[0] / "tables" / f"{name}.csv")
-
-
-def closing_words(plan):
-    return (outputs(plan, "write_tables")[0] / "closing.txt").read_text(encoding="utf-8")
+def published_model(folder, table, methods, **keys):
+    """The best.json of a project of one table."""
+    table.to_csv(folder / "t.csv", index=False)
+    datasets = {"t": {"path": "t.csv", "target": "defaulted"} | keys}
+    config = write_config(folder, datasets, methods=methods, cv={"folds": 5, "repeats": 1})
+    return outputs(run_steps(config, "write_models"), "write_models")[0] / "models/t/best.json"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from paper import ROOT, outside
-from project import loans, outputs, study
+from project import loans, published_model
 from sklearn.metrics import f1_score
 
 from cawnb import CAWNBClassifier, SmoothCAWNBClassifier, load_model, plot_effects, save_model
@@ -68,9 +68,9 @@ def test_unchanged_samples_rarely_cry_drift(lending, rows):
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
-    plan = study(folder, loans(rows=400), ["logistic"], until="write_models")
+    file = published_model(folder, loans(rows=400), ["logistic"])
     loans(1, 300).to_csv(folder / "new.csv", index=False)
-    return str(outputs(plan, "write_models")[0] / "models/t/best.json"), str(folder / "new.csv")
+    return str(file), str(folder / "new.csv")
 
 
 def predicted(capsys, *words):

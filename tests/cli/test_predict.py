@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from paper import ROOT
-from project import loans, outputs, run_steps, write_config
+from project import loans, outputs, quick_study, run_steps, write_config
 
 from cawnb import CAWNBClassifier, LogisticClassifier, load_model, save_model
 from cawnb.cli.main import main
@@ -245,7 +245,9 @@ def test_estimator_and_command_agree_on_every_kind_of_column(file):
 
 
 def test_merged_labels_and_an_id_in_a_file_without_a_header():
-    model = ROOT / "results/reference/models/yeast/cawnb-smooth.json"
-    found = predicted(model, ROOT / "data/uci/yeast.data", "--id", "name")
+    file, columns = ROOT / "data/uci/yeast.data", ["name", *"abcdefgh", "site"]
+    keys = {"columns": columns, "positive": ["ME1", "ME2", "ME3"], "drop": "name"}
+    save_model(quick_study(file, ["nb"], "site", **keys).best_model, "m.json")
+    found = predicted("m.json", file, "--id", "name")
     assert set(found.prediction) == {"ME1 + ME2 + ME3", "not (ME1 + ME2 + ME3)"}
     assert found.name[0] == "ADT1_YEAST"

@@ -1,7 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from project import loans, outputs, read_table, run_steps, study, table_of, tables_of, write_config
+from project import (
+    loans,
+    outputs,
+    quick_study,
+    read_table,
+    run_steps,
+    tables_of,
+    write_config,
+)
 from scipy import stats
 from sklearn.metrics import precision_score
 
@@ -122,9 +130,9 @@ def test_on_noise_nothing_is_learned_and_no_claim_holds(tmp_path):
     assert "Nothing was learned" in (outputs(plan, "write_page")[0] / "report.html").read_text()
 
 
-def test_with_many_positives_five_folds_give_about_the_binomial_interval(tmp_path):
+def test_with_many_positives_five_folds_give_about_the_binomial_interval():
     # At a fixed threshold, since a tuned one moves the recall more than the rows alone do.
-    summary = table_of(study(tmp_path, loans(rows=4000), ["logistic"]), "summary")
+    summary = quick_study(loans(rows=4000), ["logistic"]).tables["summary"]
     summary = summary.query("threshold == '0.5'")
     recall = summary.recall.item()
     binomial = 2 * 1.96 * np.sqrt(recall * (1 - recall) / 1000)

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from methods import entry_of
 from paper import as_sample, outside
-from project import closing_words, loans, outputs, study, table_of
+from project import loans, quick_study
 from scipy.special import expit
 
-from cawnb import BoostedCAWNBClassifier, SmoothCAWNBClassifier, load_model, save_model
+from cawnb import BoostedCAWNBClassifier, SmoothCAWNBClassifier, save_model
 from cawnb.cli.main import main
 from cawnb.errors import InputError
 from cawnb.evaluate.goals import Goal
@@ -100,23 +100,19 @@ def test_no_row_breaks_a_declared_direction_even_where_the_data_does(kind, seed)
 def test_one_more_lymph_node_never_lowers_the_risk(tmp_path):
     file, methods = outside("studies/rotterdam.csv"), ["nb", "cawnb-boosted"]
     keys = {"drop": "pid", "increasing": "nodes", "cv": {"folds": 3, "repeats": 1}}
-    plan = study(tmp_path, file, methods, -1, until="write_models", **keys)
-    model, X = (
-        load_model(outputs(plan, "write_models")[0] / "models/t/best.json"),
-        pd.read_csv(file),
-    )
+    model, X = quick_study(file, methods, -1, **keys).best_model, pd.read_csv(file)
     assert model.increasing == ["nodes"]
     assert (
         model.decision_function(X.assign(nodes=X.nodes + 1)) >= model.decision_function(X)
     ).all()
 
 
-def test_method_that_cannot_keep_a_direction_says_so_and_is_passed_over(tmp_path):
+def test_method_that_cannot_keep_a_direction_says_so_and_is_passed_over():
     table = loans(rows=300)
-    plan = study(tmp_path, table, ["logistic", "cawnb-smooth"], decreasing="size")
-    assert table_of(plan, "answer").method.item() == "cawnb-smooth"
-    assert "These cannot keep to `increasing` or `decreasing`: logistic." in closing_words(plan)
-    assert "passed over: it cannot keep to the declared directions" in closing_words(plan)
+    study = quick_study(table, ["logistic", "cawnb-smooth"], decreasing="size")
+    assert study.tables["answer"].method.item() == "cawnb-smooth"
+    assert "These cannot keep to `increasing` or `decreasing`: logistic." in repr(study)
+    assert "passed over: it cannot keep to the declared directions" in repr(study)
 
 
 @pytest.mark.parametrize("method", ["boosting-balanced", "lightgbm", "catboost"])
@@ -140,10 +136,10 @@ def test_boosting_rivals_are_given_the_directions(method):
         ({"decreasing": "agee"}, "Did you mean"),
     ],
 )
-def test_direction_that_cannot_be_meant_is_refused(tmp_path, keys, message):
+def test_direction_that_cannot_be_meant_is_refused(keys, message):
     table = loans()
     with pytest.raises(InputError, match=message):
-        study(tmp_path, table, ["nb"], **keys)
+        quick_study(table, ["nb"], **keys)
     with pytest.raises(InputError, match=message):
         SmoothCAWNBClassifier(**keys).fit(table.drop(columns="defaulted"), table.defaulted)
 

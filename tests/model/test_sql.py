@@ -10,7 +10,7 @@ import pandas as pd
 import pg8000.dbapi
 import pytest
 from paper import ROOT, mixed_table
-from project import outputs, study
+from project import published_model
 
 from cawnb import (
     BoostedCAWNBClassifier,
@@ -138,8 +138,8 @@ def test_model_of_200_attributes_stays_within_the_engines_limits(engine, kind, t
 def test_workflows_model_keeps_its_flags_and_marks_of_a_gap(engine, tmp_path):
     X, y = mixed_table(0, 300)
     X = X.assign(urgent=np.where(y ^ (X.age > 55), "x", None), age=X.age.mask(X.age < 23, -999))
-    plan = study(tmp_path, X.assign(defaulted=y * 1), ["nb"], until="write_models", missing=[-999])
-    assert_same(engine, outputs(plan, "write_models")[0] / "models/t/best.json", X, tmp_path)
+    file = published_model(tmp_path, X.assign(defaulted=y * 1), ["nb"], missing=[-999])
+    assert_same(engine, file, X, tmp_path)
 
 
 def test_version_1_model_is_exported(engine, tmp_path):

@@ -3,7 +3,7 @@ from dataclasses import astuple, dataclass, field
 import numpy as np
 import pytest
 from paper import as_sample, mixed_table
-from project import loans, outputs, study
+from project import loans, outputs, run_steps, write_config
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
@@ -74,7 +74,11 @@ def test_a_few_inner_models_serve_a_whole_repeat(rows, folds, models):
 def test_a_test_file_is_predicted_by_the_final_fit_itself(tmp_path, monkeypatch):
     loans(seed=5, rows=60).to_csv(tmp_path / "later.csv", index=False)
     cv = {"folds": 3, "repeats": 1}
-    plan = study(tmp_path, loans(), ["cawnb-boosted"], cv=cv, until="train_folds", test="later.csv")
+    loans().to_csv(tmp_path / "t.csv", index=False)
+    datasets = {"t": {"path": "t.csv", "target": "defaulted", "test": "later.csv"}}
+    plan = run_steps(
+        write_config(tmp_path, datasets, methods=["cawnb-boosted"], cv=cv), "train_folds"
+    )
     monkeypatch.delattr("cawnb.learners.boosted.learner.SmoothLearner")
     stage = plan.stages["predict_test"]
     predict_test(**stage.call(next(iter(stage.jobs)))["arguments"])

@@ -8,7 +8,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 from paper import ROOT
-from project import loans, study, table_of
+from project import loans, quick_study
 from reading import CLEAN, HEADER, ROWS, read, values_of
 from saved_forms import CELLS, FRAME, KEEL_HEAD, workbook
 
@@ -51,8 +51,7 @@ def test_csv_stata_spss_and_parquet_give_the_same_summary(tmp_path):
     pyreadstat.write_sav(table, tmp_path / "a.sav")
     labelled.to_parquet(tmp_path / "a.parquet")
     first, *others = (
-        table_of(study(tmp_path, file, ["nb", "logistic"]), "summary")
-        for file in list(tmp_path.iterdir())
+        quick_study(file, ["nb", "logistic"]).tables["summary"] for file in list(tmp_path.iterdir())
     )
     assert all(first.equals(other) for other in others)
 

@@ -10,7 +10,12 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
-from project import loans, read_table, tables_of, write_config
+from project import (
+    loans,
+    read_table,
+    tables_of,
+    write_config,
+)
 
 from cawnb.errors import InputError
 from cawnb.table import fetch, transfer

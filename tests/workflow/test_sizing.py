@@ -1,6 +1,6 @@
 import pytest
 from paper import ROOT
-from project import loans, run_steps, study, table_of, tables_of
+from project import loans, quick_study, run_steps, tables_of, write_config
 
 from cawnb.config.loading import load_config
 from cawnb.errors import InputError
@@ -67,11 +67,13 @@ def test_job_is_running_until_its_scheduler_says_it_has_gone(
     ("rows", "expected"), [(28, (7, 5)), (120, (10, 5)), (400, (10, 3)), (1200, (5, 1))]
 )
 def test_auto_follows_the_positives_and_the_published_config_repeats_it(tmp_path, rows, expected):
-    plan = study(tmp_path, loans(rows=rows), ["nb"], cv={"folds": "auto", "repeats": "auto"})
-    folds = table_of(plan, "metrics")
+    study = quick_study(loans(rows=rows), ["nb"], cv={"folds": "auto", "repeats": "auto"})
+    folds = study.tables["metrics"]
     assert (folds.fold.nunique(), folds.repeat.nunique()) == expected
     if rows == 1200:
-        run_steps(tmp_path / "project.yaml", until="publish_version")
+        loans(rows=rows).to_csv(tmp_path / "loans.csv", index=False)
+        config = write_config(tmp_path, methods=["nb"], cv={"folds": "auto", "repeats": "auto"})
+        run_steps(config, until="publish_version")
         published = (tmp_path / "results/latest").resolve() / "config.yaml"
         assert load_config([published]).cv.folds == 5
         again = tables_of(published, output=str(tmp_path / "again")) / "summary.csv"

@@ -68,7 +68,7 @@ def run(data: Any, target: str | int, **keys: Any) -> Study:
     later = keys.pop("test", None)
     settings = _as_in_a_config(keys | {"target": target})
     file = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
-    name = dataset_name(file) if file else str(settings.get("name", "data"))
+    name = str(settings.get("name") or (dataset_name(file) if file else "data"))
     config = config_of_one(name, str(file or name), settings)
     (name,) = config.datasets
     options = config.options_of(name)

@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from paper import ROOT, outside
-from project import loans, outputs, read_table, run_steps, tables_of, write_config
+from project import (
+    loans,
+    outputs,
+    read_table,
+    run_steps,
+    tables_of,
+    write_config,
+)
 
 from cawnb.errors import InputError
 from cawnb.evaluate import inner as inner_folds

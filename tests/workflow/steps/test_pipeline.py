@@ -11,7 +11,14 @@ import pytest
 import yaml
 from methods import entry_of
 from paper import ROOT, outside
-from project import contents, outputs, read_table, run_steps, tables_of, write_config
+from project import (
+    contents,
+    outputs,
+    read_table,
+    run_steps,
+    tables_of,
+    write_config,
+)
 
 from cawnb.errors import InputError
 from cawnb.learners.methods import METHODS

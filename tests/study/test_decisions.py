@@ -1,9 +1,8 @@
 """Capacities, amounts, gains, net benefit and subgroups, against plain pandas."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from project import closing_words, loans, outputs, study, table_of
+from project import loans, quick_study
 from scipy.stats import binomtest
 
 from cawnb import BoostedCAWNBClassifier, LogisticClassifier
@@ -12,23 +11,23 @@ from cawnb.evaluate.curves import CurveTally
 from cawnb.table.sample import Sample
 
 
-def predictions_of(plan, name="predictions"):
-    rows = pd.read_parquet(outputs(plan, "write_tables")[0] / "tables" / f"{name}.parquet")
+def predictions_of(study, name="predictions"):
+    rows = study.tables[name]
     return rows.dropna(subset="calibrated_probability").assign(
         called=lambda r: r.probability >= r.threshold
     )
 
 
 @pytest.mark.parametrize("scoring", ["top=5%", "top=100"])
-def test_capacity_flags_that_share_in_every_method(tmp_path, scoring):
-    plan = study(tmp_path, loans(rows=2000), ["logistic", "cawnb-smooth"], scoring=scoring)
-    scores = table_of(plan, "operating-points").set_index("method").score
-    for method, rows in predictions_of(plan).groupby("method"):
+def test_capacity_flags_that_share_in_every_method(scoring):
+    study = quick_study(loans(rows=2000), ["logistic", "cawnb-smooth"], scoring=scoring)
+    scores = study.tables["operating-points"].set_index("method").score
+    for method, rows in predictions_of(study).groupby("method"):
         assert rows.called.mean() == pytest.approx(0.05, abs=0.012)
         assert scores[method] == pytest.approx(
             rows[rows.called].label.sum() / max(rows.called.sum(), 100)
         )
-    assert table_of(plan, "answer")[
+    assert study.tables["answer"][
         ["scoring", "baseline", "baseline_score"]
     ].to_numpy().tolist() == [[scoring, "random", 0.25]]
 
@@ -45,22 +44,22 @@ def test_estimator_takes_a_capacity_and_a_column_of_costs():
     assert by_column.threshold_ == by_number.threshold_ < 0.1
 
 
-def test_each_miss_costs_its_own_amount(tmp_path):
+def test_each_miss_costs_its_own_amount():
     def table(seed):
         rows = loans(seed, 600)
         # The large losses are the hard ones to catch.
         amount = np.where(rows["size"] < 0.5, 60.0, 0.5)
         return rows.assign(**{"Loss (€)": np.where(rows.defaulted == "yes", amount, np.nan)})
 
-    table(1).to_csv(tmp_path / "later.csv", index=False)
-    keys = {"scoring": "cost=Loss (€)", "drop": "Loss (€)", "test": "later.csv"}
-    plan = study(tmp_path, table(0), ["logistic"], **keys)
-    answer = table_of(plan, "answer").iloc[0]
+    later = table(1)
+    keys = {"scoring": "cost=Loss (€)", "drop": "Loss (€)", "test": later}
+    study = quick_study(table(0), ["logistic"], **keys)
+    answer = study.tables["answer"].iloc[0]
     for seed, name, score in (
-        (0, "predictions", table_of(plan, "operating-points").score[0]),
+        (0, "predictions", study.tables["operating-points"].score[0]),
         (1, "holdout-predictions", answer.score),
     ):
-        rows = predictions_of(plan, name)
+        rows = predictions_of(study, name)
         amount = table(seed)["Loss (€)"].to_numpy()[rows.row]
         assert score == pytest.approx(
             np.where(rows.label, amount * ~rows.called, rows.called).mean()
@@ -72,9 +71,9 @@ def test_each_miss_costs_its_own_amount(tmp_path):
 @pytest.mark.parametrize(
     ("scoring", "message"), [("cost=agee", "Did you mean 'age'"), ("cost=size", "needs its cost")]
 )
-def test_cost_column_that_cannot_serve_gets_a_message(tmp_path, scoring, message):
+def test_cost_column_that_cannot_serve_gets_a_message(scoring, message):
     with pytest.raises(InputError, match=message):
-        study(tmp_path, loans(), ["nb"], scoring=scoring)
+        quick_study(loans(), ["nb"], scoring=scoring)
 
 
 def test_net_benefit_is_that_of_vickers_and_elkins_worked_example():
@@ -87,7 +86,7 @@ def test_net_benefit_is_that_of_vickers_and_elkins_worked_example():
 
 
 @pytest.fixture(scope="module")
-def divided(tmp_path_factory):
+def divided():
     def table(seed):
         rows = loans(seed, 1500).assign(ward=np.where(np.arange(1500) % 3, "old", "new"))
         rows.loc[:9, "ward"] = "tiny"
@@ -97,21 +96,20 @@ def divided(tmp_path_factory):
             (rows.ward == "new").to_numpy()[:, None] & rows.columns.isin(["size", "age"]), noise
         )
 
-    folder = tmp_path_factory.mktemp("subgroups")
-    table(1).to_csv(folder / "later.csv", index=False)
-    keys = {"subgroups": ["ward", "site", "age"], "drop": "ward", "test": "later.csv"}
-    return study(folder, table(0), ["logistic"], cv={"folds": 3, "repeats": 2}, **keys), table
+    later = table(1)
+    keys = {"subgroups": ["ward", "site", "age"], "drop": "ward", "test": later}
+    return quick_study(table(0), ["logistic"], cv={"folds": 3, "repeats": 2}, **keys), table
 
 
 def test_gains_and_net_benefit_match_the_predictions(divided):
-    plan, _ = divided
-    rows = predictions_of(plan).sort_values("probability", ascending=False)
-    for gain in table_of(plan, "gains").query("share in (0.05, 0.2, 1)").itertuples():
+    study, _ = divided
+    rows = predictions_of(study).sort_values("probability", ascending=False)
+    for gain in study.tables["gains"].query("share in (0.05, 0.2, 1)").itertuples():
         top = rows.label[: round(gain.share * len(rows))]
         expected = top.mean(), top.sum() / rows.label.sum(), top.mean() / rows.label.mean()
         assert (gain.precision, gain.recall, gain.lift) == pytest.approx(expected, rel=0.01)
         assert (rows.probability >= gain.threshold).mean() == pytest.approx(gain.share, abs=0.01)
-    for point in table_of(plan, "net-benefit").itertuples():
+    for point in study.tables["net-benefit"].itertuples():
         worth = np.where(rows.label, 1, -point.threshold / (1 - point.threshold))
         expected = (worth * (rows.calibrated_probability >= point.threshold)).mean(), worth.mean()
         assert (point.net_benefit, point.treat_all) == pytest.approx(expected)
@@ -119,11 +117,11 @@ def test_gains_and_net_benefit_match_the_predictions(divided):
 
 @pytest.mark.parametrize(("seed", "prefix"), [(0, ""), (1, "holdout-")])
 def test_subgroups_match_a_plain_pandas_calculation(divided, seed, prefix):
-    plan, table = divided
-    rows = predictions_of(plan, f"{prefix}predictions").join(
+    study, table = divided
+    rows = predictions_of(study, f"{prefix}predictions").join(
         table(seed).fillna({"site": "(missing)"}), on="row"
     )
-    found = table_of(plan, f"{prefix}subgroups").set_index(["column", "value"])
+    found = study.tables[f"{prefix}subgroups"].set_index(["column", "value"])
     for column in ("ward", "site"):
         for value, part in rows.groupby(column):
             group, positives = found.loc[column, value], part[part.label == 1]
@@ -145,6 +143,6 @@ def test_subgroups_match_a_plain_pandas_calculation(divided, seed, prefix):
 
 
 def test_clear_gap_is_flagged_beside_the_answer_and_chance_is_not(divided):
-    words = closing_words(divided[0])
+    words = repr(divided[0])
     assert "Warning: Where ward is new, it catches" in words
     assert "Where site" not in words

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from methods import entry_of
 from paper import outside
-from project import closing_words, loans, outputs, study, table_of
+from project import loans, quick_study
 
 from cawnb.errors import InputError
 from cawnb.evaluate.splits import ForwardChaining, inner_splits
@@ -34,7 +34,7 @@ def test_training_ends_before_testing_and_shares_no_group_with_it(seed, folds, i
             assert group is None or not set(group[train]) & set(group[test])
 
 
-def test_later_rows_change_nothing_fitted_for_an_earlier_fold(tmp_path):
+def test_later_rows_change_nothing_fitted_for_an_earlier_fold():
     searching = {"method": "logistic", "search": {"l2": [0.1, 30]}}
     methods = [
         "cawnb-cll",
@@ -47,40 +47,39 @@ def test_later_rows_change_nothing_fitted_for_an_earlier_fold(tmp_path):
     changed.loc[300:, ["size", "site"]] = 1e6, "new"
     changed.loc[300:, "defaulted"] = changed.defaulted[300:].to_numpy()[::-1]
     before, after = (
-        pd.read_parquet(outputs(plan, "write_tables")[0] / "tables/predictions.parquet")
-        for plan in (study(tmp_path, t, methods, cv=CV, time="day") for t in (table, changed))
+        quick_study(t, methods, cv=CV, time="day").tables["predictions"] for t in (table, changed)
     )
     assert set(before.query("fold == 2").row) == set(range(300, 400))
     pd.testing.assert_frame_equal(before.query("fold < 2"), after.query("fold < 2"))
     assert not before.probability.equals(after.probability)
 
 
-def test_periods_are_tabled_and_the_time_is_no_attribute(tmp_path):
-    plan = study(tmp_path, dated(), ["logistic"], cv=CV, time="day")
-    periods = table_of(plan, "periods")
+def test_periods_are_tabled_and_the_time_is_no_attribute():
+    study = quick_study(dated(), ["logistic"], cv=CV, time="day")
+    periods = study.tables["periods"]
     assert periods.start.tolist() == ["2020-01-21", "2020-02-10", "2020-03-01"]
     assert periods.training_rows.tolist() == [100, 200, 300]
-    assert table_of(plan, "answer").basis.item() == "time"
-    assert table_of(plan, "columns").set_index("column").role["day"] == "time"
+    assert study.tables["answer"].basis.item() == "time"
+    assert study.tables["columns"].set_index("column").role["day"] == "time"
 
 
-def test_dropped_date_suggests_the_key(tmp_path):
-    assert "`time`" in closing_words(study(tmp_path, dated(), ["nb"]))
+def test_dropped_date_suggests_the_key():
+    assert "`time`" in repr(quick_study(dated(), ["nb"]))
 
 
 @pytest.mark.parametrize(
     ("day", "message"),
     [(["a", "b", "c", "d"] * 100, "dates or numbers"), ([1, 2] * 200, "two later ones")],
 )
-def test_unusable_time_gets_a_message(tmp_path, day, message):
+def test_unusable_time_gets_a_message(day, message):
     with pytest.raises(InputError, match=message):
-        study(tmp_path, dated().assign(day=day), ["nb"], time="day")
+        quick_study(dated().assign(day=day), ["nb"], time="day")
 
 
-def test_hotel_bookings_run_by_arrival_date(tmp_path):
+def test_hotel_bookings_run_by_arrival_date():
     file, keys = outside("studies/hotel.csv.gz"), {"time": "arrival_date", "drop": "booking"}
-    plan = study(tmp_path, file, ["nb", "cawnb-smooth"], "family", CV, **keys)
-    (row,) = table_of(plan, "answer").itertuples()
+    study = quick_study(file, ["nb", "cawnb-smooth"], "family", CV, **keys)
+    (row,) = study.tables["answer"].itertuples()
     assert row.basis == "time"
     assert row.score > row.baseline_score
-    assert table_of(plan, "periods").groupby("method").start.is_monotonic_increasing.all()
+    assert study.tables["periods"].groupby("method").start.is_monotonic_increasing.all()
