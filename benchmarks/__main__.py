@@ -11,21 +11,21 @@ from pathlib import Path
 from benchmarks.measuring import ROOT
 
 _NAMES = {
-    "performance.md": "answer fits solver scaling workflow large reading predicting planning",
+    "performance.md": "answer growth scaling solver reading predicting",
     "statistics.md": "false_alarms coverage widths",
     "your-own-data.md": "guards",
-    "benchmarks.md": "suite ingredients sizes",
+    "benchmarks.md": "suite",
 }
 PAGES = {name: page for page, names in _NAMES.items() for name in names.split()}
 
 
 def _lines(name: str, folder: Path) -> Iterator[str]:
-    """A benchmark gives either rows with targets, or its own Markdown."""
+    """A benchmark gives either rows, or its own Markdown."""
     benchmark = import_module(f"benchmarks.{name}")
     if hasattr(benchmark, "lines"):
         yield from benchmark.lines()
     else:
-        yield from ("| Measure | Result | Target | |", "|---|---|---|---|")
+        yield from ("| Measure | Result |", "|---|---|")
         yield from (row.markdown() for row in benchmark.measure(folder))
 
 

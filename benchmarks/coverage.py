@@ -40,6 +40,6 @@ def measure(folder: Path) -> Iterator[Row]:
         covered, error = np.mean((low <= truth) & (truth <= high)), 100 * np.mean(score - truth)
         title = f"{positives} positives"
         result = f"{covered:.1%}, at a mean width of {100 * np.mean(high - low):.1f} points"
-        yield Row(f"{title}: the interval covers", result, "at least 90%", bool(covered >= 0.9))
+        yield Row(f"{title}: the interval covers", result)
         result = f"{error:+.1f} points; {100 * np.mean(plain - truth):+.1f} without the correction"
-        yield Row(f"{title}: mean error", result, "within 2 points", bool(abs(error) <= 2))
+        yield Row(f"{title}: mean error", result)

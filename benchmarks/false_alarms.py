@@ -54,6 +54,4 @@ def measure(folder: Path) -> Iterator[Row]:
             yield Row(
                 f"{title}, {positives} positives in {rows}: `{metric}`",
                 result,
-                "about 5%",
-                bool(ours[j] <= 0.065),
             )

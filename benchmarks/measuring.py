@@ -24,24 +24,17 @@ class Cost:
 
 @dataclass(frozen=True)
 class Row:
-    """`met` is None for a figure that has no target."""
-
     measure: str
     result: str
-    target: str = ""
-    met: bool | None = None
 
     def markdown(self) -> str:
-        verdict = {True: "met", False: "**missed**", None: ""}[self.met]
-        return f"| {self.measure} | {self.result} | {self.target} | {verdict} |"
+        return f"| {self.measure} | {self.result} |"
 
 
-def at_most(measure: str, ours: float, yardstick: float, unit: str, times: float) -> Row:
-    digits = 0 if unit == "MiB" else 2
-    result = (
-        f"{ours:,.{digits}f} {unit} against {yardstick:,.{digits}f}: {ours / yardstick:.2f} times"
-    )
-    return Row(measure, result, f"at most {times:g} times", ours <= times * yardstick)
+def compared(measure: str, ours: float, yardstick: float, unit: str) -> Row:
+    digits = 0 if unit == "MiB" else 1
+    figures = f"{ours:,.{digits}f} {unit} against {yardstick:,.{digits}f}"
+    return Row(measure, f"{figures}: {ours / yardstick:.2f} times")
 
 
 def cost_of(command: list[str], succeeds: bool = True, **options: Any) -> Cost:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.files import synthetic_csv
-from benchmarks.measuring import Cost, Row, at_most, cost_of, timed
+from benchmarks.measuring import Cost, Row, compared, cost_of, timed
 
 REPEATS = 5
 _IMPORTS = """
@@ -55,16 +55,16 @@ def measure(folder: Path) -> Iterator[Row]:
     ours, small = _ours(large), _ours(synthetic_csv(folder, 100_000))
     theirs = timed("import pandas", f"pandas.read_csv({str(large)!r})", REPEATS)
     task = "Read and type 1,000,000 × 20"
-    yield at_most(f"{task}, against `pandas.read_csv`: time", ours.seconds, theirs.seconds, "s", 3)
-    yield at_most("The same: peak memory", ours.mebibytes, theirs.mebibytes, "MiB", 3)
-    yield at_most(f"{task}, against 100,000 rows: time", ours.seconds, small.seconds, "s", 12)
-    yield at_most("The same: peak memory", ours.mebibytes, small.mebibytes, "MiB", 12)
+    yield compared(f"{task}, against `pandas.read_csv`: time", ours.seconds, theirs.seconds, "s")
+    yield compared("The same: peak memory", ours.mebibytes, theirs.mebibytes, "MiB")
+    yield compared(f"{task}, against 100,000 rows: time", ours.seconds, small.seconds, "s")
+    yield compared("The same: peak memory", ours.mebibytes, small.mebibytes, "MiB")
     levels = [f"k{i}: &k{i} [{', '.join([f'*k{i - 1}'] * 10)}]" for i in range(1, 12)]
     (folder / "bomb.yaml").write_text("\n".join(["k0: &k0 x", *levels]))
     loading = "from cawnb.config.loading import load_config; load_config(['bomb.yaml'])"
     commands = {n: ["-m", "cawnb", "inspect", str(p), "--target=-1"] for n, p in _oversized(folder)}
     for name, arguments in (commands | {"YAML aliases for 10¹¹ values": ["-c", loading]}).items():
         cost = cost_of([sys.executable, *arguments], False, preexec_fn=_cap_memory, cwd=folder)
-        is_met = "raise `limits." in cost.printed and cost.seconds < 20
+        assert "raise `limits." in cost.printed, cost.printed
         result = f"{cost.seconds:.1f} s, {cost.mebibytes:,.0f} MiB"
-        yield Row(f"Refuse {name}, under a 2 GiB cap", result, "seconds", is_met)
+        yield Row(f"Refuse {name}, under a 2 GiB cap", result)

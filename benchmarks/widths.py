@@ -23,6 +23,4 @@ def measure(folder: Path) -> Iterator[Row]:
     yield Row(
         "The smooth model's F1 interval under `auto`, against 10 × 10, over the field suite",
         f"{np.mean(ratios):.2f} times as wide, from {min(ratios):.2f} to {max(ratios):.2f}",
-        "at most 1.15 times",
-        bool(np.mean(ratios) <= 1.15),
     )

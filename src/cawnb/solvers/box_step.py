@@ -61,7 +61,7 @@ def box_step(
         wanted = np.where(free, solved[..., 0], step)
         result[unsettled] = step = np.minimum(np.maximum(wanted, down), up)
         changes = step != wanted
-        if attempt < min(RELEASING_PASSES, passes - 2):
+        if attempt < min(RELEASING_PASSES, passes - 2) and not free.all():
             pull = gradient + (hessian @ solved.astype(hessian.dtype, copy=False))[..., 0]
             released = ~free & np.where(pull > 0, step > down, step < up)
             if attempt >= 2 and free.shape[1] < NARROW and np.count_nonzero(released):

@@ -28,8 +28,7 @@ def _labels(description: Description) -> tuple[Label, Label]:
 
 def _parameters(variant: Variant, result: DatasetResult, positive: Label) -> dict[str, Any]:
     balance = result.headline(variant.name).setting.balance
-    learner: Any = variant.learner
-    settings = {key: value for key, value in asdict(learner).items() if key != "without"}
+    settings = asdict(variant.learner)
     declared = list(zip(result.facts.attributes, result.facts.directions, strict=True))
     for key, sign in DIRECTIONS.items():
         if variant.keeps_directions:

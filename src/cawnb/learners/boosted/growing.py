@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# A sixth level, or ordinary trees, gain nothing on average. More ways could not be explained.
 DEPTH = 5
 MOST_WAYS = 3
 CELL_L2 = 1.0

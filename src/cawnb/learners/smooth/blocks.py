@@ -53,7 +53,6 @@ class Training:
     views: list[View]
     rows: np.ndarray | slice
     weight: np.ndarray
-    leaves_out: bool = True
 
     @cached_property
     def label(self) -> np.ndarray:
@@ -62,7 +61,7 @@ class Training:
     @cached_property
     def own_count(self) -> np.ndarray:
         """A row of weight 2 is that row twice, so one copy of it stays in."""
-        return np.minimum(self.whole.weight[self.rows], 1) * self.leaves_out
+        return np.minimum(self.whole.weight[self.rows], 1)
 
     @cached_property
     def growth(self) -> float:
@@ -135,8 +134,8 @@ class Numbers:
     def filler(self) -> GapFiller | None:
         return GapFiller(self._scalers, self._correlation) if self._scalers else None
 
-    def slopes(self, whitens: bool) -> Block:
-        stretch = whitening(self._correlation, WHITENING * whitens)
+    def slopes(self) -> Block:
+        stretch = whitening(self._correlation, WHITENING)
 
         def absorb(sums: Sums, weights: np.ndarray) -> None:
             for scaler, slope in zip(self._scalers, (weights @ stretch).T, strict=True):

@@ -23,6 +23,7 @@ from cawnb.model.additive import AdditiveModel
 from cawnb.solvers.losses import sigmoid
 from cawnb.table.sample import Sample
 
+# More gain nothing on small data.
 INTERACTIONS = 20
 MOST_INTERACTIONS = 60
 # The strongest attributes may interact, and beyond these the weakest are left out.
@@ -50,12 +51,9 @@ def fitting_rows(sample: Sample, most: int, seed: int) -> tuple[np.ndarray | sli
 
 @dataclass(frozen=True)
 class SmoothLearner:
-    """`without` switches ingredients off by name, so that the benchmark can weigh each."""
-
     interactions: int | None = None
     l2: float = 2.0
     missing_as_category: bool = False
-    without: tuple[str, ...] = ()
     family: ClassVar[str] = "smooth"
     keeps_directions: ClassVar[bool] = True
 
@@ -114,11 +112,7 @@ class SmoothLearner:
         return selection.model(weights), converged
 
     def _select_terms(self, sample: Sample, prepared: list[View], seed: int) -> TermSelection:
-        fitting, leaves_out = (
-            fitting_rows(sample, FITTING_ROWS, seed),
-            "leaving out" not in self.without,
-        )
-        training = Training(sample, prepared, *fitting, leaves_out)
+        training = Training(sample, prepared, *fitting_rows(sample, FITTING_ROWS, seed))
         negatives, positives = np.bincount(sample.label, sample.weight)
         odds = positives / negatives
         # Terms are chosen halfway between no weighting and even classes.
@@ -155,15 +149,13 @@ class SmoothLearner:
     def _opening_blocks(
         self, training: Training, singles: dict[int, Block], numbers: Numbers
     ) -> list[Block]:
-        blocks = [singles[j] for j in sorted(singles) if "single evidence" not in self.without]
-        if "slopes" not in self.without:
-            others = sorted(singles.keys() - set(numbers.attributes))
-            blocks += [training.slope(j) for j in others if training.views[j].scaler]
-            if numbers.attributes:
-                blocks.append(numbers.slopes("whitening" not in self.without))
+        blocks = [singles[j] for j in sorted(singles)]
+        others = sorted(singles.keys() - set(numbers.attributes))
+        blocks += [training.slope(j) for j in others if training.views[j].scaler]
+        if numbers.attributes:
+            blocks.append(numbers.slopes())
         has_rows = np.bincount(training.label, training.weight).min() >= 3
-        is_wanted = self.interactions != 0 and "Gaussian evidence" not in self.without
-        if is_wanted and has_rows and len(numbers.attributes) > 1:
+        if self.interactions != 0 and has_rows and len(numbers.attributes) > 1:
             blocks.append(numbers.gaussian())
         return blocks
 
@@ -176,11 +168,8 @@ class SmoothLearner:
             count = min(int(INTERACTIONS * training.growth ** (1 / 3)), MOST_INTERACTIONS)
         if not count or len(core) < 2:
             return [], []
-        candidates: list[Block] = []
-        if "joint evidence" not in self.without:
-            triples_among = [] if "triples" in self.without else core
-            candidates += Joint(training, sorted(core), triples_among).candidates()
-        if len(numbers.attributes) > 1 and "products" not in self.without:
+        candidates = list(Joint(training, sorted(core), triples_among=core).candidates())
+        if len(numbers.attributes) > 1:
             candidates.append(numbers.products())
         rounds = max(round(count / INTERACTIONS), 1)
         return candidates, [(count + number) // rounds for number in range(rounds)]
