@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from paper import ROOT
-from project import loans, outputs, read_table, run_steps, write_config
+from project import (
+    loans,
+    outputs,
+    read_table,
+    run_steps,
+    write_config,
+)
 
 from cawnb.report.page.render import render_page
 from cawnb.study.claims import verdicts

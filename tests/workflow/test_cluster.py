@@ -15,7 +15,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from paper import ROOT
-from project import command, contents, read_table, snakemake, tables_of, write_config
+from project import (
+    command,
+    contents,
+    read_table,
+    snakemake,
+    tables_of,
+    write_config,
+)
 
 PROFILES = ROOT / "workflow" / "profiles"
 OFTEN = ["--seconds-between-status-checks", "1"]

@@ -13,7 +13,15 @@ from pathlib import Path
 import psutil
 import pytest
 from paper import ROOT
-from project import command, contents, loans, outputs, run_steps, snakemake, write_config
+from project import (
+    command,
+    contents,
+    loans,
+    outputs,
+    run_steps,
+    snakemake,
+    write_config,
+)
 
 from cawnb.cli.main import main
 from cawnb.config.loading import load_config

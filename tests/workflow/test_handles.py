@@ -6,7 +6,13 @@ from pathlib import Path
 
 import pytest
 from paper import ROOT
-from project import contents, jobs_of, read_table, snakemake, write_config
+from project import (
+    contents,
+    jobs_of,
+    read_table,
+    snakemake,
+    write_config,
+)
 
 
 @pytest.fixture(scope="module")

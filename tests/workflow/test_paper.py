@@ -10,6 +10,8 @@ from paper import NAMES, ROOT
 from project import read_table, snakemake
 from sklearn import metrics
 
+from cawnb.cli.main import main
+
 REFERENCE = ROOT / "results" / "reference"
 # Accuracy, precision, recall and F1 in percent, from an independent implementation with its own
 # folds: naive Bayes, λ-CLL, λ-MSE, and naive Bayes at the threshold λ/(1+λ).
@@ -145,8 +147,22 @@ def test_committed_reference_agrees_with_a_fresh_run(run):
     """Within half a point: another processor can tip a few predictions of the MSE fits."""
     fresh, kept = (read_table(folder / "tables" / "summary.csv") for folder in (run[0], REFERENCE))
     pd.testing.assert_frame_equal(fresh, kept, atol=0.005, rtol=0)
-    files = [{p.relative_to(f).as_posix() for p in f.rglob("*")} for f in (run[0], REFERENCE)]
-    assert files[0] == files[1] | {"tables/predictions.parquet"}
+    fresh, kept = (read_table(folder / "tables" / "claims.csv") for folder in (run[0], REFERENCE))
+    assert fresh.verdict.equals(kept.verdict)
+
+
+def test_reference_is_light_and_verifies_and_compares(run, capsys):
+    assert sum(file.stat().st_size for file in REFERENCE.rglob("*")) < 4_000_000
+    assert main(["verify", str(REFERENCE)]) == main(["compare", str(REFERENCE), str(run[0])]) == 0
+    printed = capsys.readouterr().out
+    assert (
+        "Note:" not in printed and "Config: the same." in printed and "Data: the same." in printed
+    )
+
+
+def test_default_run_writes_every_file_that_the_last_release_did(run):
+    released = json.loads((ROOT / "tests/released/paper-files.json").read_text())
+    assert [name for name in released if not (run[0] / name).is_file()] == []
 
 
 def test_readme_shows_the_reference_table():

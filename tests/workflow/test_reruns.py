@@ -6,7 +6,14 @@ import subprocess
 import time
 
 import pytest
-from project import command, contents, jobs_of, loans, snakemake, write_config
+from project import (
+    command,
+    contents,
+    jobs_of,
+    loans,
+    snakemake,
+    write_config,
+)
 
 
 @pytest.fixture(scope="module")
