@@ -96,6 +96,8 @@ def test_saved_method_loads_and_a_clone_refits_to_the_same_model(variant, tmp_pa
     save_model(loaded, tmp_path / "again.json")
     expected = loaded.predict_proba(X)
     assert (load_model(tmp_path / "again.json").predict_proba(X) == expected).all()
+    if not loaded.get_params():
+        pytest.skip("the method has no estimator of its own")
     refitted = clone(loaded).fit(X, table.defaulted)
     assert np.abs(refitted.predict_proba(X) - expected).max() < 1e-4
     assert (refitted.threshold_ == 0.5) == (loaded.threshold_ == 0.5)

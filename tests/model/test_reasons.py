@@ -16,7 +16,7 @@ from cawnb.errors import InputError
 from cawnb.evaluate.goals import Goal
 from cawnb.learners.methods import Variant
 from cawnb.learners.smooth.learner import SmoothLearner
-from cawnb.study.training.finishing import fit_final
+from cawnb.study.training.finishing import final_model
 from cawnb.study.training.training_set import TrainingSet
 from cawnb.study.training.tuning import Tuning
 from cawnb.table.directions import with_directions
@@ -150,7 +150,7 @@ def test_band_is_as_wide_as_the_curve_varies_from_sample_to_sample():
         random = np.random.default_rng(seed)
         X = pd.DataFrame({"x": np.arange(800) % 10, "other": random.normal(size=800)})
         sample = as_sample(X, random.random(800) < expit(0.4 * X.x - 3))
-        final, _ = fit_final(
+        final, _ = final_model(
             SmoothLearner(), TrainingSet(sample, 0), Tuning([1.0], Goal(), 0.5), True
         )
         effect = final.profile["effects"]["ranked"][0]

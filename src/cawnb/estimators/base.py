@@ -25,7 +25,7 @@ from cawnb.model.earlier_formats import decode_earlier
 from cawnb.model.encoding import decode, encode
 from cawnb.model.final import FinalModel
 from cawnb.solvers.losses import sigmoid
-from cawnb.study.training.finishing import fit_final
+from cawnb.study.training.finishing import final_model
 from cawnb.study.training.training_set import TrainingSet
 from cawnb.study.training.tuning import GRID, Tuning
 from cawnb.table.directions import DIRECTIONS, with_directions
@@ -49,6 +49,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
     random_state: Any
     # That of its learner.
     _family: ClassVar[str]
+    # Those of a model file whose method has no class, for saving it again.
+    _stored_parameters: dict[str, Any]
 
     @classmethod
     def _parameters_from(cls, stored: dict[str, Any]) -> dict[str, Any]:
@@ -104,7 +106,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         grid = GRID if self.balance == "auto" else (float(self.balance),)
         rule = threshold_rule(self.scoring, self.balance == "auto")
         rows, tuning = TrainingSet(sample, seed), Tuning(grid, goal, rule)
-        final, remarks = fit_final(learner, rows, tuning, self.calibrate)
+        final, remarks = final_model(learner, rows, tuning, self.calibrate)
         self._adopt(final, recipe)
         for remark in remarks:
             warnings.warn(f"{self!r} {remark}; threshold_ is {final.threshold:.3g}.", stacklevel=3)

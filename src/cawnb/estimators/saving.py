@@ -46,7 +46,7 @@ def save_model(model: BinaryEstimator, path: str | Path) -> None:
     negative, positive = model.classes_.tolist()[:: model._direction]
     if not all(isinstance(label, str | int | float) for label in (negative, positive)):
         raise InputError("Only labels that are text, numbers or booleans can be saved.")
-    parameters = model.get_params()
+    parameters = model.get_params() or dict(model._stored_parameters)
     if isinstance(parameters.get("random_state"), np.random.RandomState):
         parameters["random_state"] = None
     for key in ("nominal", *DIRECTIONS):
@@ -98,6 +98,8 @@ def as_estimator(saved: SavedModel) -> BinaryEstimator:
     model.n_features_in_ = len(names)
     if saved.recipe.columns:
         model.feature_names_in_ = np.array(names, object)
+    if kind is BinaryEstimator:
+        model._stored_parameters = saved.parameters
     model._adopt(saved.final, saved.recipe)
     model.provenance_, model.metrics_ = saved.provenance, saved.metrics
     return model

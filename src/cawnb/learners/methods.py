@@ -28,7 +28,9 @@ class Method:
     colour: str | None
     learner: Any
     options: tuple[str, ...]
+    # It is fitted along the grid of λ, and pursues a goal by that. Others move their threshold.
     has_lambda: bool = False
+    # It is also scored at each of the config's `thresholds`.
     sweeps_thresholds: bool = False
     # Ours, not the paper's, so it stays out of the paper's tables and figures.
     is_extension: bool = False

@@ -1,4 +1,4 @@
-"""One SELECT that reads a table's columns as training did, and scores each row."""
+"""One SELECT that scores each row of a table. Its numbers must be stored as such, without units."""
 
 import re
 import string as letters

@@ -32,7 +32,7 @@ def _profile(
     }
 
 
-def fit_final(
+def final_model(
     learner: AdditiveLearner, rows: TrainingSet, tuning: Tuning, calibrates: bool
 ) -> tuple[FinalModel, list[str]]:
     """Also returns remarks. The folds that calibrate it give its effects their bands too."""

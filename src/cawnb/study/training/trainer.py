@@ -13,7 +13,7 @@ from cawnb.learners.methods import Variant
 from cawnb.model.final import FinalModel
 from cawnb.solvers.losses import sigmoid
 from cawnb.study.training.blocks import Blocks
-from cawnb.study.training.finishing import fit_final
+from cawnb.study.training.finishing import final_model
 from cawnb.study.training.preparing import PreparedFold
 from cawnb.study.training.sharing import OuterFold, SharedSplit
 from cawnb.study.training.training_set import TrainingSet
@@ -141,7 +141,7 @@ class Trainer:
         if not self.variant.kind.family:
             return None
         variant, choices = self._searched(rows)
-        final, remarks = fit_final(variant.learner, rows, self._tuning, calibrates=True)
+        final, remarks = final_model(variant.learner, rows, self._tuning, calibrates=True)
         if not final.converged:
             remarks.append("did not converge")
         return FinalFit(final, variant, choices + remarks)
