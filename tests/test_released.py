@@ -81,3 +81,12 @@ def test_status_command_of_a_released_profile_still_answers():
         return done.returncode, done.stdout, done.stderr
 
     assert answer("cawnb.plan.queue_status") == answer("cawnb.workflow.queue_status")
+
+
+@pytest.mark.parametrize("gap", [None, np.nan])
+def test_released_estimator_reads_a_lone_gap_as_it_does_among_words(gap):
+    model = joblib.load(RELEASED / "pickles-2/logistic.joblib")
+    rows = pd.read_csv(RELEASED / "pickles-2/rows.csv")
+    assert pd.isna(rows.site[1])
+    alone = model.decision_function(rows[1:2].assign(site=gap))
+    assert alone[0] == model.decision_function(rows)[1]

@@ -3,6 +3,7 @@
 import io
 from datetime import date, timedelta
 from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -191,3 +192,46 @@ def test_groups_keep_a_persons_rows_from_flattering_the_calibration():
         for groups in (None, [f"p{n}" for n in person])
     ]
     assert spreads[1] < spreads[0] / 3
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        lambda s: s.astype(pd.SparseDtype(int)),
+        lambda s: s.astype(">i4"),
+        lambda s: s.astype(object),
+        lambda s: pd.Series([Decimal(n) if n % 2 else n for n in s], dtype=object),
+        lambda s: pd.Series([Fraction(n) if n % 2 else float(n) for n in s], dtype=object),
+        lambda s: pd.Series([timedelta(days=n) for n in s], dtype=object),
+    ],
+)
+def test_numbers_in_any_container_give_the_same_model(held):
+    X, y = mixed_table(0)
+    X["age"] = X.age.astype(int)
+    expected = LogisticClassifier().fit(X, y).predict_proba(X)
+    odd = X.assign(age=held(X.age))
+    assert (LogisticClassifier().fit(odd, y).predict_proba(odd) == expected).all()
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        pd.Series([2**60, 2**60 + 1], dtype=object),
+        pd.Series([2**70, 2**70 + 1], dtype=object),
+        pd.Series([date(2020, 1, 1), pd.Timestamp(2020, 1, 2, 5)], dtype=object),
+        pd.Series(pd.to_timedelta([5, 6], unit="h")),
+        pd.Series([[1], [2]]),
+        pd.Series([True, False]).astype(pd.SparseDtype(bool)),
+    ],
+    ids=lambda codes: str(codes[0]),
+)
+def test_anything_can_be_a_category(codes):
+    y = np.arange(20) % 4 == 0
+    X = pd.DataFrame({"code": codes.take(y * 1).reset_index(drop=True)})
+    assert CAWNBClassifier(nominal="all").fit(X, y).score(X, y) == 1
+
+
+def test_few_codes_with_a_letter_stay_categories():
+    X = pd.DataFrame({"network": ["2G", "3G", "4G", "5G"] * 5})
+    model = CAWNBClassifier().fit(X, X.network == "3G")
+    assert model.predict(pd.DataFrame({"network": ["3G", "LTE"]})).tolist() == [True, False]

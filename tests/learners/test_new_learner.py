@@ -1,4 +1,4 @@
-"""docs/architecture.md is true: one learner and one entry give prediction, reasons, file and SQL."""
+"""docs/architecture.md is true: a learner and an entry give prediction, reasons, file and SQL."""
 
 import json
 import re

@@ -8,7 +8,7 @@ from paper import outside
 from project import loans, quick_study, read_table
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
@@ -82,6 +82,14 @@ def test_pandas_polars_and_a_path_agree_and_nothing_is_written(tmp_path, monkeyp
     assert "fit" in printed.err and not printed.out
 
 
+def test_best_model_takes_its_own_frame_and_gives_its_own_labels():
+    frame = loans(rows=400).rename(columns={"age": ""})
+    frame["defaulted"] = np.where(frame.defaulted == "yes", "1", "0")
+    frame["tags"], frame["wave"] = [[n] for n in range(400)], 1j
+    model = quick_study(frame, ["logistic"], drop="tags").best_model
+    assert model.score(frame, frame.defaulted) > 0.8
+
+
 def test_own_classifier_is_a_rival_like_one_that_a_config_names():
     forest = RandomForestClassifier(n_estimators=5)
     named = {"estimator": "sklearn.ensemble.RandomForestClassifier", "params": {"n_estimators": 5}}
@@ -124,6 +132,10 @@ def test_study_shows_its_answer_and_keeps_text_as_text(tmp_path):
     [
         ({"target": "defalted"}, "data: `target`.*Did you mean 'defaulted'"),
         ({"scorring": "f1"}, "Did you mean 'scoring'"),
+        ({"cv": 3}, "Did you mean `folds`"),
+        ({"group": loans().site}, "takes a column's name"),
+        ({"methods": [LinearRegression()]}, "neither a method's id nor a classifier"),
+        ({"methods": [("tree", DecisionTreeClassifier())]}, "Give a list such as"),
         ({"output": "here"}, "takes no `output`"),
         ({"methods": [DecisionTreeClassifier]}, r"DecisionTreeClassifier\(\), not its class"),
         ({"methods": [DecisionTreeClassifier()] * 2}, "used twice"),

@@ -13,7 +13,7 @@ from cawnb.errors import InputError, listing, quoted, suggestion
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.learning import learn_recipe
 from cawnb.table.columns.retype import Retyper, locate, other_kind
-from cawnb.table.formats.frame import as_pandas, frame_table
+from cawnb.table.formats.frame import as_pandas, frame_table, named_as_in_a_file
 from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import require_distinct
 from cawnb.table.options import Limits, ReadingOptions
@@ -44,12 +44,15 @@ def positions(key: str, given: Any, names: list[str]) -> set[int]:
 
 def learn_columns(frame: pd.DataFrame, nominal: Any) -> tuple[Columns, Recipe, list[str]]:
     """Every column of X, how it was read, and warnings."""
-    table = frame_table(frame)
-    wanted = {}
+    for name, kind in frame.dtypes.items():
+        if kind.kind == "c":
+            raise InputError(f"Complex data not supported, in column {quoted(name)}.")
+    forced = positions("nominal", nominal, list(map(str, frame.columns)))
+    table, wanted = frame_table(frame, as_text=forced), {}
     if not table.has_names:
         # An array's numbers are taken as they are.
         wanted = {j: kind for j, kind in table.declared.items() if kind == "numeric"}
-    wanted |= dict.fromkeys(positions("nominal", nominal, table.names), "nominal")
+    wanted |= dict.fromkeys(forced, "nominal")
     with open_table(table, OPTIONS, "X"):
         cells = {
             j: Cells(table.names[j], array, table.place, table.declared[j])
@@ -62,7 +65,8 @@ def learn_columns(frame: pd.DataFrame, nominal: Any) -> tuple[Columns, Recipe, l
 
 def columns_in_order(frame: pd.DataFrame, recipe: Recipe) -> tuple[Columns, list[str]]:
     """For a model that `fit` made: as in scikit-learn, X has just the columns that it had."""
-    with open_table(frame_table(frame), OPTIONS, "X") as table:
+    nominal = {j for j, attribute in enumerate(recipe.attributes) if not attribute.is_numeric}
+    with open_table(frame_table(frame, as_text=nominal), OPTIONS, "X") as table:
         columns = Retyper(recipe, table, OPTIONS).read(table.columns(), table.place)
         for j, (column, attribute) in enumerate(zip(columns, recipe.attributes, strict=True)):
             if attribute.is_numeric or table.declared[j] not in ("numeric", "date"):
@@ -78,6 +82,7 @@ def columns_by_name(X: Any, recipe: Recipe) -> tuple[Columns, list[str]]:
     if isinstance(X, pd.Series) or (isinstance(X, dict) and not any(map(is_list_like, X.values()))):
         X = [dict(X)]
     with open_table(frame_table(pd.DataFrame(as_pandas(X))), OPTIONS, "X") as table:
+        table.names = named_as_in_a_file(table)
         require_distinct(table.names, "its header")
         table.separator = recipe.separator
         wanted = locate(table, recipe, recipe.names)

@@ -1,33 +1,29 @@
 """`cawnb.run`: the workflow's stages for one table, with nothing written between them."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from cawnb.config.classifiers import is_classifier
 from cawnb.config.one_table import config_of_one, dataset_name
 from cawnb.errors import InputError
 from cawnb.evaluate.splits import Splits, effort, outer_splits
+from cawnb.notebook.keys import as_in_a_config
 from cawnb.notebook.study import Study
 from cawnb.storage import file_checksum
 from cawnb.study.comparing import Trained, compare
 from cawnb.study.design import StudyDesign
 from cawnb.study.training.preparing import prepare_each
 from cawnb.table.dataset import Dataset
-from cawnb.table.formats.frame import as_pandas, frame_table
+from cawnb.table.formats.frame import as_pandas, frame_table, named_as_in_a_file
 from cawnb.table.formats.header import renamed
-from cawnb.table.formats.table import RawTable, unnamed
+from cawnb.table.formats.table import RawTable
 from cawnb.table.options import ReadingOptions
 from cawnb.table.reading import read_dataset, read_test
-from cawnb.table.spelling import tidy
-
-_FOR_THE_WORKFLOW = ("output", "path", "url", "sha256", "download", "tutorial")
 
 
 def run(data: Any, target: str | int, **keys: Any) -> Study:
@@ -66,7 +62,7 @@ def run(data: Any, target: str | int, **keys: Any) -> Study:
     'cawnb-smooth'
     """
     later = keys.pop("test", None)
-    settings = _as_in_a_config(keys | {"target": target})
+    settings = as_in_a_config(keys | {"target": target})
     file = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
     name = str(settings.get("name") or (dataset_name(file) if file else "data"))
     config = config_of_one(name, str(file or name), settings)
@@ -111,28 +107,6 @@ def _train(
             yield Trained(folds, final, holdout)
 
 
-def _as_in_a_config(keys: dict[str, Any]) -> dict[str, Any]:
-    settings = {}
-    for key, value in keys.items():
-        if key in _FOR_THE_WORKFLOW:
-            raise InputError(f"cawnb.run takes no `{key}`: it fetches and writes no files.")
-        is_numpy = isinstance(value, np.generic | np.ndarray | pd.Index | pd.Series)
-        settings["lambda" if key == "balance" else key] = value.tolist() if is_numpy else value
-    if settings.get("methods") is not None:
-        settings["methods"] = list(_method_entries(settings["methods"]))
-    return settings
-
-
-def _method_entries(methods: Any) -> Iterator[Any]:
-    """A config's entries, with one for each pair of a `{name: classifier}`."""
-    for entry in methods if isinstance(methods, list | tuple) else [methods]:
-        if not isinstance(entry, Mapping) or entry.keys() & {"method", "estimator"}:
-            yield entry
-            continue
-        for name, method in entry.items():
-            yield {"name": name, "estimator" if is_classifier(method) else "method": method}
-
-
 def _source(given: Any, key: str, options: ReadingOptions) -> tuple[Path | RawTable, str]:
     """What to read, and what messages call it."""
     if isinstance(given, str | os.PathLike):
@@ -142,10 +116,11 @@ def _source(given: Any, key: str, options: ReadingOptions) -> tuple[Path | RawTa
         raise InputError(f"`{key}` must be a DataFrame or a path, not {type(given).__name__}.")
     if 0 in frame.shape:
         raise InputError(f"`{key}` is empty: its shape is {frame.shape}.")
-    # A file would hold 0.1, which single precision widens to 0.10000000149.
-    singles = [name for name, kind in frame.dtypes.items() if str(kind).lower() == "float32"]
-    frame = frame.astype(dict.fromkeys(singles, "string")).astype(dict.fromkeys(singles, float))
+    frame = frame.copy(deep=False)
+    for j, kind in enumerate(frame.dtypes):
+        if str(kind).lower() == "float32":
+            # A file would hold 0.1, which single precision widens to 0.10000000149.
+            frame.isetitem(j, frame.iloc[:, j].astype("string").astype(float))
     table = frame_table(frame)
-    names = [tidy(name) or unnamed(j) for j, name in enumerate(table.names)]
-    table.names, table.has_names = renamed(names, options, f"`{key}`"), True
+    table.names, table.has_names = renamed(named_as_in_a_file(table), options, f"`{key}`"), True
     return table, key

@@ -19,6 +19,8 @@ def _labels(description: Description) -> tuple[Label, Label]:
     negative, positive = map(" + ".join, (description.negative, description.positive))
     if len(description.negative) > MOST_LABELS_JOINED:
         negative = f"not {positive}" if len(description.positive) == 1 else f"not ({positive})"
+    if description.labels_are_text:
+        return negative, positive
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", label) for label in (negative, positive)):
         return int(negative), int(positive)
     if {negative, positive} == {"True", "False"}:

@@ -37,6 +37,8 @@ class Description:
     # The column of a miss's cost, and each column of `subgroups` with the cuts of its bands.
     amount: str | None = None
     subgroups: dict[str, list[float]] = field(default_factory=dict)
+    # A frame declared its target as text, so a label such as "1" is no number.
+    labels_are_text: bool = False
 
     def time_text(self, time: float) -> str:
         if not self.time_is_date:

@@ -169,6 +169,7 @@ def _label(table: RawTable, options: ReadingOptions) -> Dataset:
         time_is_date,
         amount_name if options.amount else None,
         bands,
+        labels_are_text=table.declared.get(special["target"]) == "string",
     )
     dataset = Dataset(sample, rows.source_row, description, fold, tuple(subgroups))
     return in_order(dataset, order.result())

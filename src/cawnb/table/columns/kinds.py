@@ -100,6 +100,10 @@ def numbers_if_numeric(
     # Only marks such as `?` or `12%` explain why a frame would hold numbers as text.
     if kind == "string" and (numbers.words or are_bare_numbers(cells)):
         return None
+    # To an estimator, a few texts such as `3G` or `36 months` are the categories that they seem.
+    is_lettered = any(map(str.isalpha, numbers.unit))
+    if options.keeps_columns and is_lettered and len(cells.words.texts) <= MANY_NUMBERS:
+        return None
     values = next(iter(numbers.readings.values()))
     count = np.count_nonzero(~np.isnan(values))
     if count and kind != "numeric" and (loss := loss_as_numbers(cells, numbers, options.decimal)):

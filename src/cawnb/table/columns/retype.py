@@ -74,7 +74,7 @@ def _require_distinct_keys(attribute: Attribute) -> None:
 
 def _read_numbers(cells: Cells, attribute: Attribute) -> Numbers:
     if cells.is_temporal:
-        if cells.array.null_count < len(cells):
+        if attribute.span and cells.array.null_count < len(cells):
             raise other_kind(attribute, "numbers", "dates")
         cells = replace(cells, array=pa.chunked_array([pa.nulls(len(cells), pa.float64())]))
     return read_numbers(cells, frozenset(attribute.missing))
@@ -203,7 +203,7 @@ class Retyper:
             count, example = self._unseen.get(cells.name, (0, words.texts[is_unseen.argmax()]))
             self._unseen[cells.name] = count + int(words.counts[is_unseen].sum()), example
         codes = lookup[words.codes]
-        if self._is_exact and cells.is_text:
+        if self._is_exact:
             spellings = pa.array(self._attributes[j].spellings, pa.string())
             exact = pc.fill_null(pc.index_in(cells.array, spellings), UNSEEN).to_numpy()
             codes = np.where(exact == UNSEEN, codes, exact)

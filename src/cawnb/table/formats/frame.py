@@ -1,17 +1,18 @@
 """A DataFrame as a table of cells, with the types that it declares."""
 
+from collections.abc import Container
 from decimal import Decimal
+from numbers import Number
 from typing import Any
 
 import narwhals
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import infer_dtype, is_string_dtype
 
-from cawnb.errors import InputError, quoted
-from cawnb.table.formats.table import RawTable
-
-_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+from cawnb.table.formats.table import RawTable, unnamed
+from cawnb.table.spelling import tidy
 
 
 def as_pandas(X: Any) -> Any:
@@ -32,45 +33,68 @@ def _text(value: Any) -> str:
 
 
 def _words(series: pd.Series) -> pa.Array:
+    if series.dtype.kind == "O" and not (series.dtype == "category" or is_string_dtype(series)):
+        # Cells such as lists cannot be compared until they are text.
+        series = series.astype(object).map(_text, na_action="ignore")
     codes, distinct = pd.factorize(series)
     texts = pa.array(list(map(_text, distinct)), pa.string())
     return texts.take(pa.array(codes, mask=codes < 0))
 
 
+def _kind_of_objects(series: pd.Series) -> str:
+    """NumPy's letter for what an object column holds."""
+    held = infer_dtype(series, skipna=True)
+    if held.startswith("mixed"):
+        cells = series.dropna()
+        return "f" if all(isinstance(c, Number) and not isinstance(c, bool) for c in cells) else "O"
+    letters = {"boolean": "b", "date": "M", "datetime": "M", "timedelta": "m", "integer": "i"}
+    return letters.get(held, "f" if held in ("floating", "decimal", "empty") else "O")
+
+
 def _typed_cells(series: pd.Series) -> tuple[pa.Array, str]:
     """The cells, and what their type declares them to be."""
-    kind = series.dtype.kind
-    held = pd.api.types.infer_dtype(series, skipna=True) if series.dtype == object else ""
     if isinstance(series.dtype, pd.CategoricalDtype):
         return _words(series), "nominal"
-    if kind == "b" or held == "boolean":
-        return pa.array(series, pa.bool_(), from_pandas=True), "nominal"
-    if kind == "M" or held in ("date", "datetime"):
-        return pa.array(series, from_pandas=True), "date"
-    if kind == "c":
-        raise InputError(f"Complex data not supported, in column {quoted(series.name)}.")
-    if kind in "iu":
-        return pa.array(series, from_pandas=True), "numeric"
+    kind = _kind_of_objects(series) if series.dtype == object else series.dtype.kind
     if kind == "m":
-        series = series / pd.Timedelta(days=1)
-    if kind in "fm" or held in _NUMBERS or series.dtype.type is Decimal:
+        series = series.infer_objects() / pd.Timedelta(days=1)
+    if kind in "fm" or series.dtype.type is Decimal:
         return pa.array(series.to_numpy(float, na_value=np.nan)), "numeric"
-    return _words(series), "string"
+    if kind not in "iubM":
+        return _words(series), "string"
+    declared = {"b": "nominal", "M": "date"}.get(kind, "numeric")
+    try:
+        return pa.array(series, from_pandas=True), declared
+    except (pa.ArrowException, OverflowError):
+        # Such as dates mixed with times, or whole numbers past 64 bits.
+        return _words(series), declared
 
 
-def frame_table(frame: pd.DataFrame) -> RawTable:
-    """A row's place is its position, from 0. The index is not read."""
-    typed = [_typed_cells(series) for _, series in frame.items()]
-    arrays = [
-        cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-        for cells, _ in typed
-    ]
+def frame_table(frame: pd.DataFrame, as_text: Container[int] = ()) -> RawTable:
+    """A row's place is its position, from 0. The index is not read.
+
+    The columns `as_text` are to be categories, and so keep their cells as Python prints them.
+    """
+    arrays, declared = [], {}
+    for j, (_, series) in enumerate(frame.items()):
+        if isinstance(series.dtype, pd.SparseDtype):
+            series = series.sparse.to_dense()
+        if isinstance(series.dtype, np.dtype) and not series.dtype.isnative:
+            series = series.astype(series.dtype.newbyteorder())
+        cells, declared[j] = _typed_cells(series)
+        if j in as_text and not pa.types.is_string(cells.type):
+            cells = _words(series)
+        arrays.append(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
     return RawTable(
         list(map(str, frame.columns)),
         lambda: iter([arrays]),
         "row {}".format,
         ["Read as a DataFrame."],
         has_names=any(isinstance(name, str) for name in frame.columns),
+        declared=declared,
         is_frame=True,
-        declared={j: declared for j, (_, declared) in enumerate(typed)},
     )
+
+
+def named_as_in_a_file(table: RawTable) -> list[str]:
+    return [tidy(name) or unnamed(j) for j, name in enumerate(table.names)]
