@@ -1,6 +1,7 @@
 """The estimators are as careful with a frame as `cawnb predict` is with a file."""
 
 import io
+import warnings
 from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -235,3 +236,12 @@ def test_few_codes_with_a_letter_stay_categories():
     X = pd.DataFrame({"network": ["2G", "3G", "4G", "5G"] * 5})
     model = CAWNBClassifier().fit(X, X.network == "3G")
     assert model.predict(pd.DataFrame({"network": ["3G", "LTE"]})).tolist() == [True, False]
+
+
+def test_weights_that_sum_to_one_get_a_warning_and_counts_do_not():
+    X, y = mixed_table(0)
+    with pytest.warns(DataWarning, match="The weights have a mean of 0.00667"):
+        LogisticClassifier().fit(X, y, np.full(150, 1 / 150))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", DataWarning)
+        LogisticClassifier().fit(X, y, np.full(150, 20))

@@ -9,7 +9,7 @@ from cawnb.evaluate.metrics import METRICS, metrics_of, tally_fold
 
 def measure(probability, label, weight):
     p, label, weight = map(np.array, (probability, label, weight))
-    tallies = tally_fold(p[None], np.array([0.5]), label, weight, [0], p / 2, 0)
+    tallies = tally_fold(p[None], p[None] >= 0.5, label, weight, [0], p / 2, 0)
     found = zip(METRICS.items(), metrics_of(tallies)[:, 0], strict=True)
     return {name: value for (name, metric), value in found if not metric.of_fit}
 

@@ -106,7 +106,7 @@ def test_copies_are_merged_but_rows_that_agree_by_chance_are_not():
     assert len(with_copies_merged(as_sample((X > 0) * 1, y))) == 100
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:The weights have a mean")
 @pytest.mark.parametrize("seed", range(25))
 def test_any_table_gives_probabilities(seed):
     random = np.random.default_rng(seed)

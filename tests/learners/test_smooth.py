@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from paper import as_sample, mixed_table
+from paper import as_sample, mixed_table, outside
 from scipy.optimize import minimize
 from scipy.stats import multivariate_normal
 from sklearn.metrics import average_precision_score, f1_score, recall_score, roc_auc_score
 
-from cawnb import SmoothCAWNBClassifier
+from cawnb import LogisticClassifier, SmoothCAWNBClassifier
 from cawnb.features.smoothing import Smoothing
 from cawnb.learners.smooth import geometry, learner
 from cawnb.learners.smooth.blocks import Training
@@ -181,3 +181,28 @@ def test_any_table_gives_probabilities(rows, data):
     model = SmoothCAWNBClassifier(missing_as_category=data.draw(st.booleans()), pos_label=True)
     model.fit(X, np.arange(len(X)) % 3 == 0, weight)
     assert np.isfinite(model.decision_function(X.assign(p=X.q, q=X.p))).all()
+
+
+@pytest.mark.parametrize("kind", ["whole", "fractions"])
+def test_random_weights_cost_about_what_they_cost_logistic_regression(kind):
+    X = pd.read_parquet(outside("field/churn.parquet"))
+    y, random = X.pop("y").astype(int), np.random.default_rng(0)
+    weight = random.integers(1, 6, 3000) if kind == "whole" else random.exponential(size=3000)
+
+    def cost(model):
+        fits = (model.fit(X[:3000], y[:3000], w) for w in (None, weight))
+        plain, weighted = (
+            average_precision_score(y[3000:], f.predict_proba(X[3000:])[:, 1]) for f in fits
+        )
+        return plain - weighted
+
+    assert cost(SmoothCAWNBClassifier(balance=1)) < cost(LogisticClassifier()) + 0.02
+
+
+def test_table_of_counts_fits_as_its_cases_do():
+    cases = pd.read_parquet(outside("field/wilms.parquet"))[["instit", "histol", "stage", "y"]]
+    counted = cases.value_counts().rename("n").reset_index()
+    X = counted.drop(columns=["y", "n"])
+    plain = SmoothCAWNBClassifier(balance=1).fit(cases.drop(columns="y"), cases.y)
+    weighted = SmoothCAWNBClassifier(balance=1).fit(X, counted.y, counted.n)
+    np.testing.assert_allclose(weighted.predict_proba(X), plain.predict_proba(X), atol=1e-3)

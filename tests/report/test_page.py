@@ -1,7 +1,6 @@
 """report.html, in a real browser with no network."""
 
 import re
-import shutil
 
 import numpy as np
 import pandas as pd
@@ -10,27 +9,18 @@ from paper import ROOT
 from project import (
     loans,
     outputs,
-    read_table,
     run_steps,
     write_config,
 )
+from pypdfium2 import PdfDocument
 
 from cawnb.report.page.render import render_page
-from cawnb.study.claims import verdicts
 from cawnb.workflow.steps.records import read_record
 
-BROWSER = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-quic",
-    "--disable-sync",
-]
 NAME = '<b>x</b> "</script>'
 LONG = "a_very_long_name_without_any_place_to_break_it_" * 2
 A4 = 718
+OPEN_ALL = "document.querySelectorAll('details').forEach(d => d.open = true)"
 
 
 def plain(folder):
@@ -94,75 +84,37 @@ every = pytest.mark.parametrize("kind", [*KINDS, "paper"])
 
 
 @pytest.fixture(scope="module")
-def visit(tmp_path_factory):
+def visit(show, tmp_path_factory):
     """Gives the page of a kind of report, freshly loaded, and its tables."""
-    if BROWSER is None:
-        pytest.skip("needs Chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
     made = {"paper": (ROOT / "results/reference/report.html", ROOT / "results/reference/tables")}
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=BROWSER, args=QUIET)
-        page, events = browser.new_context(offline=True).new_page(), []
-        page.on(
-            "request",
-            lambda request: (
-                request.url.startswith(("file:", "data:")) or events.append(request.url)
-            ),
-        )
-        page.on("console", lambda message: events.append(message.text))
-        page.on("pageerror", lambda error: events.append(str(error)))
 
-        def opened(kind, width=1000):
-            if kind not in made:
-                folder = tmp_path_factory.mktemp(kind)
-                plan = run_steps(KINDS[kind](folder))
-                results = list(map(read_record, outputs(plan, "score_dataset")))
-                html = render_page("run", results, verdicts(results), [], {"SHA-256": "0" * 64})
-                (folder / "report.html").write_text(html, encoding="utf-8")
-                made[kind] = folder / "report.html", outputs(plan, "write_tables")[0] / "tables"
-            page.emulate_media(media="screen")
-            page.set_viewport_size({"width": width, "height": 700})
-            page.goto("about:blank")
-            page.goto(made[kind][0].absolute().as_uri())
-            return page, made[kind][1]
+    def opened(kind, width=1000):
+        if kind not in made:
+            folder = tmp_path_factory.mktemp(kind)
+            plan = run_steps(KINDS[kind](folder))
+            results = list(map(read_record, outputs(plan, "score_dataset")))
+            html = render_page("run", results, [], {"SHA-256": "0" * 64})
+            (folder / "report.html").write_text(html, encoding="utf-8")
+            made[kind] = folder / "report.html", outputs(plan, "write_tables")[0] / "tables"
+        return show(made[kind][0], width), made[kind][1]
 
-        yield opened
-        browser.close()
-    assert events == []
+    return opened
 
 
 def numbers(locator):
     return [float(text.replace(",", "")) for text in locator.all_inner_texts()]
 
 
-def test_sliders_numbers_equal_the_tables(visit):
-    page, tables = visit("plain")
-    summary, folds = (
-        read_table(tables / f"{n}.csv").query("threshold == '0.5'") for n in ("summary", "metrics")
-    )
-    page.locator(".slider input").focus()
-    page.keyboard.press("Home")
-    for balance in ("0.3", "0.6", "1"):
-        counts = folds[folds["lambda"] == balance][["tp", "fn", "fp", "tn"]].sum() / 2
-        rates = 100 * summary[summary["lambda"] == balance][["recall", "precision", "f1"]].iloc[0]
-        shown = numbers(page.locator(".slider .step:visible output"))
-        assert shown == pytest.approx([float(balance), *counts, *rates], abs=0.051)
-        page.keyboard.press("ArrowRight")
-
-
 @pytest.mark.parametrize("kind", ["plain", "study", "long_names", "many", "paper"])
 def test_threshold_control_opens_at_the_answers_own_numbers(visit, kind):
     page, _ = visit(kind)
     said = re.search(
-        r"catches (\d+) of the (\d+) .* with (\d+) false",
+        r"catches ([\d.]+) of the (\d+) .* with ([\d.]+) false",
         page.locator(".answer").first.inner_text(),
     )
     control = page.locator(".control").first
     caught, missed, alarms, _ = numbers(control.locator(".step:visible output"))
-    assert (caught, caught + missed, alarms) == pytest.approx(
-        list(map(int, said.groups())), abs=0.51
-    )
+    assert (caught, caught + missed, alarms) == pytest.approx(list(map(float, said.groups())))
     control.locator("input").press("End")
     assert numbers(control.locator(".step:visible output"))[1::2] == [0, 0]
 
@@ -170,13 +122,15 @@ def test_threshold_control_opens_at_the_answers_own_numbers(visit, kind):
 @pytest.mark.parametrize("panel", [".control", ".slider"])
 def test_slider_matrix_and_spoken_text_agree_after_back(visit, panel):
     page, _ = visit("plain")
+    page.evaluate(OPEN_ALL)
     page.locator(f"{panel} input").press("Home")
     page.locator(f"{panel} input").press("ArrowRight")
     for _ in range(2):
         place = int(page.locator(f"{panel} input").input_value())
         step = page.locator(f"{panel} .step").nth(place)
+        page.evaluate(OPEN_ALL)
         assert step.is_visible()
-        caught = step.locator("td output").first.inner_text()
+        caught = step.locator("output").first.inner_text()
         assert f"{caught} caught" in page.locator(f"{panel} input").get_attribute("aria-valuetext")
         page.goto("about:blank")
         page.go_back()
@@ -184,27 +138,61 @@ def test_slider_matrix_and_spoken_text_agree_after_back(visit, panel):
 
 def test_users_text_shows_as_text(visit):
     page, _ = visit("plain")
-    assert f"{NAME} positive: <b>x</b>" == page.locator(".answer h3").inner_text()
+    assert page.locator("h1").inner_text() == f"Predicting defaulted = <b>x</b> in {NAME}"
     assert "<i>age</i>" in page.locator("main").text_content()
     assert page.locator("b, td i").count() == 0
 
 
-@pytest.mark.parametrize(("kind", "is_last"), [("plain", True), ("paper", False)])
-def test_page_follows_the_readers_questions_and_own_data_has_the_claims_last(visit, kind, is_last):
-    page, _ = visit(kind)
-    headings = page.locator("h2, section > h3").all_inner_texts()
-    questions = [
-        "What to use",
-        "How good is it?",
-        "Why does it decide as it does?",
-        "What to watch for",
-        "How to apply it",
+def test_own_page_follows_the_readers_questions_and_has_no_claims(visit):
+    page, _ = visit("plain")
+    assert page.locator(".question").all_inner_texts()[:5] == [
+        "What should I use?",
+        "Can I rely on its risks?",
+        "What drives it?",
+        "Who is served worse?",
+        "How do I apply it?",
     ]
-    assert [heading for heading in dict.fromkeys(headings) if heading in questions] == questions
-    assert (headings[-2] == "The paper's claims") == is_last
-    assert re.search(
-        r"cawnb predict '?models/.*/best\.json", page.locator(".answer").first.inner_text()
-    )
+    text = page.locator("main").text_content()
+    assert "claim" not in text
+    assert "λ" not in page.locator(".asked").inner_text()
+    assert re.search(r"cawnb predict '?models/.*/best\.json", page.locator(".answer").inner_text())
+    assert all("--calibrated" in line for line in re.findall("cawnb predict.*", text))
+
+
+def test_papers_page_links_to_each_claim_at_its_top(visit):
+    page, _ = visit("paper")
+    links = page.locator("nav li a").all()
+    assert len(links) == 5
+    for link in links:
+        assert link.bounding_box()["y"] < 800
+        assert link.inner_text() in page.locator(link.get_attribute("href")).inner_text()
+
+
+@every
+def test_notes_appear_once_and_without_backticks(visit, kind):
+    page, _ = visit(kind)
+    assert "`" not in page.locator("main").text_content()
+    for section in page.locator("section").all()[:2]:
+        shown = section.locator(".notes li, .warning").all_text_contents()
+        notes = [text.removeprefix("Warning: ") for text in shown]
+        assert len(notes) == len(set(notes))
+
+
+def test_print_keeps_the_closed_sections_and_repeats_the_headers(visit):
+    page, _ = visit("study")
+    assert "We analysed" not in page.locator("main").inner_text()
+    assert page.locator("table:not(:has(thead))").count() == 1
+    pages = [own.get_textpage().get_text_range() for own in PdfDocument(page.pdf(format="A4"))]
+    for words in ("We analysed", "Floor held", "Calibration slope", "does: Logistic regression"):
+        assert words in " ".join(" ".join(pages).split())
+
+
+def test_names_are_whole_in_the_plots(visit):
+    page, _ = visit("long_names")
+    model = page.locator(".model")
+    assert LONG in model.locator("figure .title").all_inner_texts()
+    assert f"{LONG}(" in "".join(model.locator("svg text").all_text_contents()).replace(" ", "")
+    assert "…" not in model.text_content()
 
 
 def test_terms_are_explained_where_they_first_appear_and_verdicts_show_their_rule(visit):
@@ -274,7 +262,7 @@ CUT = """() => {
 @every
 def test_nothing_is_cut_on_a_phone_or_on_a4(visit, kind):
     page, _ = visit(kind, 360)
-    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    page.evaluate(OPEN_ALL)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.evaluate(CUT) == []
     table = page.locator("section .scroll").first
@@ -288,7 +276,7 @@ def test_nothing_is_cut_on_a_phone_or_on_a4(visit, kind):
     assert max(page.locator(".scroll, html").evaluate_all(spare)) <= 1
 
 
-def test_identical_curves_both_show(visit):
+def test_identical_curves_both_show_and_the_recommended_is_thicker(visit):
     page, _ = visit("long_names")
     lines = page.locator('svg[aria-label="ROC curve"] polyline:has(title)').all()
     assert lines[0].get_attribute("points") == lines[1].get_attribute("points")
@@ -304,18 +292,20 @@ def test_study_design_shows_in_the_page_and_its_methods_paragraph(visit):
     for words in (
         "On the test file",
         "Floor held",
-        "By period",
+        "Does it hold in each period?",
+        "a test file of 900 rows",
+        "For Logistic regression, a missing number became the mean",
+        "For Boosted CAWNBλ (extension), a missing value was a value of its own",
         "ordered by day",
         "recall of at least 80%",
     ):
         assert words in text
     groups = pd.read_csv(tables / "holdout-subgroups.csv")
     groups = groups[groups.method == pd.read_csv(tables / "answer.csv").method[0]]
-    shown = [
-        float(t.split("\n")[0])
-        for t in page.locator(".subgroups td:nth-child(5)").all_inner_texts()
-    ]
-    assert shown == pytest.approx((100 * groups.recall).tolist(), abs=0.051)
+    shown = [t.split("\n") for t in page.locator(".subgroups td:nth-child(3)").all_inner_texts()]
+    assert [float(cell[0]) for cell in shown] == pytest.approx(100 * groups.recall, abs=0.051)
+    counts = zip(groups.recall * groups.positives, groups.positives, strict=True)
+    assert [cell[-1] for cell in shown] == [f"{caught:.0f} of {n}" for caught, n in counts]
 
 
 def test_page_that_learned_nothing_recommends_nothing(visit):

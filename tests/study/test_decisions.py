@@ -23,10 +23,9 @@ def test_capacity_flags_that_share_in_every_method(scoring):
     study = quick_study(loans(rows=2000), ["logistic", "cawnb-smooth"], scoring=scoring)
     scores = study.tables["operating-points"].set_index("method").score
     for method, rows in predictions_of(study).groupby("method"):
-        assert rows.called.mean() == pytest.approx(0.05, abs=0.012)
-        assert scores[method] == pytest.approx(
-            rows[rows.called].label.sum() / max(rows.called.sum(), 100)
-        )
+        top = rows.sort_values("probability").groupby("fold").tail(20)
+        assert set(top.row) == set(rows.row[rows.called]) == set(rows.row[rows.flagged == 1])
+        assert scores[method] == pytest.approx(top.label.mean())
     assert study.tables["answer"][
         ["scoring", "baseline", "baseline_score"]
     ].to_numpy().tolist() == [[scoring, "random", 0.25]]
@@ -80,8 +79,8 @@ def test_net_benefit_is_that_of_vickers_and_elkins_worked_example():
     """Of 902 men, 87 had the disease. A risk of 10% gave 65 true and 225 false positives."""
     label = np.repeat([True, False, True, False], [65, 225, 22, 590])
     risk, tally = np.where(np.arange(902) < 290, 0.1, 0.099), CurveTally()
-    tally.add(risk, np.array(0.5), risk, Sample((), label, np.ones(902)))
-    (found,) = (point for point in tally.curves(1).net_benefit if point.threshold == 0.1)
+    tally.add(risk, risk, Sample((), label, np.ones(902)))
+    (found,) = (point for point in tally.curves().net_benefit if point.threshold == 0.1)
     assert (found.net_benefit, found.treat_all) == pytest.approx((0.0443, -0.0039), abs=5e-5)
 
 
@@ -104,11 +103,15 @@ def divided():
 def test_gains_and_net_benefit_match_the_predictions(divided):
     study, _ = divided
     rows = predictions_of(study).sort_values("probability", ascending=False)
+    folds = rows.groupby(["repeat", "fold"])
     for gain in study.tables["gains"].query("share in (0.05, 0.2, 1)").itertuples():
-        top = rows.label[: round(gain.share * len(rows))]
-        expected = top.mean(), top.sum() / rows.label.sum(), top.mean() / rows.label.mean()
-        assert (gain.precision, gain.recall, gain.lift) == pytest.approx(expected, rel=0.01)
-        assert (rows.probability >= gain.threshold).mean() == pytest.approx(gain.share, abs=0.01)
+        top = folds.head(round(gain.share * 500))
+        precision = top.label.mean()
+        expected = precision, top.label.sum() / rows.label.sum(), precision / rows.label.mean()
+        assert (gain.precision, gain.recall, gain.lift) == pytest.approx(expected)
+        assert gain.threshold == pytest.approx(
+            top.groupby(["repeat", "fold"]).probability.min().mean()
+        )
     for point in study.tables["net-benefit"].itertuples():
         worth = np.where(rows.label, 1, -point.threshold / (1 - point.threshold))
         expected = (worth * (rows.calibrated_probability >= point.threshold)).mean(), worth.mean()

@@ -4,8 +4,9 @@ from reading import CLEAN, ROWS, as_frame, read, text_of, values_of
 
 from cawnb.errors import InputError
 from cawnb.table.formats.opening import open_table
+from cawnb.table.later import read_test
 from cawnb.table.options import ReadingOptions
-from cawnb.table.reading import read_dataset, read_test
+from cawnb.table.reading import read_dataset
 
 
 def labelled(folder, labels, **options):
@@ -79,7 +80,7 @@ def test_column_that_gives_the_answer_is_kept_with_a_warning(tmp_path, leak):
 
 
 def read_second(folder, content):
-    trained = read(folder, text_of()).description
+    trained = read(folder, text_of())
     (folder / "second").write_text(content, encoding="utf-8")
     return read_test(folder / "second", ReadingOptions(target=-1), trained)
 

@@ -1,6 +1,7 @@
 """Each mistake stops Snakemake before any training, with one message and no traceback."""
 
 import fcntl
+import re
 
 from project import jobs_of, loans, snakemake, write_config
 
@@ -34,7 +35,7 @@ def test_problems_with_all_datasets_come_together_and_are_not_cached(
     printed = snakemake(tmp_path, succeeds=False)
     for message in ("the server answered 404", "but `sha256` is 000", "Did you mean 'defaulted'?"):
         assert printed.count(message) == 1
-    assert jobs_of("prepare_folds", printed) == []
+    assert not list(tmp_path.glob("results/.work/prepare_folds/*"))
     assert not download_cache.exists()
     assert jobs_of("fetch_source", snakemake(tmp_path, "--dry-run")) == ["altered", "gone", "typo"]
 
@@ -58,3 +59,11 @@ def test_failing_method_is_named_and_loses_no_other_work(tmp_path):
     assert "Error: train_folds failed for loans, counts, folds 0-5: ValueError" in printed
     assert not (tmp_path / "results/latest").is_symlink()
     assert jobs_of("train_folds", snakemake(tmp_path, "--dry-run")) == ["loans-counts-folds-0-5"]
+
+
+def test_mistake_in_the_data_ends_in_its_own_message_without_the_jobs_dump(tmp_path):
+    loans().to_csv(tmp_path / "loans.csv", index=False)
+    write_config(tmp_path, {"loans": {"path": "loans.csv", "target": "defalted"}})
+    printed = snakemake(tmp_path, succeeds=False)
+    assert printed.strip().endswith("Did you mean 'defaulted'?")
+    assert not re.search("Error in rule|Exception|jobid", printed)

@@ -60,7 +60,7 @@ def _columns_table(saved: SavedModel, some: Scored, shifts: list[Shift]) -> str:
 def _metrics_table(saved: SavedModel, log_odds: np.ndarray, label: np.ndarray) -> str:
     final = saved.final
     calibrated = final.calibration.probability(log_odds) if final.calibration else log_odds * np.nan
-    scored = sigmoid(log_odds)[None], np.array([final.threshold]), label, np.ones(len(label))
+    scored = sigmoid(log_odds)[None], final.is_positive(log_odds)[None], label, np.ones(len(label))
     found = dict(
         zip(METRICS, metrics_of(tally_fold(*scored, [0], calibrated, 0))[:, 0], strict=True)
     )

@@ -3,8 +3,10 @@
 import argparse
 import io
 import os
+import re
 import signal
 import sys
+from fractions import Fraction
 from importlib import import_module, metadata
 from pathlib import Path
 
@@ -32,6 +34,14 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
     return int(text)
+
+
+def _count_or_share(text: str) -> int | Fraction:
+    if not text.endswith("%"):
+        return _count(text)
+    if not re.fullmatch(r"[0-9]*\.?[0-9]+ ?%", text) or not 0 < Fraction(text[:-1]) <= 100:
+        raise argparse.ArgumentTypeError(f"expected a share such as 2.5%, not {text!r}")
+    return Fraction(text[:-1]) / 100
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -63,7 +73,12 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--reasons", type=_count, default=0, metavar="N", help="add the N strongest, in words"
     )
-    predict.add_argument("--top", type=_count, metavar="K", help="list only the K riskiest rows")
+    predict.add_argument(
+        "--top",
+        type=_count_or_share,
+        metavar="K",
+        help="list only the K riskiest rows, such as 100 or 5%%",
+    )
     predict.add_argument(
         "--calibrated", action="store_true", help="add a probability to take at face value"
     )

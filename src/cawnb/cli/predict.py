@@ -1,9 +1,11 @@
 """`cawnb predict`: a saved model, on any table that the workflow reads."""
 
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from typing import IO
 
@@ -97,11 +99,11 @@ def predict(
     prevalence: float | None,
     explain: bool,
     reasons: int,
-    top: int | None,
+    top: int | Fraction | None,
     settings: list[str],
 ) -> None:
     saved = read_model(model)
-    wanted = Wanted(ids, calibrated or prevalence is not None, prevalence, explain, reasons, top)
+    wanted = Wanted(ids, calibrated or prevalence is not None, prevalence, explain, reasons)
     if wanted.calibrated:
         if saved.final.calibration is None:
             raise InputError(f"{model} has no calibration. Fit it with calibrate=True.")
@@ -111,6 +113,11 @@ def predict(
         if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip"):
             raise InputError(f"--output {output}: the predictions are CSV. End the name in .csv.")
     options = options_like(saved.recipe, reading_options(file, settings))
+    if isinstance(top, Fraction):
+        # The rows are streamed, so a share of them needs a pass to count them.
+        with open_table(file, options) as table:
+            top = math.ceil(top * sum(len(batch[0]) for batch in table.batches()))
+    wanted = replace(wanted, top=top)
     with destination(output) as written, open_table(file, options) as table:
         predictor = Predictor(saved, table, options, wanted)
         write_predicted(written, predictor.batches())

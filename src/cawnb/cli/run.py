@@ -28,6 +28,8 @@ def _intention(config: Config, file: Path) -> str:
     (entry,), cv = config.datasets.values(), config.cv
     folds = "as many folds as its positives need" if cv.folds == "auto" else f"{cv.folds} folds"
     repeats = "" if cv.repeats in ("auto", 1) else f", {cv.repeats} times"
+    if entry.time is not None or entry.fold is not None:
+        folds, repeats = "later periods" if entry.fold is None else "its own folds", ""
     aim = f", each aiming at {entry.goal}" if entry.goal else ""
     methods = listing(method.name for method in config.methods)
     return f"Cross-validating {file.name} on {folds}{repeats}, with {methods}{aim}."

@@ -305,7 +305,11 @@ class DatasetEntry(Section):
     test: Place | None = None
     """A second file or URL, scored once by the model fitted on all of the first."""
     weight: ColumnReference | None = None
-    """A column of row weights, for training and for the metrics. 2 counts as the row twice."""
+    """A column of row weights, for training and for the metrics. 2 counts as the row twice,
+    but a row is never split between folds."""
+    counts: ColumnReference | None = None
+    """A column that says how many cases a row stands for. They are split across folds as single
+    cases would be."""
     subgroups: ColumnList = []
     """Columns by whose values the results are broken down. They may be attributes, or dropped."""
     missing_as_category: bool = False

@@ -30,6 +30,7 @@ from cawnb.study.training.training_set import TrainingSet
 from cawnb.study.training.tuning import GRID, Tuning
 from cawnb.table.directions import DIRECTIONS, with_directions
 from cawnb.table.formats.frame import as_pandas
+from cawnb.table.guards import doubt_about_scale
 from cawnb.table.ordering import order_by_values
 from cawnb.table.recipe import Recipe
 from cawnb.table.sample import Columns, Sample
@@ -285,6 +286,9 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             group = None if group is None else group[weight > 0]
             frame, y, weight = frame.iloc[weight > 0], y[weight > 0], weight[weight > 0]
         self._settle_classes(y, weight)
+        # Whole weights are counts, whatever their mean.
+        if (weight % 1).any() and (doubt := doubt_about_scale(weight)):
+            warnings.warn(f"{doubt} Divide sample_weight by its mean.", DataWarning, stacklevel=4)
         columns, recipe, doubts = learn_columns(frame, self.nominal)
         names = [column.name for column in columns]
         for doubt in doubts:

@@ -14,18 +14,21 @@ class Baseline(NamedTuple):
     score: float
 
 
-def baselines(goal: Goal, tested: Sample, prevalence: float) -> list[Baseline]:
-    """The best first. `prevalence` is training's."""
+def baselines(goal: Goal, tested: Sample, prevalence: float | np.ndarray) -> list[Baseline]:
+    """The best first. `prevalence` is training's: for all the tested rows, or for each."""
     goal, weight = goal.priced(tested)[0], np.bincount(tested.label, tested.weight, 2)[::-1]
     if goal.kind == "top":
         return [Baseline("random", float(weight[0] / weight.sum()))]
     if goal.is_threshold_free:
-        label = np.array([True, False])
-        score = goal.score_probabilities(np.full((1, 2), prevalence), label, weight)
+        # Rows are ranked only within a fold, where the constant ties them all.
+        constant = np.full((1, len(tested)), prevalence if goal.kind == "log_loss" else 0.5)
+        score = goal.score_probabilities(constant, tested.label, tested.weight)
         return [Baseline("constant", float(score[0]))]
     called = np.array([0, 1])
     both = Confusion(*np.outer(weight, called), *np.outer(weight, 1 - called))
     names, scores = ("nobody", "everybody"), np.nan_to_num(goal.score(both))
-    return [
-        Baseline(names[i], float(scores[i])) for i in np.argsort(-goal.merit(both), stable=True)
-    ]
+    # One that breaks a floor does not count. Flagging nobody raises no false alarm to break it by.
+    counts = goal.shortfall(both) == 0
+    counts[0 if goal.kind == "precision" else 1] = True
+    order = np.argsort(-goal.merit(both), stable=True)
+    return [Baseline(names[i], float(scores[i])) for i in order if counts[i]]

@@ -18,15 +18,11 @@ class Confusion(NamedTuple):
         return self.tp + self.fp + self.fn + self.tn
 
 
-def confusion(predicted: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Confusion:
-    """`predicted` is boolean, with the rows on its last axis."""
+def confusion(flagged: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Confusion:
+    """`flagged` has the rows on its last axis. A fraction flags a row in part."""
     positive, negative = weight * label, weight * ~label
-    cells = (
-        (predicted, positive),
-        (predicted, negative),
-        (~predicted, positive),
-        (~predicted, negative),
-    )
+    passed = ~flagged if flagged.dtype == bool else 1 - flagged
+    cells = (flagged, positive), (flagged, negative), (passed, positive), (passed, negative)
     return Confusion(*((chosen * share).sum(axis=-1) for chosen, share in cells))
 
 

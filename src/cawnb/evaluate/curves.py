@@ -1,30 +1,40 @@
-"""What a method does at every threshold, gathered fold by fold in fixed memory."""
+"""What a method does at every threshold, gathered fold by fold in fixed memory.
+
+The folds' models have their own scales, so rows are ranked only within a fold. Only calibrated
+probabilities are pooled.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from cawnb.evaluate.confusion import Confusion
 from cawnb.solvers.losses import sigmoid
 from cawnb.table.sample import Sample
 
-_LOG_ODDS = np.linspace(-25, 25, 2001)
-_EDGES = sigmoid(_LOG_ODDS)
+_EDGES = sigmoid(np.linspace(-25, 25, 2001))
+# The recalls and false alarm rates at which the folds' curves are averaged.
+_RATES = (np.arange(1000) + 0.5) / 1000
 POINTS = 50
 CALIBRATION_BINS = 10
 # Finer at the low end, where rare classes are decided.
 SHARES = np.append(np.arange(1, 10) / 1000, np.arange(1, 101) / 100)
-CONTROL_SHARES = np.geomspace(0.002, 1, 45)
 
 
 class Gain(NamedTuple):
-    """Of flagging this share of the rows. Tied rows are flagged in part."""
+    """Of flagging this share of each fold. Tied rows are flagged in part."""
 
     share: float
     threshold: float
     precision: float
     recall: float
     lift: float
+
+    def counts(self, positives: float, rows: float) -> Confusion:
+        tp, flagged = self.recall * positives, self.share * rows
+        cells = tp, flagged - tp, positives - tp, rows - positives - flagged + tp
+        return Confusion(*np.maximum(cells, 0))
 
 
 class NetBenefit(NamedTuple):
@@ -33,16 +43,6 @@ class NetBenefit(NamedTuple):
     threshold: float
     net_benefit: float
     treat_all: float
-
-
-class Shifted(NamedTuple):
-    """The counts in one repeat, with every fold's threshold moved by `shift` in log-odds."""
-
-    shift: float
-    tp: float
-    fp: float
-    fn: float
-    tn: float
 
 
 @dataclass(frozen=True)
@@ -56,104 +56,80 @@ class Curves:
     calibration: list[list[float]]
     gains: list[Gain]
     net_benefit: list[NetBenefit]
-    shifted: list[Shifted]
     prevalence: float
-
-
-def _logit(probability: np.ndarray) -> np.ndarray:
-    inside = np.clip(probability, 1e-300, 1 - 1e-16)
-    return np.log(inside) - np.log1p(-inside)
 
 
 class CurveTally:
     def __init__(self) -> None:
-        # Each holds the weight of positives, the weight of all rows, and the weighted calibrated
-        # probability, by bins of what it is named for.
-        self._plain, self._calibrated, self._margin = np.zeros((3, 3, len(_EDGES) + 1))
+        # The weight of positives, the weight of all rows, and the weighted calibrated probability,
+        # by fine bins of that probability, and by the risks of the decision curve.
+        self._calibrated = np.zeros((3, len(_EDGES) + 1))
         self._risk = np.zeros((3, len(SHARES) + 1))
+        # Sums over the folds, each at its size. A fold that lacks a class may have no curve.
+        self._precision, self._recall = np.zeros((2, len(_RATES)))
+        self._with_positives = self._with_both = 0.0
+        self._caught, self._cuts = np.zeros((2, len(SHARES)))
 
-    def add(
-        self, probability: np.ndarray, threshold: np.ndarray, calibrated: np.ndarray, test: Sample
-    ) -> None:
-        """`threshold` is one for all rows, or each row's own."""
-        middle = len(_EDGES) // 2
-        margin = np.searchsorted(_LOG_ODDS, _logit(probability) - _logit(threshold), side="right")
-        # Rounding must not move a row across the threshold itself.
-        is_called = probability >= threshold
-        margin = np.where(is_called, np.maximum(margin, middle + 1), np.minimum(margin, middle))
-        for tally, slot in (
-            (self._plain, np.searchsorted(_EDGES, probability, side="right")),
-            (self._calibrated, np.searchsorted(_EDGES, calibrated, side="right")),
-            (self._risk, np.searchsorted(SHARES, calibrated, side="right")),
-            (self._margin, margin),
-        ):
+    def add(self, probability: np.ndarray, calibrated: np.ndarray, test: Sample) -> None:
+        """One fold."""
+        for tally, edges in ((self._calibrated, _EDGES), (self._risk, SHARES)):
+            slot = np.searchsorted(edges, calibrated, side="right")
             for sums, share in zip(tally, (test.label, 1, calibrated), strict=True):
                 sums += np.bincount(slot, test.weight * share, minlength=len(sums))
+        levels, level = np.unique(-probability, return_inverse=True)
+        found, false = (
+            np.append(0, np.bincount(level, test.weight * side).cumsum())
+            for side in (test.label, ~test.label)
+        )
+        called = found + false
+        size = called[-1]
+        self._caught += np.interp(SHARES * size, called, found)
+        self._cuts -= size * levels[np.searchsorted(called[1:], SHARES * size * (1 - 1e-12))]
+        if found[-1]:
+            reached = np.searchsorted(found, _RATES * found[-1])
+            self._precision += size * found[reached] / called[reached]
+            self._with_positives += size
+        if found[-1] and false[-1]:
+            self._recall += size * np.interp(_RATES * false[-1], false, found) / found[-1]
+            self._with_both += size
 
-    def curves(self, repeats: int) -> Curves:
-        is_filled = self._plain[1] > 0
-        found, called = _from_the_top(self._plain[:, is_filled])
-        has_both = 0 < found[-1] < called[-1]
-        thresholds = np.append(0, _EDGES)[is_filled][::-1]
+    def curves(self) -> Curves:
+        positives, rows, _ = self._risk.sum(axis=1).tolist()
         return Curves(
-            _few_points(found / found[-1], found / called) if found[-1] else [],
-            [[0, 0], *_roc(found, called - found)] if has_both else [],
+            _precision_recall(self._precision / self._with_positives) if positives else [],
+            _roc(self._recall / self._with_both) if self._with_both else [],
             _calibration(self._calibrated[:, self._calibrated[1] > 0]),
-            _gains(found, called, thresholds) if found[-1] else [],
+            self._gains(positives, rows) if positives else [],
             _net_benefit(self._risk),
-            _shifted(self._margin / repeats),
-            float(found[-1] / called[-1]),
+            positives / rows,
         )
 
-
-def _from_the_top(sums: np.ndarray) -> np.ndarray:
-    """The positives and the rows in each bin and all above it, the highest first."""
-    return np.cumsum(sums[:2, ::-1], axis=1)
-
-
-def _few_points(x: np.ndarray, y: np.ndarray, along: np.ndarray | None = None) -> list[list[float]]:
-    along = x if along is None else along
-    kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], POINTS + 1)[1:]))
-    return np.column_stack([x, y])[kept].tolist()
+    def _gains(self, positives: float, rows: float) -> list[Gain]:
+        precision, recall = self._caught / (SHARES * rows), self._caught / positives
+        columns = SHARES, self._cuts / rows, precision, recall, recall / SHARES
+        return list(map(Gain._make, np.transpose(columns).tolist()))
 
 
-def _roc(found: np.ndarray, false: np.ndarray) -> list[list[float]]:
-    x, y = false / false[-1], found / found[-1]
-    return _few_points(x, y, np.maximum.accumulate(x + y))
+def _precision_recall(precision: np.ndarray) -> list[list[float]]:
+    """Each point is the mean of a stretch, which keeps the area."""
+    points = np.column_stack([_RATES, precision]).reshape(POINTS, -1, 2).mean(axis=1).tolist()
+    return [[0, points[0][1]], *points, [1, points[-1][1]]]
 
 
-def _gains(found: np.ndarray, called: np.ndarray, thresholds: np.ndarray) -> list[Gain]:
-    rows = SHARES * called[-1]
-    caught = np.interp(rows, np.append(0, called), np.append(0, found))
-    recall = caught / found[-1]
-    columns = (
-        SHARES,
-        thresholds[np.searchsorted(called, rows)],
-        caught / rows,
-        recall,
-        recall / SHARES,
-    )
-    return list(map(Gain._make, np.transpose(columns).tolist()))
+def _roc(recall: np.ndarray) -> list[list[float]]:
+    """The points are spread evenly along the curve, so that its steep start has its share."""
+    along = np.maximum.accumulate(_RATES + recall)
+    kept = np.unique(np.searchsorted(along, np.linspace(along[0], along[-1], POINTS)))
+    return [[0, 0], *np.column_stack([_RATES, recall])[kept].tolist(), [1, 1]]
 
 
 def _net_benefit(sums: np.ndarray) -> list[NetBenefit]:
-    found, called = _from_the_top(sums)[:, ::-1] / sums[1].sum()
+    # The positives and the rows in each bin and all above it.
+    found, called = np.cumsum(sums[:2, ::-1], axis=1)[:, ::-1] / sums[1].sum()
     thresholds = SHARES[:-1]
     odds = thresholds / (1 - thresholds)
     benefits = found[1:-1] - (called - found)[1:-1] * odds, found[0] - (1 - found[0]) * odds
     return list(map(NetBenefit._make, np.transpose([thresholds, *benefits]).tolist()))
-
-
-def _shifted(sums: np.ndarray) -> list[Shifted]:
-    """From the fewest alarms to the most, with the threshold as it stands among them."""
-    found, called = _from_the_top(sums)
-    standing = len(_EDGES) // 2
-    places = np.searchsorted(called, CONTROL_SHARES * called[-1]).clip(max=len(_EDGES) - 1)
-    places = np.union1d(places[called[places] != called[standing]], [standing])
-    tp, fp = found[places], (called - found)[places]
-    shifts = np.where(places == standing, 0, _LOG_ODDS[::-1][places])
-    columns = shifts, tp, fp, found[-1] - tp, called[-1] - found[-1] - fp
-    return list(map(Shifted._make, np.transpose(columns).tolist()))
 
 
 def _calibration(sums: np.ndarray) -> list[list[float]]:

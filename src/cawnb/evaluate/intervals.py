@@ -12,7 +12,6 @@ from cawnb.evaluate.metrics import (
     defined_mean,
     defined_variance,
     metrics_of,
-    pooled_metrics,
 )
 
 MOST_AUTOCORRELATION = 0.8
@@ -41,13 +40,13 @@ class Jackknife:
 
     @classmethod
     def of(cls, tallies: Tallies, is_serial: bool) -> "Jackknife":
-        known = ~np.isnan(tallies.ranking)
-        ranking = np.nan_to_num(tallies.ranking)
+        rest = tallies.merged(other_folds)
+        return cls(metrics_of(tallies.pooled()), metrics_of(rest), is_serial)
 
-        rest = Tallies(
-            other_folds(tallies.sums), ratio(other_folds(ranking), other_folds(known * 1.0))
-        )
-        return cls(pooled_metrics(tallies), metrics_of(rest), is_serial)
+    def around(self, whole: np.ndarray, parts: int) -> "Jackknife":
+        """Figures that go by rank are off in a small part, so only their spread is used."""
+        deleted = self.deleted + (whole - self.whole)[..., None]
+        return Jackknife(whole, deleted, parts=parts)
 
     def __getitem__(self, index: int | tuple) -> "Jackknife":
         return replace(self, whole=self.whole[index], deleted=self.deleted[index])

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from cawnb.evaluate import confusion as counts
 from cawnb.evaluate.confusion import Confusion, confusion, ratio
+from cawnb.evaluate.noise import binomial, hanley_mcneil, variance_of_counts
 from cawnb.evaluate.ranking import Ranked, average_precision, log_loss, roc_auc
 from cawnb.evaluate.recalibration import Fitted, Parts, intercept, slope
 
@@ -15,7 +17,8 @@ from cawnb.evaluate.recalibration import Fitted, Parts, intercept, slope
 class Metric:
     """`direction` is 1 where more is better, -1 where less is, or else 0. Give one rule.
 
-    `of_counts` is applied to a repeat's pooled counts. `of_ranking` is averaged over its folds.
+    `of_counts` is applied to a repeat's pooled counts. `of_ranking` is averaged over its folds by
+    their size, and needs a `noise`: its variance at a value, with so many positives and negatives.
     `of_likelihood` gives a row's loss from the probability of its true class, and is pooled.
     `of_calibrated` does the same for the calibrated probability, and `of_fit` is a regression on
     that, over a repeat's rows. Only a method's headline λ is calibrated.
@@ -30,6 +33,7 @@ class Metric:
     of_likelihood: Callable[[np.ndarray], np.ndarray] | None = None
     of_calibrated: Callable[[np.ndarray], np.ndarray] | None = None
     of_fit: Callable[[Parts], Fitted] | None = None
+    noise: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray] | None = None
 
     @property
     def is_calibrated(self) -> bool:
@@ -49,8 +53,8 @@ METRICS = {
     "g_measure": Metric("G-measure", of_counts=counts.g_measure),
     "g_mean": Metric("G-mean", of_counts=counts.g_mean),
     "mcc": Metric("MCC", least=-1, of_counts=counts.mcc),
-    "average_precision": Metric("Average precision", of_ranking=average_precision),
-    "roc_auc": Metric("ROC AUC", of_ranking=roc_auc),
+    "average_precision": Metric("Average precision", of_ranking=average_precision, noise=binomial),
+    "roc_auc": Metric("ROC AUC", of_ranking=roc_auc, noise=hanley_mcneil),
     "brier": Metric("Brier score", -1, of_likelihood=_squared_error),
     "log_loss": Metric("Log loss", -1, most=np.inf, of_likelihood=log_loss),
     "calibrated_brier": Metric("Calibrated Brier score", -1, of_calibrated=_squared_error),
@@ -62,21 +66,31 @@ METRICS = {
 PLACE = {name: place for place, name in enumerate(METRICS)}
 
 
-@dataclass(frozen=True)
-class Tallies:
+class Tallies(NamedTuple):
     """What each fold contributes. The first axis names the quantity; the others are free.
 
     `sums` holds tp, fp, fn, tn, each loss and last the misses' amounts, which pool by adding.
-    `ranking` holds the metrics that are averaged over folds.
+    `scatter` holds the variance of each loss's sum, and `ranking` the metrics that are averaged.
     """
 
     sums: np.ndarray
+    scatter: np.ndarray
     ranking: np.ndarray
+
+    def merged(self, add: Callable[[np.ndarray], np.ndarray]) -> "Tallies":
+        """With folds joined by `add`, which sums along the last axis."""
+        size = self.sums[:4].sum(axis=0) * ~np.isnan(self.ranking)
+        ranking = ratio(add(np.nan_to_num(self.ranking) * size), add(size))
+        return Tallies(add(self.sums), add(self.scatter), ranking)
+
+    def pooled(self) -> "Tallies":
+        """Without the last axis, the folds."""
+        return self.merged(lambda values: values.sum(axis=-1))
 
 
 def tally_fold(
     probability: np.ndarray,
-    thresholds: np.ndarray,
+    flagged: np.ndarray,
     label: np.ndarray,
     weight: np.ndarray,
     source: list[int],
@@ -84,21 +98,28 @@ def tally_fold(
     calibrated_row: int,
     amount: np.ndarray | None = None,
 ) -> Tallies:
-    """Each setting has its threshold, and its row of `probability` in `source`."""
-    called = probability[source] >= thresholds[:, None]
-    sums = [*confusion(called, label, weight)]
+    """Each setting has its row of `flagged`, and its row of `probability` in `source`."""
+    losses, ranking = [], []
     likelihood = np.where(label, probability, 1 - probability)
-    ranked, ranking = Ranked.of(probability, label, weight), []
+    ranked = Ranked.of(probability, label, weight)
     for metric in METRICS.values():
         if metric.of_likelihood:
-            sums.append((metric.of_likelihood(likelihood) * weight).sum(axis=1)[source])
+            losses.append(_summed(metric.of_likelihood(likelihood), weight)[:, source])
         elif metric.of_calibrated:
-            loss = metric.of_calibrated(np.where(label, calibrated, 1 - calibrated)) @ weight
-            sums.append(np.where(np.equal(source, calibrated_row), loss, np.nan))
+            loss = metric.of_calibrated(np.where(label, calibrated, 1 - calibrated))
+            is_calibrated = np.equal(source, calibrated_row)
+            losses.append(np.where(is_calibrated, _summed(loss[None], weight), np.nan))
         elif metric.of_ranking:
             ranking.append(metric.of_ranking(ranked)[source])
-    sums.append(sums[2] if amount is None else ~called @ (weight * label * amount))
-    return Tallies(np.array(sums), np.array(ranking))
+    cells, (totals, scatter) = confusion(flagged, label, weight), np.stack(losses, axis=1)
+    missed = cells.fn if amount is None else (1 - flagged) @ (weight * label * amount)
+    return Tallies(np.array([*cells, *totals, missed]), scatter, np.array(ranking))
+
+
+def _summed(loss: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The weighted sum of each model's losses, and that sum's variance."""
+    total = (loss * weight).sum(axis=1)
+    return np.array([total, (loss - total[:, None] / weight.sum()) ** 2 @ weight**2])
 
 
 def metrics_of(tallies: Tallies) -> np.ndarray:
@@ -115,6 +136,25 @@ def metrics_of(tallies: Tallies) -> np.ndarray:
     return values
 
 
+def noise_of(tallies: Tallies, row_weights: tuple[float, float]) -> np.ndarray:
+    """Each metric's variance if its rows were independent. Those `of_fit` are left undefined."""
+    cells, values = Confusion(*tallies.sums[:4]), metrics_of(tallies)
+    positives, negatives = (
+        (cells.tp + cells.fn) / row_weights[0],
+        (cells.fp + cells.tn) / row_weights[1],
+    )
+    losses = iter(ratio(tallies.scatter, cells.rows**2))
+    variances = np.full(values.shape, np.nan)
+    for place, metric in enumerate(METRICS.values()):
+        if metric.of_counts:
+            variances[place] = variance_of_counts(metric.of_counts, cells, row_weights)
+        elif metric.noise:
+            variances[place] = metric.noise(values[place], positives, negatives)
+        elif not metric.of_fit:
+            variances[place] = next(losses)
+    return variances
+
+
 def fitted_metrics(parts: Parts) -> dict[int, Fitted]:
     """The metrics `of_fit`, by their place."""
     return {place: m.of_fit(parts) for place, m in enumerate(METRICS.values()) if m.of_fit}
@@ -128,8 +168,3 @@ def defined_mean(values: np.ndarray, axis: int = -1) -> np.ndarray:
 def defined_variance(values: np.ndarray) -> np.ndarray:
     deviation = values - defined_mean(values)[..., None]
     return ratio(np.nansum(deviation**2, -1), np.sum(~np.isnan(values), -1) - 1)
-
-
-def pooled_metrics(tallies: Tallies) -> np.ndarray:
-    """The metrics with the last axis, the folds, pooled."""
-    return metrics_of(Tallies(tallies.sums.sum(axis=-1), defined_mean(tallies.ranking)))

@@ -31,6 +31,17 @@ class Ranked(NamedTuple):
         return cls(tp, fp, (tp - tp_before) * ends_tie, fp_before)
 
 
+def riskiest(probability: np.ndarray, weight: np.ndarray, share: float) -> tuple[float, np.ndarray]:
+    """The cut that fills a capacity, and each row's flag. Rows on the cut share what is left."""
+    levels, level = np.unique(-probability, return_inverse=True)
+    mass = np.bincount(level, weight)
+    room = share * mass.sum() - (mass.cumsum() - mass)
+    # Rounding must not let a sliver of one more row in.
+    filled = np.clip(room / mass, 0, 1).round(9)
+    last = max(int(np.count_nonzero(filled)) - 1, 0)
+    return float(-levels[last]), filled[level]
+
+
 def average_precision(r: Ranked) -> np.ndarray:
     return ratio((r.gained * r.tp / (r.tp + r.fp)).sum(axis=1), r.tp[:, -1])
 

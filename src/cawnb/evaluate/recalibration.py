@@ -21,11 +21,15 @@ class Parts(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """A coefficient on all the rows, on each part alone, and with each part left out."""
+    """A coefficient on all the rows, on each part alone, and with each part left out.
+
+    `noise` is the whole's variance if the rows were independent.
+    """
 
     whole: float
     alone: np.ndarray
     deleted: np.ndarray
+    noise: float
 
 
 def _has_answer(rows: Regression) -> bool:
@@ -54,13 +58,18 @@ def _fitted(rows: Parts, features: np.ndarray, offset: np.ndarray, start: np.nda
     whole = _fit(every, start)
     if np.isnan(whole).any():
         alone = np.array([_fit(part, start)[-1] for part in parts])
-        return Fitted(np.nan, alone, np.full(rows.parts, np.nan))
+        return Fitted(np.nan, alone, np.full(rows.parts, np.nan), np.nan)
     alone = np.array([_fit(part, whole)[-1] for part in parts])
     gradient, hessian = every.slopes(whole)
     deleted = []
     for own_gradient, own_hessian in (part.slopes(whole) for part in parts):
         deleted.append(whole + newton_step(gradient - own_gradient, hessian - own_hessian))
-    return Fitted(float(whole[-1]), alone, np.array(deleted)[:, -1])
+    inverse, (_, spread) = (
+        np.linalg.inv(hessian),
+        every._replace(weight=rows.weight**2).slopes(whole),
+    )
+    noise = float((inverse @ spread @ inverse)[-1, -1])
+    return Fitted(float(whole[-1]), alone, np.array(deleted)[:, -1], noise)
 
 
 def _log_odds(probability: np.ndarray) -> np.ndarray:

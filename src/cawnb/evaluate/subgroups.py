@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cawnb.table.bands import reading_order
 from cawnb.table.dataset import Dataset
 
 FEWEST_OF_A_CLASS = 10
@@ -17,7 +18,7 @@ RECALL_GAP, RISK_RATIO = 0.1, 1.25
 
 class Subgroup(NamedTuple):
     """`flagged` is a share. `observed` is the share of positives, and `predicted` the mean
-    calibrated probability.
+    calibrated probability. `alarms` and `caught` count rows, whatever their weights.
     """
 
     column: str
@@ -38,6 +39,8 @@ class Subgroup(NamedTuple):
     observed_high: float
     predicted: float
     too_small: bool
+    alarms: float
+    caught: float
 
 
 def _wilson(hit: np.ndarray, weight: np.ndarray) -> tuple[float, float, float]:
@@ -50,11 +53,16 @@ def _wilson(hit: np.ndarray, weight: np.ndarray) -> tuple[float, float, float]:
     return share, (share + pull / 2 - reach) / (1 + pull), (share + pull / 2 + reach) / (1 + pull)
 
 
+def _order(value: str) -> tuple:
+    return value in ("(other)", "(missing)"), value == "(missing)", reading_order(value)
+
+
 def by_subgroup(data: Dataset, called: np.ndarray, calibrated: np.ndarray) -> list[Subgroup]:
     """Both are means over the repeats, and NaN for a row that was never tested."""
     found = []
     for column in data.subgroups:
-        for code, value in enumerate(column.categories or ()):
+        named = enumerate(column.categories or ())
+        for code, value in sorted(named, key=lambda pair: _order(pair[1])):
             rows = (column.values == code) & ~np.isnan(called)
             label, weight, flagged = data.sample.label[rows], data.sample.weight[rows], called[rows]
             if len(label):
@@ -70,6 +78,8 @@ def by_subgroup(data: Dataset, called: np.ndarray, calibrated: np.ndarray) -> li
                         *_wilson(label, weight),
                         float(calibrated[rows] @ weight / weight.sum()),
                         bool(min(label.sum(), (~label).sum()) < FEWEST_OF_A_CLASS),
+                        float(flagged.sum()),
+                        float(flagged[label].sum()),
                     )
                 )
     return found
@@ -95,7 +105,10 @@ def clear_gaps(subgroups: list[Subgroup]) -> Iterator[str]:
                     max(pooled * (1 - pooled), 0) * (1 / others + 1 / group.positives)
                 )
                 if rest - group.recall > max(RECALL_GAP, z * error):
-                    text = f"it catches {group.recall:.0%} of positives, and {rest:.0%} elsewhere."
+                    text = (
+                        f"it catches {group.recall:.0%} of positives ({group.caught:,.0f} of "
+                        f"{group.positives:,}), and {rest:.0%} of the {others:,} elsewhere."
+                    )
                     behind.append((rest - group.recall, f"{where} {text}"))
             gap, (low, high) = (
                 abs(group.observed - group.predicted),
@@ -103,6 +116,9 @@ def clear_gaps(subgroups: list[Subgroup]) -> Iterator[str]:
             )
             error = (group.observed_high - group.observed_low) / 2 / 1.96
             if gap > z * error and high > RISK_RATIO * low:
-                text = f"it predicts {group.predicted:.1%}, but {group.observed:.1%} are positive."
+                text = (
+                    f"it predicts {group.predicted:.1%}, but {group.observed:.1%} are positive "
+                    f"({group.positives:,} of {group.rows:,})."
+                )
                 off.append((gap, f"{where} {text}"))
         yield from (max(found)[1] for found in (behind, off) if found)

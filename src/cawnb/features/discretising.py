@@ -15,6 +15,12 @@ class Discretising:
     bins: int | None = None
     missing_as_category: bool = False
 
+    @property
+    def gaps(self) -> str:
+        if self.missing_as_category:
+            return "a missing category was one of its own, and a missing number added no evidence"
+        return "a missing value added no evidence"
+
     def fit(self, sample: Sample) -> list[Levels]:
         """A feature for each attribute."""
         return [

@@ -51,6 +51,10 @@ class Framing:
     most_categories: int | None = None
     most_values: int | None = None
 
+    @property
+    def gaps(self) -> str:
+        return "missing values were left for the classifier to handle"
+
     def fit(self, sample: Sample) -> Framer:
         features = [self._feature(j, column, sample) for j, column in enumerate(sample.columns)]
         empty = [j for j, column in enumerate(sample.columns) if column.is_absent.all()]

@@ -72,11 +72,17 @@ class Scaler:
 
 @dataclass(frozen=True)
 class Scaling:
-    """The choice of scaling, before it is fitted. A gap is the mean, or the commonest category."""
+    """The choice of scaling, before it is fitted."""
 
     rule: str = "standard"
     times: int = 1
     missing_as_category: bool = False
+
+    @property
+    def gaps(self) -> str:
+        if self.missing_as_category:
+            return "a missing number became the mean, with a flag, and a missing category its own"
+        return "a missing number became the mean, and a missing category the commonest"
 
     def fit(self, sample: Sample) -> Scaler:
         features: list[Feature] = []

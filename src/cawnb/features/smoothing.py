@@ -73,6 +73,14 @@ class Smoothing:
 
     missing_as_category: bool = False
 
+    @property
+    def gaps(self) -> str:
+        tables = "was a value of its own" if self.missing_as_category else "added no evidence"
+        return (
+            f"a missing value {tables} in the tables, and a missing number was otherwise "
+            "estimated from the row's other numbers"
+        )
+
     def fit(self, sample: Sample) -> list[View]:
         return [
             self._numeric(j, column, sample.weight)

@@ -224,6 +224,11 @@ class Variant:
         """As the tables show it: "auto" wherever a fold may move it."""
         return "auto" if isinstance(self.threshold_rule, str) else self.threshold_rule
 
+    @property
+    def capacity(self) -> float | None:
+        """The share of each test set that it flags, by rank."""
+        return self.goal.value if self.goal.kind == "top" and self.threshold == "auto" else None
+
     def aimed_at(self, scoring: str | None, is_lambda_free: bool) -> "Variant":
         """With a dataset's goal, unless it has its own, and the threshold that this needs."""
         scoring = self.settings.get("scoring", scoring)

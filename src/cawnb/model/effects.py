@@ -1,9 +1,8 @@
 """What a model does: the importance of each reason, and its effect by value."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,11 +10,11 @@ import numpy as np
 from cawnb.model.additive import AdditiveModel
 from cawnb.model.final import FinalModel, subsampled
 from cawnb.model.parts import Group, Parts, level_shares
+from cawnb.table.bands import reading_order
 from cawnb.table.sample import MISSING, Column, Sample
 
 MOST_RANKED = 15
-MOST_TRACED = 6
-MOST_PAIRS_TRACED = 3
+MOST_TRACED, MOST_PAIRS_TRACED = 9, 3
 # For one attribute, and for each of a pair.
 MOST_CATEGORIES, MOST_POINTS = (20, 8), (49, 10)
 GAP = "(missing)"
@@ -48,7 +47,7 @@ class Effect:
     """Of one reason, or of several together. `importance` is the mean size of its share.
 
     `shares` has an axis for each of the `scales`, and `margins` gives a lone one's band on either
-    side. Minor effects have none of these.
+    side. `empty` lists a pair's cells that no row is in. Minor effects have none of these.
     """
 
     reasons: list[str]
@@ -56,6 +55,7 @@ class Effect:
     scales: list[Scale]
     shares: list
     margins: list[float]
+    empty: list[list[int]] = field(default_factory=list)
 
     @property
     def title(self) -> str:
@@ -84,11 +84,6 @@ class Effects:
         return cls(ranked, stored["undrawn"])
 
 
-def _natural_order(text: str) -> str:
-    """So that 5-9 comes before 10-14."""
-    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), text)
-
-
 def _probes(
     column: Column, weight: np.ndarray, ways: int, whole: Column
 ) -> tuple[np.ndarray, np.ndarray, Scale]:
@@ -99,7 +94,7 @@ def _probes(
         ranked = [code for code in np.argsort(-counts, stable=True) + MISSING if counts[code + 1]]
         names, most = (*column.categories, GAP), MOST_CATEGORIES[ways - 1]
         ranked.sort(key=lambda code: code != MISSING)
-        values = np.array(sorted(ranked[:most], key=lambda c: (c < 0, _natural_order(names[c]))))
+        values = np.array(sorted(ranked[:most], key=lambda c: (c < 0, reading_order(names[c]))))
         labels, left_out = [names[code] for code in values], len(ranked[most:])
         place = np.full(len(counts), len(values))
         place[values - MISSING] = np.arange(len(values))
@@ -154,20 +149,25 @@ def _effect(
     whole: Sample,
     sample: Sample,
     inner: list[tuple[Parts, float]],
-) -> tuple[list[Scale], list, list[float]]:
+) -> tuple[list[Scale], list, list[float], list[list[int]]]:
     probes = [
         _probes(sample.columns[j], sample.weight, len(reasons), whole.columns[j])
         for j, *_ in reasons
     ]
     scales, shares = [p[2] for p in probes], _traced(parts, reasons, sample, probes)
-    if len(reasons) > 1 or not inner:
-        return scales, shares.tolist(), []
+    if len(reasons) > 1:
+        # One more place on each axis, for the categories that are left out.
+        is_empty = np.ones(np.add(shares.shape, 1), bool)
+        is_empty[tuple(place for _, place, _ in probes)] = False
+        return scales, shares.tolist(), [], np.argwhere(is_empty[:-1, :-1]).tolist()
+    if not inner:
+        return scales, shares.tolist(), [], []
     # A fit on a share f of the rows strays from the fit on all with a variance of σ²(1/f − 1).
     variances = [
         (_traced(own, reasons, sample, probes) - shares) ** 2 / (1 / share - 1)
         for own, share in inner
     ]
-    return scales, shares.tolist(), (2 * np.sqrt(np.mean(variances, axis=0))).tolist()
+    return scales, shares.tolist(), (2 * np.sqrt(np.mean(variances, axis=0))).tolist(), []
 
 
 def effects_of(final: FinalModel, whole: Sample, fits: list[InnerFit]) -> Effects:
@@ -192,7 +192,7 @@ def effects_of(final: FinalModel, whole: Sample, fits: list[InnerFit]) -> Effect
     importance = dict(zip(members, map(size, shares([*members])), strict=True))
     ranked = sorted(filter(importance.get, importance), key=lambda reasons: -importance[reasons])
     pairs = [r for r in ranked if [*map(len, r)] == [1, 1]]
-    traced = [*[r for r in ranked if len(r) == 1][:MOST_TRACED], *pairs[:MOST_PAIRS_TRACED]]
+    traced = [r for r in ranked if len(r) == 1 or r in pairs[:MOST_PAIRS_TRACED]][:MOST_TRACED]
     effects = [
         Effect(
             [" & ".join(sample.columns[j].name for j in reason) for reason in reasons],
@@ -200,7 +200,7 @@ def effects_of(final: FinalModel, whole: Sample, fits: list[InnerFit]) -> Effect
             *(
                 _effect(parts, [*reasons], whole, sample, inner)
                 if reasons in traced
-                else ([], [], [])
+                else ([], [], [], [])
             ),
         )
         for reasons in dict.fromkeys(ranked[:MOST_RANKED] + traced)

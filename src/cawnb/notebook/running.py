@@ -22,8 +22,9 @@ from cawnb.table.dataset import Dataset
 from cawnb.table.formats.frame import as_pandas, frame_table, named_as_in_a_file
 from cawnb.table.formats.header import renamed
 from cawnb.table.formats.table import RawTable
+from cawnb.table.later import read_test
 from cawnb.table.options import ReadingOptions
-from cawnb.table.reading import read_dataset, read_test
+from cawnb.table.reading import read_dataset
 
 
 def run(data: Any, target: str | int, **keys: Any) -> Study:
@@ -73,7 +74,7 @@ def run(data: Any, target: str | int, **keys: Any) -> Study:
     dataset, test = read_dataset(source, options, shown_as), None
     if later is not None:
         source, shown_as = _source(later, "test", options)
-        test = read_test(source, options, dataset.description, shown_as)
+        test = read_test(source, options, dataset, shown_as)
     folds, repeats = effort(dataset.sample, config.cv.folds, config.cv.repeats)
     splits = outer_splits(dataset, name, config.seed, folds, repeats)
     design = config.design_of(name).on(dataset.sample)

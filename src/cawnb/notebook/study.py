@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
-from html import escape
 from importlib import metadata
 from pathlib import Path
 
@@ -14,15 +13,12 @@ from cawnb.errors import InputError, suggestion
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.estimators.saving import as_estimator
 from cawnb.evaluate.splits import Splits
-from cawnb.report.answer import answer, warnings_of
 from cawnb.report.closing import closing_words
 from cawnb.report.csv_tables import TidyTable, cell
-from cawnb.report.page.render import render_page
-from cawnb.report.paper_tables import headline_table
+from cawnb.report.page.render import render_page, render_summary
 from cawnb.report.predictions import fold_predictions, holdout_predictions
 from cawnb.report.tidy_tables import tidy_tables
 from cawnb.storage import write_text
-from cawnb.study.claims import verdicts
 from cawnb.study.comparing import Trained
 from cawnb.study.results import DatasetResult
 from cawnb.study.saving import saved_model
@@ -119,22 +115,13 @@ class Study:
         if self._sha256:
             provenance[f"SHA-256 of {self._result.name}"] = self._sha256
         name = self._result.name
-        write_text(path, render_page(name, results, verdicts(results), [], provenance, False))
+        write_text(path, render_page(name, results, [], provenance, False))
 
     def __repr__(self) -> str:
         return closing_words([self._result])
 
     def _repr_html_(self) -> str:
-        result = self._result
-        verdict, *details = map(escape, answer(result))
-        doubts = warnings_of(result)
-        paragraphs = [f"<strong>{verdict}</strong>", *(f"Warning: {escape(d)}" for d in doubts)]
-        paragraphs.append(" ".join(details))
-        notes = "".join(f"<li>{escape(note)}</li>" for note in result.notes if note not in doubts)
-        table = escape(headline_table([result], with_extensions=True).plain())
-        return (
-            "".join(f"<p>{text}</p>" for text in paragraphs) + f"<pre>{table}</pre><ul>{notes}</ul>"
-        )
+        return render_summary(self._result)
 
 
 class _Tables(Mapping[str, pd.DataFrame]):

@@ -4,20 +4,21 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from cawnb.errors import listing
+from cawnb.errors import counted, listing
 from cawnb.evaluate.goals import Goal
-from cawnb.evaluate.subgroups import Subgroup, clear_gaps
+from cawnb.evaluate.subgroups import clear_gaps
 from cawnb.learners.methods import Variant
 from cawnb.report.paper_tables import percent
+from cawnb.report.rivals import TIED, contestants, passed_over
+from cawnb.report.wording import count_text, figure, score_text, with_interval
 from cawnb.storage import file_name
-from cawnb.study.results import DatasetResult, Estimate
+from cawnb.study.results import DatasetResult
 from cawnb.study.selection import (
     Answer,
     answer_of,
-    best_variant,
     floor_miss,
+    has_learned_nothing,
     has_too_few_folds,
-    is_at_chance,
     merit,
 )
 
@@ -27,6 +28,7 @@ _BASELINES = {
     "random": "picking rows at random",
     "constant": "giving every row the same probability",
 }
+MOST_TIES_NAMED = 2
 
 
 def model_path(result: DatasetResult, variant: Variant) -> str:
@@ -38,38 +40,11 @@ def answer_row(result: DatasetResult) -> list[Any]:
     found = answer_of(result)
     score, model = found.score, found.saved and model_path(result, found.saved)
     named = [found.best.name, str(result.goal), found.basis]
-    return [*named, score.value, score.low, score.high, *found.baselines[0], model]
-
-
-def subgroups_of(result: DatasetResult) -> list[Subgroup]:
-    """Of the recommended method, on the rows that the answer goes by."""
-    name = best_variant(result).name
-    return result.holdout[name].subgroups if result.holdout else result.subgroups[name]
+    return [*named, score.value, score.low, score.high, *found.findings.baselines[0], model]
 
 
 def warnings_of(result: DatasetResult) -> list[str]:
-    return [*result.warnings, *clear_gaps(subgroups_of(result))]
-
-
-def count_text(count: float) -> str:
-    return f"{count:,.1f}".removesuffix(".0")
-
-
-def score_text(goal: Goal, score: float) -> str:
-    """A loss is given as it is, and anything else in percent."""
-    if goal.direction > 0 or math.isnan(score):
-        return percent(score)
-    return f"{score:.3g}" if abs(score) < 999 else f"{score:,.0f}"
-
-
-def _figure(goal: Goal, score: float) -> str:
-    return score_text(goal, score) + ("%" if goal.direction > 0 else "")
-
-
-def _with_interval(goal: Goal, score: Estimate) -> str:
-    unit = " false alarms" if goal.kind == "cost" and not goal.column else ""
-    low, high = (score_text(goal, end) for end in (score.low, score.high))
-    return f"{_figure(goal, score.value)}{unit} (95% interval {low} to {high})"
+    return [*result.warnings, *clear_gaps(answer_of(result).findings.subgroups)]
 
 
 def _named(result: DatasetResult, variant: Variant) -> str:
@@ -77,44 +52,64 @@ def _named(result: DatasetResult, variant: Variant) -> str:
     return f"{variant.title} at λ = {balance:g}" if isinstance(balance, float) else variant.title
 
 
-def _verdict(result: DatasetResult, found: Answer) -> str:
-    """One sentence that is safe to read alone."""
-    goal, name, baseline = result.goal, _named(result, found.best), found.baselines[0]
-    figure = _with_interval(goal, found.score)
+def _claim(result: DatasetResult, found: Answer) -> str:
+    goal, name = result.goal, _named(result, found.best)
+    score = with_interval(goal, found.score)
     if found.basis == "test":
-        verdict = f"On the test file, {name} has {goal.title} {figure}"
-    else:
-        when = " on later periods" if found.basis == "time" else ""
-        praise = "the lowest" if goal.direction < 0 else "the best"
-        has = (
-            f"{praise} {goal.title}{when}:"
-            if len(result.variants) > 1
-            else f"{goal.title}{when} of"
-        )
-        verdict = f"{name} has {has} {figure}"
-    doubts = []
+        return f"On the test file, {name} has {goal.title} {score}"
+    measure = goal.title + (" on later periods" if found.basis == "time" else "")
+    praise = "the lowest" if goal.direction < 0 else "the best"
+    others = contestants(result)[1:]
+    if not others or any(
+        merit(result, c.variant.name) > merit(result, found.best.name) for c in others
+    ):
+        return f"{name} can be expected to have {measure} of {score}"
+    if tied := [c.variant.title for c in others if c.proof == TIED]:
+        whom = " and ".join(tied) if len(tied) <= MOST_TIES_NAMED else f"{len(tied)} other methods"
+        return f"{name} ties with {whom} for {praise} {measure}: expect {score}"
+    return f"{name} has {praise} {measure}: expect {score}"
+
+
+def _doubts(result: DatasetResult, found: Answer) -> Iterator[str]:
+    goal, baseline = result.goal, found.findings.baselines[0]
     if found.basis == "test" and _is_clear_drop(goal, found):
-        doubts.append(
-            f"is clearly worse than cross-validation's {_figure(goal, found.expected.value)}"
-        )
+        yield f"is clearly worse than cross-validation's {figure(goal, found.expected.value)}"
     if _misses_floor(result, found):
-        reached = percent(found.summary.metrics[goal.kind].value)
-        doubts.append(f"misses the floor, with {goal.kind} of {reached}% for {100 * goal.value:g}%")
+        reached = percent(found.findings.headline.metrics[goal.kind].value)
+        yield f"misses the floor, with {goal.kind} of {reached}% for {100 * goal.value:g}%"
     if result.breaks_directions(found.best.name):
-        doubts.append("does not keep to the declared directions")
+        yield "does not keep to the declared directions"
     if not goal.direction * (found.score.value - baseline.score) > 1e-12:
-        doubts.append(
-            f"does not beat {_BASELINES[baseline.name]} ({_figure(goal, baseline.score)})"
-        )
+        yield f"does not beat {_BASELINES[baseline.name]} ({figure(goal, baseline.score)})"
+
+
+def verdict(result: DatasetResult) -> str:
+    """One sentence that is safe to read alone."""
+    if has_learned_nothing(result):
+        return "Nothing was learned."
+    found, goal = answer_of(result), result.goal
     if math.isnan(found.score.value):
+        name = _named(result, found.best)
         return f"{name} was chosen, but its {goal.title} is undefined on these rows."
-    verdict += f", which {' and '.join(doubts)}" if doubts else ""
+    words, doubts = _claim(result, found), " and ".join(_doubts(result, found))
+    words += f", which {doubts}" if doubts else ""
     if has_too_few_folds(result, found.best.name) and found.basis != "test":
-        verdict += (
+        words += (
             f"; but with {result.folds}, there are too few folds to tell whether it beats chance"
         )
-    warning = "; see the warning" if doubts else "; but see the warning"
-    return verdict + (warning if warnings_of(result) else "") + "."
+    if new := found.findings.new_rows:
+        score = "undefined" if math.isnan(new.score.value) else with_interval(goal, new.score)
+        words += f"; on the {counted(new.rows, 'row')} {_new_in(result)} alone, it is {score}"
+    if warnings_of(result):
+        words += "; see the warning" if doubts or new else "; but see the warning"
+    return words + "."
+
+
+def _new_in(result: DatasetResult) -> str:
+    told = result.description
+    if told.column_for("group") and told.column_for("time"):
+        return "of new groups dated after training"
+    return "of new groups" if told.column_for("group") else "dated after training"
 
 
 def _is_clear_drop(goal: Goal, found: Answer) -> bool:
@@ -128,27 +123,35 @@ def _is_clear_drop(goal: Goal, found: Answer) -> bool:
 def _misses_floor(result: DatasetResult, found: Answer) -> bool:
     if found.basis != "test":
         return floor_miss(result, found.best.name) > 0
-    goal = result.goal
-    return goal.is_floor and not found.summary.metrics[goal.kind].value >= goal.value - 1e-12
+    goal, reached = result.goal, found.findings.headline.metrics
+    return goal.is_floor and not reached[goal.kind].value >= goal.value - 1e-12
 
 
-def _consequences(result: DatasetResult, found: Answer) -> Iterator[str]:
-    goal, metrics, (tp, fp, fn, tn) = result.goal, found.summary.metrics, found.summary.counts
+def consequences(result: DatasetResult) -> Iterator[str]:
+    """What it catches and costs, and what can be had without it."""
+    if has_learned_nothing(result):
+        yield (
+            "No method's 95% interval for ROC AUC lies above 50%, which is chance. Any gain in "
+            "recall or F1 comes from calling more rows positive."
+        )
+        return
+    found, goal = answer_of(result), result.goal
+    headline, baselines = found.findings.headline, found.findings.baselines
+    tp, fp, fn, tn = headline.counts
+    subject = "On average it" if result.repeats > 1 and not result.holdout else "It"
     yield (
-        f"It catches {tp:,.0f} of the {tp + fn:,.0f} positives "
-        f"({percent(metrics['recall'].value)}%), with {fp:,.0f} false alarms "
-        f"among {fp + tn:,.0f} negatives."
+        f"{subject} catches {count_text(tp)} of the {count_text(tp + fn)} positives "
+        f"({percent(headline.metrics['recall'].value)}%), with {count_text(fp)} false alarms "
+        f"among {count_text(fp + tn)} negatives."
     )
-    if tp + fp > 0:
-        yield f"{percent(metrics['precision'].value)}% of its alarms are right."
-    if goal.kind == "top":
-        yield f"It flags {(tp + fp) / (tp + fp + fn + tn):.1%} of the rows."
-    scores = (f"{_BASELINES[b.name]} scores {_figure(goal, b.score)}" for b in found.baselines)
-    baseline = found.baselines[0].score
-    is_ahead = goal.direction * (found.score.value - baseline) > 0
-    doubt = "; its interval does not rule out being no better"
-    is_close = is_ahead and found.score.low <= baseline <= found.score.high
-    yield f"Without a model, {' and '.join(scores)}{doubt if is_close else ''}."
+    # Where the goal is precision, the verdict has given it.
+    if tp + fp > 0 and goal.kind not in ("top", "recall"):
+        yield f"{percent(headline.metrics['precision'].value)}% of its alarms are right."
+    scores = (f"{_BASELINES[b.name]} scores {figure(goal, b.score)}" for b in baselines)
+    is_ahead = goal.direction * (found.score.value - baselines[0].score) > 0
+    is_close = is_ahead and found.score.low <= baselines[0].score <= found.score.high
+    doubt = "; the model's interval does not rule out being no better" if is_close else ""
+    yield f"Without a model, {' and '.join(scores)}{doubt}."
     if goal.is_floor:
         attained, reached = result.attained[found.best.name], result.headline(found.best.name)
         yield (
@@ -160,22 +163,22 @@ def _consequences(result: DatasetResult, found: Answer) -> Iterator[str]:
 
 def _basis(result: DatasetResult, found: Answer) -> Iterator[str]:
     goal, name = result.goal, found.best.name
-    plain = _figure(goal, result.attained[name].score)
+    measured, expected = (
+        figure(goal, result.attained[name].score),
+        figure(goal, found.expected.value),
+    )
     if found.basis == "test":
-        yield f"Cross-validation chose it, and expected {_with_interval(goal, found.expected)}."
+        yield f"Cross-validation chose it, and expected {with_interval(goal, found.expected)}."
+    if measured != expected:
+        yield (
+            f"It measured {measured} in cross-validation, as the table shows; {expected} allows "
+            f"for the luck of being the best of {len(result.variants)}."
+        )
+    if found.basis == "test":
         ahead = max(result.variants, key=lambda v: _on_test(result, v.name))
         if _on_test(result, ahead.name) > _on_test(result, name):
-            score = _figure(goal, result.holdout[ahead.name].score.value)
+            score = figure(goal, result.holdout[ahead.name].score.value)
             yield f"{ahead.title} scores {score} on the test file, which is not used to choose."
-    if plain != _figure(goal, found.expected.value):
-        yield f"The tables show {plain}, before allowing for its being the best of several."
-    if periods := [p for p in result.periods if p.method == name and not math.isnan(p.score)]:
-        scores, last = sorted(period.score for period in periods), periods[-1]
-        yield (
-            f"By period it ranges from {score_text(goal, scores[0])} to "
-            f"{_figure(goal, scores[-1])}, and is {_figure(goal, last.score)} in the latest, "
-            f"from {last.start}."
-        )
 
 
 def _on_test(result: DatasetResult, method: str) -> float:
@@ -183,49 +186,16 @@ def _on_test(result: DatasetResult, method: str) -> float:
     return -math.inf if math.isnan(score) else result.goal.direction * score
 
 
-def _passed_over(result: DatasetResult, variant: Variant) -> str:
-    goal, metrics = result.goal, result.headline(variant.name).metrics
-    if is_at_chance(result, variant.name):
-        auc = metrics["roc_auc"]
-        reason = (
-            f"it ranks rows no better than chance might (ROC AUC {auc.low:.2f} to {auc.high:.2f})"
-        )
-    elif result.breaks_directions(variant.name):
-        reason = "it cannot keep to the declared directions"
-    else:
-        reason = (
-            f"it clearly misses the floor, with {goal.kind} of {percent(metrics[goal.kind].value)}%"
-        )
-    score = _figure(goal, result.attained[variant.name].score)
-    return f"{variant.title} scores {score}, but was passed over: {reason}."
-
-
-def _rivals(result: DatasetResult, best: Variant) -> Iterator[str]:
-    goal, variants = result.goal, {variant.name: variant for variant in result.variants}
-    groups: dict[str, list[tuple[float, str]]] = {
-        "Its lead is not proven over": [],
-        "Its lead is likely, but could be luck among so many comparisons, over": [],
-        "It is clearly ahead of": [],
-    }
-    unproven, likely, clear = groups.values()
-    for pair in result.comparisons:
-        if pair.metric != (goal.metric or "score") or best.name not in (pair.method, pair.baseline):
-            continue
-        sign = goal.direction * (1 if pair.method == best.name else -1)
-        other = variants[pair.baseline if pair.method == best.name else pair.method]
-        if merit(result, other.name) > merit(result, best.name):
-            yield _passed_over(result, other)
-            continue
-        low, high = (
-            score_text(goal, end + 0) for end in sorted([sign * pair.low, sign * pair.high])
-        )
-        gap = score_text(goal, abs(pair.difference))
-        group = clear if pair.p_value < 0.05 else likely if pair.p_unadjusted < 0.05 else unproven
-        interval = f"{low} to {high}".replace("-", "−")
-        group.append((abs(pair.difference), f"{other.title} (by {gap}; {interval})"))
-    for words, gaps in groups.items():
-        if gaps:
-            yield f"{words} {listing((text for _, text in sorted(gaps)), 30)}."
+def _by_fold(result: DatasetResult, method: str) -> Iterator[str]:
+    goal, folds = result.goal, [own for own in result.named_folds if own.method == method]
+    if scores := sorted(own.score.value for own in folds if not math.isnan(own.score.value)):
+        span = f"it ranges from {score_text(goal, scores[0])} to {figure(goal, scores[-1])}"
+        if not result.is_by_time:
+            yield f"By {result.description.column_for('fold')} {span}."
+            return
+        last = folds[-1].score.value
+        latest = "undefined" if math.isnan(last) else figure(goal, last)
+        yield f"By period {span}, and is {latest} in the latest, from {folds[-1].names[0]}."
 
 
 def _fairness(result: DatasetResult) -> Iterator[str]:
@@ -245,23 +215,14 @@ def _fairness(result: DatasetResult) -> Iterator[str]:
         yield f"These are held to a threshold or a goal of their own: {listing(apart)}."
 
 
-def answer(result: DatasetResult) -> list[str]:
-    """The first sentence is the verdict."""
+def background(result: DatasetResult) -> Iterator[str]:
+    """How the answer was reached, and what else bears on it."""
+    if has_learned_nothing(result):
+        return
     found = answer_of(result)
-    holdout = result.holdout.get(found.best.name)
-    has_test_skill = holdout and holdout.headline.metrics["roc_auc"].low > 0.5
-    if is_at_chance(result, found.best.name) and not has_test_skill:
-        return [
-            "Nothing was learned.",
-            "No method's 95% interval for ROC AUC lies above 0.5, which is chance. Any gain in "
-            "recall or F1 comes from calling more rows positive, and no claim holds.",
-        ]
-    sentences = [_verdict(result, found), *_consequences(result, found), *_basis(result, found)]
-    sentences += [*_rivals(result, found.best), *_fairness(result)]
+    yield from _basis(result, found)
+    yield from _by_fold(result, found.best.name)
+    yield from passed_over(result)
+    yield from _fairness(result)
     if found.saved and found.saved != found.best:
-        score = _figure(result.goal, result.attained[found.saved.name].score)
-        sentences.append(
-            f"{found.best.title} cannot be saved, so best.json is {found.saved.title}, "
-            f"which scores {score} in cross-validation."
-        )
-    return sentences
+        yield f"{found.best.title} cannot be saved, so best.json is {found.saved.title}."

@@ -15,15 +15,12 @@ from cawnb.study.selection import answer_of
 
 
 def draw_curves(result: DatasetResult, folder: Path) -> None:
-    bases = {
-        "": list(result.curves.values()),
-        "holdout-": [h.curves for h in result.holdout.values()],
-    }
+    bases = {"": result.cross_validated} | ({"holdout-": result.findings} if result.holdout else {})
     with styled(words_shown(result)):
         # One set of axes serves them all, since making axes and their ticks is slow.
         axes = (figure := Figure()).subplots()
-        for prefix, curves in filter(lambda basis: basis[1], bases.items()):
-            for name, panel in curve_panels(result.variants, curves).items():
+        for prefix, findings in bases.items():
+            for name, panel in curve_panels(result, result.variants, findings).items():
                 for artist in (*axes.lines, *axes.collections, *figure.legends):
                     artist.remove()
                 figure.set_size_inches(6.6, max(3.6, 0.2 * len(panel.lines)))

@@ -1,5 +1,7 @@
 """Every method's curves, as panels for the page and for the figures."""
 
+from collections.abc import Callable
+from functools import partial
 from math import floor, log10
 
 import numpy as np
@@ -9,8 +11,11 @@ from cawnb.learners.methods import Variant
 from cawnb.report.colours import method_colours
 from cawnb.report.plots.effects import PALE
 from cawnb.report.plots.panel import Label, Line, Panel, Point, Ruler
+from cawnb.study.results import DatasetResult, Findings
+from cawnb.study.selection import best_variant
 
 DASHED = (3, 3)
+THIN, THICK = 0.9, 3.2
 
 
 def _ruler(title: str, most: float, least: float = 0, scale: int = 100) -> Ruler:
@@ -23,13 +28,17 @@ def _ruler(title: str, most: float, least: float = 0, scale: int = 100) -> Ruler
     return Ruler(title, least * values[-1], 1.02 * values[-1], ticks)
 
 
-def _lines(variants: list[Variant], curves: list[list[Point]]) -> list[Line]:
-    """A curve that a later one would hide is drawn wider."""
-    colours, lines = method_colours(variants), []
-    for k, (variant, points) in enumerate(zip(variants, curves, strict=True)):
-        later = [other for other in curves[k + 1 :] if _coincide(points, other)]
-        lines.append(Line(points, colours[variant.name], 1.3 + 1.7 * len(later), (), variant.title))
-    return lines
+def _lines(
+    variants: list[Variant], colours: dict[str, str], best: Variant, curves: list[list[Point]]
+) -> list[Line]:
+    """The best is thick, and lies under the rest. A curve that a later one would hide is wider."""
+    lines = []
+    ordered = sorted(zip(variants, curves, strict=True), key=lambda pair: pair[0] != best)
+    for k, (variant, points) in enumerate(ordered):
+        hidden_by = sum(_coincide(points, later) for _, later in ordered[k + 1 :])
+        lines.append(Line(points, colours[variant.name], THIN + 0.8 * hidden_by, (), variant.title))
+    thickest = max(THICK, *(line.width + 1.5 for line in lines))
+    return [lines[0]._replace(width=thickest), *lines[1:]]
 
 
 def _coincide(first: list[Point], second: list[Point]) -> bool:
@@ -40,7 +49,7 @@ def _coincide(first: list[Point], second: list[Point]) -> bool:
     return first == second or bool(gaps.mean() <= 0.004 * np.abs(y).max())
 
 
-def _decision_curve(variants: list[Variant], curves: list[Curves]) -> Panel:
+def _decision_curve(lines_of: Callable[[list], list[Line]], curves: list[Curves]) -> Panel:
     prevalence = max(curves[0].prevalence, 1e-3)
     useful = [b.threshold for c in curves for b in c.net_benefit if b.net_benefit > prevalence / 20]
     x = _ruler("Risk from which to act (%)", min(max(useful, default=0) + 2 * prevalence, 1))
@@ -53,33 +62,36 @@ def _decision_curve(variants: list[Variant], curves: list[Curves]) -> Panel:
     odds = (prevalence - y.low) / (1 - prevalence + 1e-9)
     end = odds / (1 + odds)
     lines = [
-        Line([(0, 0), (x.high, 0)], PALE, 1, label="Treating none"),
+        Line([(0, 0), (x.high, 0)], PALE, 1, label="Flagging nobody"),
         Line(
             shown([*(p for p in treat_all if p[0] < end), (end, y.low)]),
             PALE,
             1,
             DASHED,
-            "Treating all",
+            "Flagging everybody",
         ),
-        *_lines(variants, [shown([b[:2] for b in c.net_benefit]) for c in curves]),
+        *lines_of([shown([b[:2] for b in c.net_benefit]) for c in curves]),
     ]
     labels = [
-        Label(0.99 * x.high, y.low / 2, "none", "end"),
-        Label(min(end, x.high), y.low / 2, "all  ", "end"),
+        Label(0.99 * x.high, y.low / 2, "nobody", "end"),
+        Label(min(end, x.high), y.low / 2, "all\N{NO-BREAK SPACE}\N{NO-BREAK SPACE}", "end"),
     ]
     return Panel(
         "Decision curve", x, y, lines, labels=labels[: 1 + (end < 0.8 * x.high)], height=190
     )
 
 
-def curve_panels(variants: list[Variant], curves: list[Curves]) -> dict[str, Panel]:
-    """By the name of each one's file."""
+def curve_panels(
+    result: DatasetResult, variants: list[Variant], findings: Callable[[str], Findings]
+) -> dict[str, Panel]:
+    """By the name of each one's file. `variants` must include the recommended one."""
+    curves = [findings(variant.name).curves for variant in variants]
+    colours, best = method_colours(result.variants), best_variant(result)
+    lines_of = partial(_lines, variants, colours, best)
 
     def panel(title: str, x: Ruler, y: Ruler, chance: list[Point], points: list) -> Panel:
         points = [[(a, b) for a, b in each] for each in points]
-        return Panel(
-            title, x, y, [Line(chance, PALE, 1, DASHED), *_lines(variants, points)], height=190
-        )
+        return Panel(title, x, y, [Line(chance, PALE, 1, DASHED), *lines_of(points)], height=190)
 
     recall, prevalence = _ruler("Recall (%)", 1), curves[0].prevalence
     risk = max((max(point) for each in curves for point in each.calibration), default=1)
@@ -114,5 +126,5 @@ def curve_panels(variants: list[Variant], curves: list[Curves]) -> dict[str, Pan
             [(0, 1), (1, 1)],
             lifts,
         ),
-        "decision-curve": _decision_curve(variants, curves),
+        "decision-curve": _decision_curve(lines_of, curves),
     }

@@ -1,5 +1,6 @@
 """A methods paragraph for a paper, from the run's own settings."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from cawnb.errors import counted, listing
@@ -24,41 +25,63 @@ def _design(result: DatasetResult) -> Iterator[str]:
         yield f"Rows with the same {column['group']} were never on both sides of a split."
     if "weight" in column:
         yield f"Rows were weighted by {column['weight']}, in training and in the metrics."
+    if "counts" in column:
+        yield f"Each row of the table stood for as many cases as its {column['counts']} says."
+
+
+def _gaps(result: DatasetResult) -> Iterator[str]:
+    if not (result.facts.missing or (result.test_facts and result.test_facts.missing)):
+        yield "No cell was missing."
+        return
+    yield f"{result.facts.missing:,} cells were missing, and no row was dropped for that."
+    methods = defaultdict(list)
+    for variant in result.variants:
+        methods[variant.learner.preparation.gaps].append(variant.title)
+    for treatment, titles in methods.items():
+        yield f"For {listing(titles, 99)}, {treatment}."
 
 
 def _sentences(result: DatasetResult) -> Iterator[str]:
     facts, told, goal = result.facts, result.description, result.goal
+    unit = "cases" if told.column_for("counts") else "rows"
     yield (
-        f"We analysed {facts.rows:,} rows with {counted(len(facts.attributes), 'attribute')}, of "
+        f"We analysed {facts.rows:,} {unit} with {counted(len(facts.attributes), 'attribute')}, of "
         f"which {facts.positives:,} ({facts.positives / facts.rows:.1%}) had "
-        f"{told.recipe.target} = {listing(told.positive)}. {facts.missing:,} cells were missing, "
-        "and no row was dropped for a missing attribute."
+        f"{told.recipe.target} = {listing(told.positive)}."
     )
     yield f"Using cawnb, we fitted {listing((v.title for v in result.variants), 99)}."
     yield from _design(result)
-    yield "Scaling, cut points and Platt calibration were learned inside each training fold."
+    yield from _gaps(result)
+    yield (
+        "Scaling, cut points, stand-ins for gaps and Platt calibration were learned inside each "
+        "training fold."
+    )
     if result.attained_own:
         floor = f", with {goal.floor_text}" if goal.is_floor else ""
         yield f"So were λ and the thresholds, which aimed at {goal.title}{floor}."
+    if any(variant.capacity for variant in result.variants):
+        yield "The capacity was filled by rank within each test set, with tied rows in part."
     for sign, way in ((1, "rise"), (-1, "fall")):
         if names := [
             a for a, d in zip(facts.attributes, facts.directions, strict=True) if d == sign
         ]:
             yield f"Where a method allows it, risk could only {way} with {listing(names, 99)}."
-    if result.periods:
+    if result.is_by_time:
         yield "The 95% intervals use a jackknife over periods, allowing for autocorrelation."
     elif result.rests_on_parts:
         yield "The 95% intervals use a jackknife over about 30 parts of the folds."
     else:
         yield "The 95% intervals use a jackknife over folds with Nadeau and Bengio's correction."
+    yield "None is narrower than independent rows would give."
     if len(result.variants) > 1:
         yield (
             f"The method with the best cross-validated {goal.title} was chosen, and its score "
             "corrected for that choice by the bootstrap of Tsamardinos et al. (2018). Pairwise "
             "tests have Holm's adjustment."
         )
-    if result.holdout:
-        yield "Each method was then fitted on all the rows, and scored once on a test file."
+    if result.test_facts:
+        tested = counted(result.test_facts.rows, unit[:-1])
+        yield f"Each method was then fitted on all {unit}, and scored on a test file of {tested}."
 
 
 def methods_paragraph(result: DatasetResult) -> str:

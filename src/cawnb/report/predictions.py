@@ -27,6 +27,7 @@ SCHEMA = pa.schema(
         "probability": pa.float64(),
         "threshold": pa.float64(),
         "calibrated_probability": pa.float64(),
+        "flagged": pa.float64(),
     }
 )
 _ENCODINGS = {
@@ -57,8 +58,9 @@ def _batches(
     tested = (test for _, test in splits) if splits else [np.arange(len(dataset.row))]
     folds = np.ndindex(splits.shape if splits else (1, 1))
     for places, fit, rows in zip(folds, fits, tested, strict=True):
-        order = np.argsort(dataset.row[rows])
-        size = fit.probability.size
+        order = np.argsort(dataset.row[rows], stable=True)
+        size, weight = fit.probability.size, dataset.sample.weight[rows]
+        thresholds, flags = zip(*(fit.decide(k, weight) for k in range(len(balances))), strict=True)
         columns = [
             _text((result.name,), size),
             _text((method,), size),
@@ -67,10 +69,11 @@ def _batches(
             np.tile(dataset.row[rows[order]], len(balances)),
             np.tile(dataset.sample.label[rows[order]].astype(np.int8), len(balances)),
             fit.probability[:, order].ravel(),
-            np.repeat(fit.threshold, len(rows)),
+            np.repeat(thresholds, len(rows)),
             pa.array(
                 np.tile(fit.calibrated[order], len(balances)), mask=is_plain.repeat(len(rows))
             ),
+            np.array(flags, float)[:, order].ravel(),
         ]
         yield pa.record_batch(columns, schema=SCHEMA)
 

@@ -14,12 +14,14 @@ from cawnb.report.answer import answer_row
 from cawnb.report.csv_tables import TidyTable
 from cawnb.study.claims import Verdict, verdicts
 from cawnb.study.ranks import Ranking
-from cawnb.study.results import Attainment, Comparison, DatasetResult, Estimate, Period, Summary
+from cawnb.study.results import Attainment, Comparison, DatasetResult, Estimate, Summary
 
 Row = Sequence[Any]
 METHOD = ("dataset", "method")
 SETTING = (*METHOD, "lambda", "threshold")
 ESTIMATES = [f"{m}_{part}".removesuffix("_value") for m in METRICS for part in Estimate._fields]
+SCORE = ("rows", "positives", "scoring", "score", "low", "high")
+FOLD_SCORE = ("training_rows", *SCORE, "baseline_score", "roc_auc", "roc_auc_low", "roc_auc_high")
 HEADERS: dict[str, Sequence[str]] = {
     "answer": (
         *METHOD,
@@ -45,9 +47,13 @@ HEADERS: dict[str, Sequence[str]] = {
     "gains": (*METHOD, *Gain._fields),
     "net-benefit": (*METHOD, *NetBenefit._fields),
     "subgroups": (*METHOD, *Subgroup._fields),
-    "periods": ("dataset", *Period._fields),
+    "periods": (*METHOD, "fold", "start", "end", *FOLD_SCORE),
+    "folds": (*METHOD, "fold", "value", *FOLD_SCORE),
     "holdout": (*SETTING, "headline", *ESTIMATES),
     "holdout-subgroups": (*METHOD, *Subgroup._fields),
+    "holdout-gains": (*METHOD, *Gain._fields),
+    "holdout-net-benefit": (*METHOD, *NetBenefit._fields),
+    "holdout-scores": (*METHOD, "part", *SCORE),
 }
 KEPT_WHEN_EMPTY = ("comparisons", "notes")
 
@@ -70,6 +76,26 @@ class _MetricsRows:
                         yield [result.name, *summary.setting[:3], *place, *own[place].tolist()]
 
 
+def _with_ends(estimate: Estimate) -> Row:
+    return estimate.value, estimate.low, estimate.high
+
+
+def _fold_rows(result: DatasetResult) -> Iterator[Row]:
+    for own in result.named_folds:
+        sizes = own.training_rows, own.rows, own.positives
+        scores = *_with_ends(own.score), own.baseline_score, *_with_ends(own.roc_auc)
+        yield [own.method, own.fold, *own.names, *sizes, str(result.goal), *scores]
+
+
+def _holdout_rows(result: DatasetResult) -> Iterator[Row]:
+    facts, goal = result.test_facts, str(result.goal)
+    for method, own in result.holdout.items():
+        assert facts is not None
+        yield [method, "all", facts.rows, facts.positives, goal, *_with_ends(own.score)]
+        if new := own.new_rows:
+            yield [method, "new", new.rows, new.positives, goal, *_with_ends(new.score)]
+
+
 def _rows_of(result: DatasetResult) -> dict[str, Iterable[Row]]:
     """One dataset's rows in each table, without its name."""
     facts, told = result.facts, result.description
@@ -87,9 +113,14 @@ def _rows_of(result: DatasetResult) -> dict[str, Iterable[Row]]:
         "gains": ([method, *row] for method, own in curves for row in own.gains),
         "net-benefit": ([method, *row] for method, own in curves for row in own.net_benefit),
         "subgroups": ([method, *row] for method, own in result.subgroups.items() for row in own),
-        "periods": result.periods,
+        "periods" if result.is_by_time else "folds": _fold_rows(result),
         "holdout": (_summary_row(summary) for _, own in holdouts for summary in own.summaries),
         "holdout-subgroups": ([method, *row] for method, own in holdouts for row in own.subgroups),
+        "holdout-gains": ([method, *row] for method, own in holdouts for row in own.curves.gains),
+        "holdout-net-benefit": (
+            [method, *row] for method, own in holdouts for row in own.curves.net_benefit
+        ),
+        "holdout-scores": _holdout_rows(result),
     }
 
 

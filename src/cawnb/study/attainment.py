@@ -1,5 +1,7 @@
 """How well each method served a goal, on the folds it never saw."""
 
+import numpy as np
+
 from cawnb.evaluate.confusion import Confusion
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.intervals import Jackknife, other_folds
@@ -13,12 +15,16 @@ from cawnb.table.sample import Sample
 def goal_jackknife(scores: MethodScores, goal: Goal) -> Jackknife:
     if goal.metric:
         return scores.headline[PLACE[goal.metric]]
-    sums = scores.fine.sums[:, headline_place(scores.settings)]
-    whole, deleted = (
-        goal.score(Confusion(*part[:4]), part[-1])
-        for part in (sums.sum(axis=-1), other_folds(sums))
-    )
-    return Jackknife(whole, deleted, scores.is_serial, scores.parts)
+
+    def scored(sums: np.ndarray) -> np.ndarray:
+        return goal.score(Confusion(*sums[:4]), sums[-1])
+
+    place = headline_place(scores.settings)
+    sums = scores.fine.sums[:, place]
+    jackknife = Jackknife(scored(sums.sum(axis=-1)), scored(other_folds(sums)), scores.is_serial)
+    if scores.parts > 1:
+        return jackknife.around(scored(scores.tallies.sums[:, place].sum(axis=-1)), scores.parts)
+    return jackknife
 
 
 def attainment(scores: MethodScores, headline: Summary, goal: Goal, sample: Sample) -> Attainment:

@@ -19,6 +19,12 @@ CLOSE = 0.03
 PAPERS_SCOPE = {"lambda-steers": "yeast", "beats-threshold": "yeast"}
 
 
+def is_papers(results: list[DatasetResult]) -> bool:
+    """The paper's experiment fixes λ, and argues from its own datasets."""
+    has_its_data = set(PAPERS_SCOPE.values()) <= {result.name for result in results}
+    return has_its_data and not any(result.attained_own for result in results)
+
+
 class Verdict(NamedTuple):
     """`dataset` is None for the mean over all."""
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cawnb.errors import counted, listing
-from cawnb.evaluate.baselines import baselines
-from cawnb.evaluate.curves import CurveTally
+from cawnb.evaluate.baselines import Baseline, baselines
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.splits import ForwardChaining, Splits
 from cawnb.evaluate.subgroups import by_subgroup
@@ -15,26 +14,23 @@ from cawnb.study.attainment import attainment
 from cawnb.study.comparisons import compare_methods
 from cawnb.study.design import StudyDesign
 from cawnb.study.evidence import gather_evidence
-from cawnb.study.periods import by_period
+from cawnb.study.holdout import on_test_file, overlap_warnings
+from cawnb.study.named_folds import by_named_fold
 from cawnb.study.results import (
     DatasetFacts,
     DatasetResult,
     FinalFacts,
-    Holdout,
-    Setting,
     common_goal,
 )
 from cawnb.study.scoring import (
     MethodScores,
     headline_place,
-    headline_row,
     score_method,
     settings_of,
 )
 from cawnb.study.selection import optimism
-from cawnb.study.summaries import cross_validated, on_new_rows
+from cawnb.study.summaries import cross_validated
 from cawnb.study.training.trainer import FinalFit, FoldFit
-from cawnb.table.copies import copied_rows
 from cawnb.table.dataset import Dataset
 from cawnb.table.sample import Sample
 
@@ -62,16 +58,20 @@ def compare(
         if own.final:
             result.finals[name] = FinalFacts.of(own.final.final)
             result.notes.extend(f"The final {name} {remark}." for remark in own.final.remarks)
-        if data.sample.time is not None:
-            result.periods.extend(by_period(scored.settings, own.folds, data, splits, result.goal))
+        if data.sample.time is not None or data.fold is not None:
+            result.named_folds.extend(
+                by_named_fold(scored.settings, own.folds, data, splits, result.goal)
+            )
         if test and own.holdout:
-            result.holdout[name] = _on_test_file(scored.settings, own.holdout, test, result)
+            result.holdout[name] = on_test_file(
+                scored.settings, own.holdout, data.sample, test, result.goal
+            )
     if test:
-        overlap = _overlap_warnings(data.sample, test.sample)
+        overlap = overlap_warnings(data, test.sample)
         result.notes.extend(f"In the test file: {note}" for note in test.description.notes)
         result.notes.extend(overlap)
         result.warnings.extend(overlap)
-    return result
+    return replace(result, test_facts=DatasetFacts.of(test) if test else None)
 
 
 def _cross_validated(
@@ -88,22 +88,17 @@ def _cross_validated(
         attained[variant.name] = attainment(method, headline, goal, sample)
         if "scoring" in variant.settings:
             attained_own[variant.name] = attainment(method, headline, variant.goal, sample)
-    attributes, positives = [column.name for column in sample.columns], int(sample.label.sum())
-    notes = list(data.description.notes)
-    directions = [column.direction for column in sample.columns]
-    if any(directions) and (free := [v.name for v in variants if not v.keeps_directions]):
+    notes, facts = list(data.description.notes), DatasetFacts.of(data)
+    if any(facts.directions) and (free := [v.name for v in variants if not v.keeps_directions]):
         notes.append(f"These cannot keep to `increasing` or `decreasing`: {listing(free, 30)}.")
     if isinstance(splits, ForwardChaining) and (known := int((~splits.testable).sum())):
         notes.append(
             f"Only new groups are tested, which leaves out {counted(known, 'later row')} of groups "
             "that training had met."
         )
-    tested = replace(sample, columns=()).take(~np.isnan(scores[0].rows.called))
     result = DatasetResult(
         design.name,
-        DatasetFacts(
-            attributes, data.missing_cells, positives, len(sample) - positives, directions
-        ),
+        facts,
         data.description,
         variants,
         design.thresholds,
@@ -112,7 +107,7 @@ def _cross_validated(
         summaries=summaries,
         by_fold={s.variant.name: s.of_each_fold() for s in scores},
         holdout={},
-        periods=[],
+        named_folds=[],
         comparisons=compare_methods(scores, given),
         evidence=gather_evidence(scores, design.thresholds),
         weights={s.variant.name: s.weights.tolist() for s in scores if s.weights.size},
@@ -124,7 +119,7 @@ def _cross_validated(
         notes=notes + [note for method in scores for note in method.notes],
         warnings=list(data.description.warnings),
         rests_on_parts=scores[0].parts > 1,
-        baselines=baselines(goal, tested, tested.weight @ tested.label / tested.weight.sum()),
+        baselines=_baselines(goal, sample, splits),
         subgroups={
             s.variant.name: by_subgroup(data, s.rows.called, s.rows.calibrated) for s in scores
         },
@@ -133,30 +128,10 @@ def _cross_validated(
     return replace(result, optimism=optimism(result, rows, sample))
 
 
-def _on_test_file(
-    settings: list[Setting], fit: FoldFit, test: Dataset, result: DatasetResult
-) -> Holdout:
-    curves, row, sample = CurveTally(), headline_row(settings), test.sample
-    curves.add(fit.probability[row], fit.threshold[row], fit.calibrated, sample)
-    return Holdout(
-        *on_new_rows(settings, fit, sample, result.goal),
-        curves.curves(repeats=1),
-        baselines(result.goal, sample, result.prevalence),
-        by_subgroup(test, 1.0 * (fit.probability[row] >= fit.threshold[row]), fit.calibrated),
-    )
-
-
-def _overlap_warnings(train: Sample, test: Sample) -> list[str]:
-    columns = tuple(
-        replace(first, values=np.concatenate([first.values, second.values]))
-        for first, second in zip(train.columns, test.columns, strict=True)
-    )
-    both = Sample(columns, np.append(train.label, test.label), np.append(train.weight, test.weight))
-    is_test = np.arange(len(both)) >= len(train)
-    seen = int(copied_rows(both, is_test)[is_test].sum())
-    if not seen:
-        return []
-    return [
-        f"Training has {counted(seen, 'row')} of the test file too, which flatters its figures. "
-        "Give `test` only new rows."
-    ]
+def _baselines(goal: Goal, sample: Sample, splits: Splits) -> list[Baseline]:
+    """Each fold's constant is the prevalence of its own training rows."""
+    labels, tested, constants = replace(sample, columns=()), [], []
+    for train, test in splits:
+        tested.append(test)
+        constants.append(np.full(len(test), labels.take(train).prevalence))
+    return baselines(goal, labels.take(np.concatenate(tested)), np.concatenate(constants))

@@ -16,7 +16,7 @@ from cawnb.learners.methods import Variant
 from cawnb.model.effects import Effects
 from cawnb.model.final import FinalModel
 from cawnb.study.training.trainer import Balance
-from cawnb.table.dataset import Description
+from cawnb.table.dataset import Dataset, Description
 
 
 class Setting(NamedTuple):
@@ -68,16 +68,18 @@ class Attainment(NamedTuple):
 
 @dataclass(frozen=True)
 class FinalFacts:
-    """About the model that was fitted on all the rows."""
+    """About the model that was fitted on all the rows. `flagged` is its share of those."""
 
     balance: float
     threshold: float
     effects: Effects
+    flagged: float
 
     @classmethod
     def of(cls, final: FinalModel) -> "FinalFacts":
         assert final.profile is not None
-        return cls(final.balance, final.threshold, Effects.restore(final.profile["effects"]))
+        effects = Effects.restore(final.profile["effects"])
+        return cls(final.balance, final.threshold, effects, final.profile["flagged"])
 
 
 @dataclass(frozen=True)
@@ -93,11 +95,26 @@ class Evidence:
 
 @dataclass(frozen=True)
 class DatasetFacts:
+    """`parameters` counts a number once, and a category for each of its levels but one."""
+
     attributes: list[str]
     missing: int
     positives: int
     negatives: int
     directions: list[int]
+    parameters: int
+
+    @classmethod
+    def of(cls, data: Dataset) -> "DatasetFacts":
+        columns, positives = data.sample.columns, int(data.sample.label.sum())
+        return cls(
+            [column.name for column in columns],
+            data.missing_cells,
+            positives,
+            len(data.sample) - positives,
+            [column.direction for column in columns],
+            sum(max(len(column.categories or ()) - 1, 1) for column in columns),
+        )
 
     @property
     def rows(self) -> int:
@@ -115,36 +132,45 @@ def common_goal(variants: list[Variant], scoring: str | None) -> Goal | None:
     return None if scoring is None else Goal.parse(scoring).sized(variants[0].rows)
 
 
+class NewRows(NamedTuple):
+    """The part of a test file that is of new groups, and later than all of training."""
+
+    rows: int
+    positives: int
+    score: Estimate
+
+
 @dataclass(frozen=True)
-class Holdout:
-    """One method on the `test` file. `score` is what the dataset's goal measures."""
+class Findings:
+    """One method, on the folds or on the `test` file. `score` is what the dataset's goal measures.
+
+    A test file has `new_rows` if only some of it is new.
+    """
 
     summaries: list[Summary]
     score: Estimate
     curves: Curves
     baselines: list[Baseline]
     subgroups: list[Subgroup]
+    new_rows: NewRows | None = None
 
     @property
     def headline(self) -> Summary:
         return next(summary for summary in self.summaries if summary.setting.headline)
 
 
-class Period(NamedTuple):
-    """One method on one fold under `time`. `score` is what the dataset's goal measures."""
+class FoldScore(NamedTuple):
+    """One method on one fold. `names` are a period's start and end, or the value of `fold`."""
 
     method: str
     fold: int
-    start: str
-    end: str
+    names: list[str]
     training_rows: int
     rows: int
     positives: int
-    scoring: str
-    score: float
-    low: float
-    high: float
+    score: Estimate
     baseline_score: float
+    roc_auc: Estimate
 
 
 @dataclass(frozen=True)
@@ -165,8 +191,8 @@ class DatasetResult:
     folds: int
     summaries: list[Summary]
     by_fold: dict[str, np.ndarray]
-    holdout: dict[str, Holdout]
-    periods: list[Period]
+    holdout: dict[str, Findings]
+    named_folds: list[FoldScore]
     comparisons: list[Comparison]
     evidence: list[Evidence]
     weights: dict[str, list[list[float]]]
@@ -180,17 +206,29 @@ class DatasetResult:
     rests_on_parts: bool
     baselines: list[Baseline]
     subgroups: dict[str, list[Subgroup]]
+    test_facts: DatasetFacts | None = None
     optimism: float = 0.0
+
+    @property
+    def is_by_time(self) -> bool:
+        return self.description.column_for("time") is not None
+
+    def cross_validated(self, method: str) -> Findings:
+        attained = self.attained[method]
+        score = Estimate(attained.score, np.nan, attained.low, attained.high)
+        return Findings(
+            self.of(method), score, self.curves[method], self.baselines, self.subgroups[method]
+        )
+
+    def findings(self, method: str) -> Findings:
+        """On the rows that the answer goes by: the test file's, if there is one."""
+        return self.holdout.get(method) or self.cross_validated(method)
 
     def of(self, method: str) -> list[Summary]:
         return [summary for summary in self.summaries if summary.setting.method == method]
 
     def headline(self, method: str) -> Summary:
         return next(summary for summary in self.of(method) if summary.setting.headline)
-
-    @property
-    def prevalence(self) -> float:
-        return self.curves[self.variants[0].name].prevalence
 
     def title_of(self, method: str) -> str:
         return next(variant.title for variant in self.variants if variant.name == method)
@@ -212,14 +250,6 @@ class DatasetResult:
     def usual_balance(self, method: str) -> float:
         """The median of the folds' λ."""
         return median_low(self.chosen[method].elements())
-
-    def nearest_step(self, method: str) -> int:
-        """The place in `along_lambda` that is closest to the usual λ."""
-        usual, line = self.usual_balance(method), self.along_lambda(method)
-        gaps = [
-            abs(float(s.setting.balance or 0) - usual) if s.setting.balance else 2 for s in line
-        ]
-        return gaps.index(min(gaps))
 
     def breaks_directions(self, method: str) -> bool:
         variant = next(variant for variant in self.variants if variant.name == method)

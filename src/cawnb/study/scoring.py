@@ -16,7 +16,7 @@ from cawnb.evaluate.metrics import (
     defined_mean,
     fitted_metrics,
     metrics_of,
-    pooled_metrics,
+    noise_of,
     tally_fold,
 )
 from cawnb.evaluate.ranking import log_loss
@@ -70,10 +70,7 @@ class MethodScores:
         """Axes (metric, setting, …)."""
         jackknife = Jackknife.of(self.fine, self.is_serial)
         if self.parts > 1:
-            # A part's ranking metrics run high, so only their spread is used.
-            whole = pooled_metrics(self.tallies)
-            deleted = jackknife.deleted + (whole - jackknife.whole)[..., None]
-            jackknife = Jackknife(whole, deleted, parts=self.parts)
+            jackknife = jackknife.around(metrics_of(self.tallies.pooled()), self.parts)
         self._fill(jackknife.whole, self.fine_fitted, "whole")
         self._fill(jackknife.deleted, self.fine_fitted, "deleted")
         return jackknife
@@ -83,6 +80,12 @@ class MethodScores:
         values = metrics_of(self.tallies)
         self._fill(values, self.fitted, "alone")
         return np.moveaxis(np.concatenate([self.tallies.sums[:4], values]), 0, -1)
+
+    def noise(self, row_weights: tuple[float, float]) -> np.ndarray:
+        """Each metric's variance from the rows alone; axes (metric, setting, repeat)."""
+        variances = noise_of(self.tallies.pooled(), row_weights)
+        self._fill(variances, self.fitted, "noise")
+        return variances
 
     def _fill(self, values: np.ndarray, fitted: list[dict[int, Fitted]], scope: str) -> None:
         for place in fitted[0]:
@@ -144,23 +147,28 @@ def balances_of(settings: Iterable[Setting]) -> list[Balance]:
 
 
 def tally_settings(
-    settings: list[Setting], fit: FoldFit, test: Sample, rows: np.ndarray | slice = slice(None)
+    settings: list[Setting], fit: FoldFit, test: Sample, rows: np.ndarray | None = None
 ) -> Tallies:
+    """Of all the test rows or, as if they were all, of some."""
+    if rows is not None:
+        fit, test = fit.take(rows), replace(test, columns=()).take(rows)
     balances = balances_of(settings)
     source = [balances.index(setting.balance) for setting in settings]
-    cutoffs = [
-        fit.threshold[row] if s.threshold == "auto" else s.threshold
-        for s, row in zip(settings, source, strict=True)
+    flagged = [
+        fit.decide(row, test.weight)[1]
+        if setting.threshold == "auto"
+        else fit.probability[row] >= setting.threshold
+        for setting, row in zip(settings, source, strict=True)
     ]
     return tally_fold(
-        fit.probability[:, rows],
-        np.array(cutoffs),
-        test.label[rows],
-        test.weight[rows],
+        fit.probability,
+        np.array(flagged),
+        test.label,
+        test.weight,
         source,
-        fit.calibrated[rows],
+        fit.calibrated,
         headline_row(settings),
-        None if test.amount is None else test.amount[rows],
+        test.amount,
     )
 
 
@@ -170,9 +178,8 @@ def _outranked(probability: np.ndarray) -> np.ndarray:
 
 
 def _stacked(tallies: list[Tallies], repeats: int) -> Tallies:
-    sums = np.stack([each.sums for each in tallies], axis=-1)
-    ranking = np.stack([each.ranking for each in tallies], axis=-1)
-    return Tallies(*(part.reshape(*part.shape[:2], repeats, -1) for part in (sums, ranking)))
+    parts = (np.stack(part, axis=-1) for part in zip(*tallies, strict=True))
+    return Tallies(*(part.reshape(*part.shape[:2], repeats, -1) for part in parts))
 
 
 def score_method(
@@ -202,7 +209,7 @@ def score_method(
         remarks.update(fit.remarks)
         if not fit.converged.all():
             remarks["did not converge"] += 1
-        called = fit.probability >= fit.threshold[:, None]
+        called = np.array([fit.decide(row, test.weight)[1] for row in range(len(balances))])
         unmoved += bool((called == called[0]).all())
         loss = log_loss(np.where(test.label, fit.calibrated, 1 - fit.calibrated))
         row_sums[:, rows] += called[shown], _outranked(fit.probability[shown]), loss, fit.calibrated
@@ -211,11 +218,11 @@ def score_method(
         if parts > 1:
             part += assign_folds(test, parts, seed=0)
             fine += [tally_settings(settings, fit, test, part == k) for k in range(parts)]
-        plain, threshold = fit.probability[shown].copy(), np.full(len(rows), fit.threshold[shown])
-        repeat.append((rows, plain, threshold, fit.calibrated, part + parts * len(repeat)))
+        curves.add(fit.probability[shown], fit.calibrated, test)
+        repeat.append((rows, fit.calibrated, part + parts * len(repeat)))
         if len(repeat) == splits.shape[1]:
-            rows, plain, threshold, risk, part = map(np.concatenate, zip(*repeat, strict=True))
-            curves.add(plain, threshold, risk, tested := labels.take(rows))
+            rows, risk, part = map(np.concatenate, zip(*repeat, strict=True))
+            tested = labels.take(rows)
             by_fold = Parts(risk, tested.label, tested.weight, part // parts, len(repeat))
             fitted.append(fitted_metrics(by_fold))
             if parts > 1:
@@ -227,7 +234,8 @@ def score_method(
         f"In {count} of {folds} folds, {variant.name} {remark}."
         for remark, count in remarks.items()
     ]
-    if len(balances) > 1 and 2 * unmoved >= folds:
+    # Only the order of the rows fills a capacity, and λ is not meant to change that.
+    if len(balances) > 1 and 2 * unmoved >= folds and not variant.capacity:
         notes.append(f"λ changes no prediction of {variant.name} in {unmoved} of {folds} folds.")
     stacked = _stacked(tallies, splits.shape[0])
     share_called, rank, mean_loss, calibrated = ratio(row_sums, times_tested)
@@ -242,7 +250,7 @@ def score_method(
         isinstance(splits, ForwardChaining),
         RowScores(share_called, rank, np.exp(-mean_loss), calibrated),
         defined_mean(np.array(weights), 0),
-        curves.curves(splits.shape[0]),
+        curves.curves(),
         chosen,
         notes,
     )

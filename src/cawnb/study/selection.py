@@ -4,13 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cawnb.evaluate.baselines import Baseline
 from cawnb.evaluate.confusion import Confusion
-from cawnb.evaluate.curves import Curves
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.metrics import METRICS
 from cawnb.learners.methods import Variant
-from cawnb.study.results import DatasetResult, Estimate, Summary
+from cawnb.study.results import DatasetResult, Estimate, Findings
 from cawnb.study.scoring import RowScores
 from cawnb.table.sample import Sample
 
@@ -44,7 +42,7 @@ def merit(result: DatasetResult, method: str) -> float:
     return -np.inf if np.isnan(score) else round(result.goal.direction * score, 10)
 
 
-def _standing(result: DatasetResult, method: str) -> tuple[bool, bool, float]:
+def standing(result: DatasetResult, method: str) -> tuple[bool, bool, float]:
     has_skill = not is_at_chance(result, method)
     return has_skill, not result.breaks_directions(method), -floor_miss(result, method)
 
@@ -52,7 +50,7 @@ def _standing(result: DatasetResult, method: str) -> tuple[bool, bool, float]:
 def best_variant(result: DatasetResult, among: list[Variant] | None = None) -> Variant:
     """By the goal, among the methods that learned something. A tie goes to the one listed first."""
     return max(
-        among or result.variants, key=lambda v: (_standing(result, v.name), merit(result, v.name))
+        among or result.variants, key=lambda v: (standing(result, v.name), merit(result, v.name))
     )
 
 
@@ -76,8 +74,8 @@ def optimism(result: DatasetResult, rows: dict[str, RowScores], sample: Sample) 
 
     The optimism is how far that choice falls short, on those rows, of the choice made on all.
     """
-    standing = _standing(result, best_variant(result).name)
-    names = [name for name in rows if _standing(result, name) == standing]
+    highest = standing(result, best_variant(result).name)
+    names = [name for name in rows if standing(result, name) == highest]
     if len(names) < 2:
         return 0.0
     tested = ~np.isnan(rows[names[0]].called)
@@ -99,40 +97,42 @@ def optimism(result: DatasetResult, rows: dict[str, RowScores], sample: Sample) 
 
 @dataclass(frozen=True)
 class Answer:
-    """`score` and `summary` are on the `basis`. `expected` is cross-validation's, corrected."""
+    """`score` and `findings` are on the `basis`. `expected` is cross-validation's, corrected."""
 
     best: Variant
     saved: Variant | None
     basis: str
     score: Estimate
     expected: Estimate
-    summary: Summary
-    baselines: list[Baseline]
-    curves: Curves
+    findings: Findings
+
+    @property
+    def featured(self) -> list[Variant]:
+        """The recommended method and, if that cannot be saved, the one in best.json."""
+        return [self.best, self.saved] if self.saved and self.saved != self.best else [self.best]
 
 
 def answer_of(result: DatasetResult) -> Answer:
     best, goal = best_variant(result), result.goal
     saved = [variant for variant in result.variants if variant.name in result.finals]
-    attained, summary = result.attained[best.name], result.headline(best.name)
+    attained, findings = result.attained[best.name], result.findings(best.name)
     most = METRICS[goal.metric].most if goal.metric else np.inf
     shifted = (
         np.array([attained.score, attained.low, attained.high]) - goal.direction * result.optimism
     )
     value, low, high = np.clip(shifted, 0, most).tolist()
     score = expected = Estimate(value, np.nan, low, high)
-    basis = "time" if result.periods else "cross-validation"
-    baselines, curves = result.baselines, result.curves[best.name]
-    if holdout := result.holdout.get(best.name):
-        basis, score, summary = "test", holdout.score, holdout.headline
-        baselines, curves = holdout.baselines, holdout.curves
+    basis = "time" if result.is_by_time else "cross-validation"
+    if result.holdout:
+        basis, score = "test", findings.score
     return Answer(
-        best,
-        best_variant(result, saved) if saved else None,
-        basis,
-        score,
-        expected,
-        summary,
-        baselines,
-        curves,
+        best, best_variant(result, saved) if saved else None, basis, score, expected, findings
     )
+
+
+def has_learned_nothing(result: DatasetResult) -> bool:
+    name = best_variant(result).name
+    has_test_skill = (
+        name in result.holdout and result.holdout[name].headline.metrics["roc_auc"].low > 0.5
+    )
+    return is_at_chance(result, name) and not has_test_skill

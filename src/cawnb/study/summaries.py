@@ -1,6 +1,7 @@
 """Each setting's metrics, with intervals, on the folds or on a test file."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,40 +16,60 @@ from cawnb.evaluate.metrics import (
     defined_variance,
     fitted_metrics,
     metrics_of,
+    noise_of,
 )
+from cawnb.evaluate.noise import typical_weights, variance_of_counts
 from cawnb.evaluate.recalibration import Parts
 from cawnb.study.results import Estimate, Setting, Summary
-from cawnb.study.scoring import MethodScores, calibrated_settings, headline_place, tally_settings
+from cawnb.study.scoring import (
+    MethodScores,
+    calibrated_settings,
+    headline_place,
+    headline_row,
+    tally_settings,
+)
 from cawnb.study.training.trainer import FoldFit
 from cawnb.table.sample import Sample
 
 # Wilson's interval for no errors in n trials reaches n / (n + z²).
 PHANTOM_ROWS = 1.96**2
-HOLDOUT_PARTS = 30
+HOLDOUT_PARTS, FEWEST_GROUPS = 30, 10
 _LEAST = np.array([metric.least for metric in METRICS.values()])[:, None]
 _MOST = np.array([metric.most for metric in METRICS.values()])[:, None]
 
 
-def _floor_on_width(sums: np.ndarray, ranking: np.ndarray, row_weight: float) -> np.ndarray:
+def _had_more_rows(pooled: Tallies, row_weight: float) -> list[np.ndarray]:
     """The metrics had a few more rows been wrong, or right, since a perfect score has no spread."""
-    phantom, ends = PHANTOM_ROWS * row_weight, []
+    sums, phantom, ends = pooled.sums, PHANTOM_ROWS * row_weight, []
     positives = sums[0] + sums[2]
     shrink = ratio(positives, positives + phantom)
-    wrong = [1, 2, *range(4, len(sums))]
-    for cells, moved in ((wrong, ranking * shrink), ([0, 3], 1 - (1 - ranking) * shrink)):
+    wrong, right = [1, 2, *range(4, len(sums))], [0, 3]
+    for cells, best in ((wrong, 0), (right, 1)):
         grown = sums.copy()
         grown[cells] += phantom
-        ends.append(defined_mean(metrics_of(Tallies(grown, moved))))
-    return np.array(ends)
+        moved = best + (pooled.ranking - best) * shrink
+        ends.append(defined_mean(metrics_of(pooled._replace(sums=grown, ranking=moved))))
+    return ends
+
+
+def _widest(estimate: Uncertain, noise: np.ndarray, ends: list[np.ndarray]) -> np.ndarray:
+    """The jackknife's interval, unless the rows' `noise` or the `ends` reach further."""
+    value, reach = estimate.value, 1.96 * np.sqrt(np.maximum(noise, 0))
+    every = [value, *estimate.interval(), value - reach, value + reach, *ends]
+    return np.where(np.isnan(value), np.nan, [np.fmin.reduce(every), np.fmax.reduce(every)])
 
 
 def _summaries(
-    settings: list[Setting], estimate: Uncertain, sd: np.ndarray, pooled: Tallies, sample: Sample
+    settings: list[Setting],
+    estimate: Uncertain,
+    sd: np.ndarray,
+    noise: np.ndarray,
+    pooled: Tallies,
+    sample: Sample,
 ) -> list[Summary]:
-    ends = _floor_on_width(pooled.sums, pooled.ranking, float(sample.weight.mean()))
-    low, high = estimate.interval()
-    low = np.maximum(np.minimum(low, np.fmin(ends.min(axis=0), estimate.value)), _LEAST)
-    high = np.minimum(np.maximum(high, np.fmax(ends.max(axis=0), estimate.value)), _MOST)
+    """The last axis of `noise` and of `pooled` is the repeats."""
+    ends = _had_more_rows(pooled, float(sample.weight.mean()))
+    low, high = np.clip(_widest(estimate, defined_mean(noise), ends), _LEAST, _MOST)
     table = np.stack([estimate.value, sd, low, high], axis=-1).swapaxes(0, 1).tolist()
     counts = pooled.sums[:4].mean(axis=-1).T.tolist()
     return [
@@ -59,10 +80,10 @@ def _summaries(
 
 def cross_validated(scores: MethodScores, sample: Sample) -> list[Summary]:
     """Predictions are pooled within a repeat, and the repeats averaged."""
-    jackknife, tallies = scores.jackknife, scores.tallies
-    pooled = Tallies(tallies.sums.sum(axis=-1), defined_mean(tallies.ranking))
+    jackknife, pooled = scores.jackknife, scores.tallies.pooled()
     sd = np.sqrt(defined_variance(jackknife.whole))
-    return _summaries(scores.settings, jackknife.estimate(), sd, pooled, sample)
+    noise = scores.noise(typical_weights(sample.label, sample.weight))
+    return _summaries(scores.settings, jackknife.estimate(), sd, noise, pooled, sample)
 
 
 def goal_estimate(
@@ -71,33 +92,46 @@ def goal_estimate(
     """What a goal measures. `estimate` is needed where that is none of the metrics."""
     if goal.metric:
         return summary.metrics[goal.metric]
+    counts = Confusion(*np.array(summary.counts))
+    if goal.kind == "top" and np.isclose(counts.tp + counts.fp, goal.value * counts.rows):
+        return summary.metrics["precision"]
     found, phantom = estimate(), PHANTOM_ROWS * sample.weight.mean()
-    grown = np.array(summary.counts)[:, None] + phantom * np.array([[0, 1], [1, 0], [1, 0], [0, 1]])
-    plain = goal.priced(sample)[0]
-    reach = plain.score(Confusion(*grown)) - plain.score(Confusion(*np.array(summary.counts)))
-    ends = [found.value, *found.interval(), *(found.value + reach)]
-    most = np.inf if goal.kind == "cost" else 1
-    low, high = np.clip([np.fmin.reduce(ends), np.fmax.reduce(ends)], 0, most).tolist()
-    return Estimate(float(found.value), np.nan, low, high)
+    plain, weight = goal.priced(sample)
+    wrong = counts._replace(fp=counts.fp + phantom, fn=counts.fn + phantom)
+    right = counts._replace(tp=counts.tp + phantom, tn=counts.tn + phantom)
+    ends = [found.value + plain.score(grown) - plain.score(counts) for grown in (wrong, right)]
+    noise = variance_of_counts(plain.score, counts, typical_weights(sample.label, weight))
+    low, high = np.clip(_widest(found, noise, ends), 0, np.inf if goal.kind == "cost" else 1)
+    return Estimate(float(found.value), np.nan, float(low), float(high))
+
+
+def _parts_of(sample: Sample) -> np.ndarray:
+    """Groups stay whole, unless they are too few to show a spread."""
+    units = len(sample) if sample.group is None else len(np.unique(sample.group))
+    if units < FEWEST_GROUPS:
+        sample, units = replace(sample, group=None), len(sample)
+    return np.unique(assign_folds(sample, min(HOLDOUT_PARTS, units), seed=0), return_inverse=True)[
+        1
+    ]
 
 
 def on_new_rows(
     settings: list[Setting], fit: FoldFit, sample: Sample, goal: Goal
 ) -> tuple[list[Summary], Estimate]:
     """One model and new rows, so a plain jackknife over parts of them, with no correction."""
-    units = len(sample) if sample.group is None else len(np.unique(sample.group))
-    parts, whole = min(HOLDOUT_PARTS, units), tally_settings(settings, fit, sample)
-    part = np.unique(assign_folds(sample, parts, seed=0), return_inverse=True)[1]
+    part, whole = _parts_of(sample), tally_settings(settings, fit, sample)
     parts, headline = int(part.max()) + 1, headline_place(settings)
     rests = [
         tally_settings(settings, fit, sample, part != k) if parts > 1 else whole
         for k in range(parts)
     ]
     metrics = Jackknife(metrics_of(whole), np.stack(list(map(metrics_of, rests)), axis=-1))
+    noise = noise_of(whole, typical_weights(sample.label, sample.weight))
     rows = Parts(fit.calibrated, sample.label, sample.weight, part, parts)
     for place, fitted in fitted_metrics(rows).items():
-        metrics.whole[place, calibrated_settings(settings)] = fitted.whole
-        metrics.deleted[place, calibrated_settings(settings)] = fitted.deleted
+        cells = place, calibrated_settings(settings)
+        metrics.whole[cells], metrics.deleted[cells] = fitted.whole, fitted.deleted
+        noise[cells] = fitted.noise
 
     def uncorrected(jackknife: Jackknife) -> Uncertain:
         variance = defined_variance(jackknife.pseudo_values) / parts
@@ -108,7 +142,17 @@ def on_new_rows(
         scores = goal.score(Confusion(*sums[:4]), sums[-1])
         return uncorrected(Jackknife(scores[0], scores[1:]))
 
-    pooled = Tallies(whole.sums[..., None], whole.ranking[..., None])
+    one_repeat = Tallies(*(quantity[..., None] for quantity in whole))
     sd = np.full(metrics.whole.shape, np.nan)
-    summaries = _summaries(settings, uncorrected(metrics), sd, pooled, sample)
+    summaries = _summaries(settings, uncorrected(metrics), sd, noise[..., None], one_repeat, sample)
     return summaries, goal_estimate(goal, summaries[headline], of_goal, sample)
+
+
+def headline_on(
+    settings: list[Setting], fit: FoldFit, sample: Sample, goal: Goal
+) -> tuple[Summary, Estimate]:
+    """As `on_new_rows`, for the headline setting alone."""
+    row = [headline_row(settings)]
+    shown = replace(fit, probability=fit.probability[row], threshold=fit.threshold[row])
+    (summary,), score = on_new_rows([settings[headline_place(settings)]], shown, sample, goal)
+    return summary, score

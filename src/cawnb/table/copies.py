@@ -6,6 +6,9 @@ import numpy as np
 
 from cawnb.table.sample import MISSING, Column, Sample
 
+# Below this chance of a twin, identical rows are taken for one case.
+RARE_TWINS = 0.1
+
 
 def _row_keys(sample: Sample) -> np.ndarray:
     """Rows with the same attributes get the same number."""
@@ -46,6 +49,30 @@ def copied_rows(sample: Sample, side: np.ndarray | None) -> np.ndarray:
     if side is None:
         return is_twin
     return (np.bincount(pattern, side != side[first][pattern]) > 0)[pattern]
+
+
+def is_table_of_counts(sample: Sample) -> bool:
+    """Whole weights, mostly on values that have as many rows in one class as in the other."""
+    if sample.weight.max() <= 1 or (sample.weight % 1).any():
+        return False
+    pattern = np.unique(_row_keys(sample), return_inverse=True)[1]
+    positives, negatives = (np.bincount(pattern, side) for side in (sample.label, ~sample.label))
+    is_pair = ((positives > 0) & (positives == negatives))[pattern]
+    return bool(sample.weight @ is_pair > sample.weight.sum() / 2)
+
+
+def weight_of_each_case(sample: Sample) -> np.ndarray:
+    """How much weight must go, to leave a row's own case out.
+
+    That is all of its weight and its copies'. Only where different cases often agree in every
+    attribute does a whole weight count them, and then one goes.
+    """
+    keys = _row_keys(replace(sample, columns=(*sample.columns, Column("", sample.label))))
+    _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
+    copies = np.bincount(pattern, sample.weight)[pattern]
+    if (copies == 1).all() or _chance_of_a_twin(sample.take(first)) < RARE_TWINS:
+        return copies
+    return sample.weight if (sample.weight % 1).any() else np.ones(len(sample))
 
 
 def _renumbered(codes: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -12,6 +13,9 @@ import numpy as np
 from cawnb.storage import atomic
 from cawnb.table.recipe import Recipe
 from cawnb.table.sample import Column, Columns, Sample
+
+# Copying long columns is bound by memory, so more would gain nothing.
+THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,12 @@ class Description:
     subgroups: dict[str, list[float]] = field(default_factory=dict)
     # A frame declared its target as text, so a label such as "1" is no number.
     labels_are_text: bool = False
+    # The values of `fold`, in the folds' order.
+    fold_names: list[str] = field(default_factory=list)
+
+    def column_for(self, key: str) -> str | None:
+        """The column that a key such as `group` names."""
+        return next((role.column for role in self.roles if role.role == key), None)
 
     def time_text(self, time: float) -> str:
         if not self.time_is_date:
@@ -58,6 +68,7 @@ class Dataset:
     """Rows are sorted by their values, so the file's order cannot reach a result.
 
     `row` is each one's place among the source's data rows, from 0, and `fold` the user's own split.
+    `group_names` follow the groups' numbers.
     """
 
     sample: Sample
@@ -65,16 +76,30 @@ class Dataset:
     description: Description
     fold: np.ndarray | None = None
     subgroups: Columns = ()
+    group_names: list[str] = field(default_factory=list)
 
     @property
     def missing_cells(self) -> int:
         return sum(int(column.is_absent.sum()) for column in self.sample.columns)
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        columns = self.sample.columns
+        with ThreadPoolExecutor(THREADS if len(rows) > 50_000 else 1) as pool:
+            columns = tuple(pool.map(lambda column: column.take(rows), columns))
+        return replace(
+            self,
+            sample=replace(replace(self.sample, columns=()).take(rows), columns=columns),
+            row=self.row[rows],
+            fold=None if self.fold is None else self.fold[rows],
+            subgroups=tuple(column.take(rows) for column in self.subgroups),
+        )
 
     def save(self, path: str | Path) -> None:
         sample, columns = self.sample, self.sample.columns + self.subgroups
         header = {
             "columns": [[c.name, c.categories, c.direction] for c in columns],
             "description": asdict(self.description),
+            "groups": self.group_names,
         }
         arrays = [self.row, sample.label, sample.weight]
         design = sample.group, sample.time, sample.amount, self.fold
@@ -102,4 +127,4 @@ class Dataset:
         description = Description.restore(header["description"])
         count = len(columns) - len(description.subgroups)
         sample = Sample(columns[:count], label, weight, *design)
-        return cls(sample, row, description, fold, columns[count:])
+        return cls(sample, row, description, fold, columns[count:], header["groups"])

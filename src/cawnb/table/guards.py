@@ -7,7 +7,7 @@ import numpy as np
 
 from cawnb.errors import counted, listing, quoted
 from cawnb.table.columns.kinds import looks_like_an_id
-from cawnb.table.copies import copied_rows
+from cawnb.table.copies import copied_rows, is_table_of_counts
 from cawnb.table.sample import MISSING, Column, Sample
 
 FEWEST_ROWS = 30
@@ -89,8 +89,13 @@ def _dominant(sample: Sample) -> tuple[str, float, float] | None:
     return (name, best, rest) if misranks_far_less else None
 
 
-def guards(sample: Sample, fold: np.ndarray | None, declared: Set[str]) -> Iterator[str]:
-    """`sample` must still be in the file's order. The user vouches for the `declared` columns."""
+def guards(
+    sample: Sample, fold: np.ndarray | None, declared: Set[str], are_counted: bool = False
+) -> Iterator[str]:
+    """`sample` must still be in the file's order. The user vouches for the `declared` columns.
+
+    Rows that `are_counted` are twins by design.
+    """
     for column in sample.columns:
         if column.name not in declared and _is_serial(column):
             yield (
@@ -109,15 +114,25 @@ def guards(sample: Sample, fold: np.ndarray | None, declared: Set[str]) -> Itera
             "If it is sound, list it in `numeric` or `nominal`."
         )
     side = next((key for key in (fold, sample.group, sample.time) if key is not None), None)
-    if copies := int(copied_rows(sample, side).sum()):
+    if not are_counted and (copies := int(copied_rows(sample, side).sum())):
         yield (
             f"{counted(copies, 'row')} have an identical twin, too many for chance, so a model can "
             "be tested on rows that it has seen. Keep them together with `group`, or merge them "
             "and count them in `weight`."
         )
-    if not 1 / 3 <= (mean := sample.weight.mean()) <= 3:
+    if is_table_of_counts(sample):
         yield (
-            f"The weights have a mean of {mean:.3g}, and count as that many rows each, which "
-            "changes how closely models fit. Unless they are counts, divide the `weight` column "
-            "by its mean."
+            "The weights look like counts of cases. `weight` keeps each row whole in one fold, "
+            "which makes the scores far too low. Name that column in `counts` instead."
         )
+    elif doubt := doubt_about_scale(sample.weight):
+        yield f"{doubt} Divide the `weight` column by its mean or, for counts, use `counts`."
+
+
+def doubt_about_scale(weight: np.ndarray) -> str | None:
+    if 1 / 3 <= weight.mean() <= 3:
+        return None
+    return (
+        f"The weights have a mean of {weight.mean():.3g}, and count as that many rows each, which "
+        "changes how closely models fit."
+    )

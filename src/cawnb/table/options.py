@@ -47,6 +47,7 @@ class ReadingOptions:
     fold: ColumnReference | None = None
     time: ColumnReference | None = None
     weight: ColumnReference | None = None
+    counts: ColumnReference | None = None
     subgroups: list[ColumnReference] = field(default_factory=list)
     # The column of `scoring: cost=<column>`.
     amount: str | None = None

@@ -1,13 +1,9 @@
 """Put rows in an order that depends on their values alone, not on the file."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
-from cawnb.table.dataset import Dataset
 from cawnb.table.sample import Column, Sample
 
 
@@ -43,13 +39,3 @@ def order_by_values(
     design = [key for key in keys if key is not None]
     design += [column.values for column in subgroups]
     return lexical_order([sample.label, *(c.values for c in reversed(sample.columns)), *design])
-
-
-def in_order(dataset: Dataset, order: np.ndarray) -> Dataset:
-    sample = dataset.sample
-    fold = None if dataset.fold is None else dataset.fold[order]
-    with ThreadPoolExecutor(pa.cpu_count() if len(order) > 50_000 else 1) as pool:
-        columns = tuple(pool.map(lambda column: column.take(order), sample.columns))
-    sample = replace(replace(sample, columns=()).take(order), columns=columns)
-    subgroups = tuple(column.take(order) for column in dataset.subgroups)
-    return Dataset(sample, dataset.row[order], dataset.description, fold, subgroups)

@@ -5,65 +5,24 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from cawnb.errors import InputError, counted, listing, quoted
 from cawnb.table.columns.cautions import cautions
-from cawnb.table.columns.cells import Cells
-from cawnb.table.columns.design import read_amounts, read_memberships, read_times, read_weights
+from cawnb.table.columns.design import read_amounts, read_memberships, read_times
 from cawnb.table.columns.learning import learn_recipe
-from cawnb.table.columns.retype import Retyper, locate, options_like
 from cawnb.table.columns.subgroups import read_subgroups
-from cawnb.table.columns.target import LEFT_OUT, Classes, match_classes, merge_classes
+from cawnb.table.columns.target import merge_classes
 from cawnb.table.dataset import ColumnRole, Dataset, Description
 from cawnb.table.directions import DIRECTIONS, with_directions
 from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import RawTable, find_column
 from cawnb.table.guards import guards
 from cawnb.table.options import ReadingOptions
-from cawnb.table.ordering import in_order, order_by_values
+from cawnb.table.ordering import order_by_values
+from cawnb.table.rows import Rows
 from cawnb.table.sample import Sample
 
-_DESIGN_KEYS = ("target", "group", "fold", "time", "weight")
-
-
-class _Rows:
-    """A table's columns, narrowed as rows are left out."""
-
-    def __init__(self, table: RawTable, options: ReadingOptions):
-        self.table, self.arrays = table, dict(enumerate(table.columns()))
-        self.total = len(self.arrays[0])
-        options.limits.enforce_shape(self.total, len(self.arrays))
-        self.source_row = np.arange(self.total)
-
-    def place(self, row: int) -> str:
-        return self.table.place(int(self.source_row[row]))
-
-    def pop(self, j: int) -> Cells:
-        cells = self.cells(j)
-        del self.arrays[j]
-        return cells
-
-    def cells(self, j: int) -> Cells:
-        array = self.arrays[j]
-        if len(self.source_row) < self.total:
-            array = array.take(pa.array(self.source_row))
-        return Cells(self.table.names[j], array, self.place, self.table.declared.get(j))
-
-    def labelled(
-        self, classes: Classes, weights: int | None, options: ReadingOptions
-    ) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        """Keep the rows that count, and return their labels and weights, with notes."""
-        self.source_row = np.flatnonzero(classes.side != LEFT_OUT)
-        weight, notes = np.ones(len(self.source_row)), list(classes.notes)
-        if weights is not None:
-            weight = read_weights(self.cells(weights), self.table.separator, options)
-            if not weight.all():
-                notes.append(f"Left out {counted(int((weight == 0).sum()), 'row')} of weight 0.")
-                self.source_row, weight = self.source_row[weight > 0], weight[weight > 0]
-        if not len(weight):
-            raise InputError("no row has both a label and a weight above 0.")
-        return classes.side[self.source_row] == 1, weight, notes
+_DESIGN_KEYS = ("target", "group", "fold", "time", "weight", "counts")
 
 
 def _assigned_roles(names: list[str], options: ReadingOptions) -> dict[int, str]:
@@ -91,11 +50,13 @@ def _assigned_roles(names: list[str], options: ReadingOptions) -> dict[int, str]
 def _label(table: RawTable, options: ReadingOptions) -> Dataset:
     assigned = _assigned_roles(table.names, options)
     special = {key: j for j, key in assigned.items() if key in _DESIGN_KEYS}
-    rows = _Rows(table, options)
-    classes = merge_classes(rows.cells(special["target"]), options)
+    rows = Rows(table, options, special.get("counts"))
+    classes = merge_classes(rows.cells(special["target"]), rows.cases, options)
     label, weight, notes = rows.labelled(classes, special.get("weight"), options)
     if label.all() or not label.any():
-        raise InputError("every row of one class has weight 0, and two classes are needed.")
+        raise InputError(
+            "every row of one class has a weight or count of 0, and two classes are needed."
+        )
     roles = {j: ("dropped", "listed in `drop`") for j, key in assigned.items() if key == "drop"}
     unused = {j for j, kind in table.declared.items() if kind == "unused"} - assigned.keys()
     roles |= dict.fromkeys(unused, ("dropped", "not among the file's @inputs"))
@@ -107,17 +68,19 @@ def _label(table: RawTable, options: ReadingOptions) -> Dataset:
     for j in dict.fromkeys(find_column(s, table.names, "subgroups") for s in options.subgroups):
         column, bands[table.names[j]] = read_subgroups(rows.cells(j), table.separator, options)
         subgroups.append(column)
-    memberships, time, time_is_date = {}, None, False
+    memberships, members, time, time_is_date = {}, {}, None, False
     for key, j in special.items():
         if key in ("group", "fold"):
-            memberships[key], names = read_memberships(rows.pop(j), key, options)
-            numbered = f", from 0: {listing(names)}" if key == "fold" else ""
-            roles[j] = key, counted(len(names), key) + numbered
+            memberships[key], members[key] = read_memberships(rows.pop(j), key, options)
+            numbered = f", from 0: {listing(members[key])}" if key == "fold" else ""
+            roles[j] = key, counted(len(members[key]), key) + numbered
         elif key == "time":
             time, time_is_date = read_times(rows.pop(j), table.separator, options)
             roles[j] = key, counted(len(np.unique(time)), "date" if time_is_date else "value")
         elif key == "weight":
             roles[j] = key, f"from {weight.min():g} to {weight.max():g}"
+        elif key == "counts":
+            roles[j] = key, f"{len(rows.each_case()):,} cases in {counted(len(label), 'row')}"
     others = {j: rows.pop(j) for j in list(rows.arrays) if j not in roles}
     wanted = dict.fromkeys(others, "nominal") if options.nominal == "all" else {}
     wanted |= {j: key for j, key in assigned.items() if j in others}
@@ -151,28 +114,38 @@ def _label(table: RawTable, options: ReadingOptions) -> Dataset:
             "period, name that column in `time`."
         )
     kept = {table.names[j] for j, key in assigned.items() if key in ("numeric", "nominal")}
-    fold = memberships.get("fold")
-    # Side by side, as each takes a tenth of a long file's time.
-    with ThreadPoolExecutor(1) as pool:
-        order = pool.submit(order_by_values, sample, fold, subgroups)
-        warnings = list(guards(sample, fold, kept))
-        notes += [*table.warnings, *cautions(sample), *warnings]
     target = table.names[special["target"]]
     description = Description(
         classes.positive,
         classes.negative,
         [ColumnRole(table.names[j], *roles[j]) for j in sorted(roles)],
         table.notes,
-        notes,
+        [*notes, *table.warnings],
         replace(recipe, target=target),
-        warnings,
+        [],
         time_is_date,
         amount_name if options.amount else None,
         bands,
         labels_are_text=table.declared.get(special["target"]) == "string",
+        fold_names=members.get("fold", []),
     )
-    dataset = Dataset(sample, rows.source_row, description, fold, tuple(subgroups))
-    return in_order(dataset, order.result())
+    fold, groups = memberships.get("fold"), members.get("group", [])
+    dataset = Dataset(sample, rows.source_row, description, fold, tuple(subgroups), groups)
+    return _checked_and_sorted(
+        dataset.take(rows.each_case()) if "counts" in special else dataset, kept
+    )
+
+
+def _checked_and_sorted(dataset: Dataset, declared: set[str]) -> Dataset:
+    """The guards need the file's order. The user vouches for the `declared` columns."""
+    sample, told = dataset.sample, dataset.description
+    # Side by side, as each takes a tenth of a long file's time.
+    with ThreadPoolExecutor(1) as pool:
+        order = pool.submit(order_by_values, sample, dataset.fold, dataset.subgroups)
+        are_counted = told.column_for("counts") is not None
+        warnings = list(guards(sample, dataset.fold, declared, are_counted))
+        told = replace(told, notes=[*told.notes, *cautions(sample), *warnings], warnings=warnings)
+    return replace(dataset.take(order.result()), description=told)
 
 
 def read_dataset(
@@ -180,39 +153,3 @@ def read_dataset(
 ) -> Dataset:
     with open_table(source, options, shown_as) as table:
         return _label(table, options)
-
-
-def read_test(
-    source: Path | RawTable,
-    options: ReadingOptions,
-    trained: Description,
-    shown_as: str | None = None,
-) -> Dataset:
-    """A second file, read as the first was. Its own dialect is detected anew."""
-    recipe = trained.recipe
-    names = recipe.names
-    weights = [role.column for role in trained.roles if role.role == "weight"]
-    header = options.header if isinstance(options.header, bool) else None
-    like_training = options_like(recipe, replace(options, member=None, header=header))
-    assert recipe.target is not None
-    with open_table(source, like_training, shown_as) as table:
-        target, *positions = locate(table, recipe, [recipe.target, *names, *weights])
-        rows = _Rows(table, options)
-        classes = match_classes(rows.pop(target), trained.positive, trained.negative, options)
-        label, weight, notes = rows.labelled(classes, positions.pop() if weights else None, options)
-        amount = None
-        for j in locate(table, recipe, [trained.amount] if trained.amount else []):
-            amount = read_amounts(rows.cells(j), label, table.separator, options)
-        subgroups = tuple(
-            replace(read_subgroups(rows.cells(j), table.separator, options, cuts)[0], name=name)
-            for name, cuts in trained.subgroups.items()
-            for j in locate(table, recipe, [name])
-        )
-        arrays = [rows.pop(j).array for j in positions]
-        retyper = Retyper(recipe, table, options)
-        columns = retyper.read(arrays, rows.place)
-    notes += [*table.warnings, *retyper.warnings()]
-    description = replace(trained, reading=table.notes, notes=notes)
-    sample = Sample(columns, label, weight, amount=amount)
-    dataset = Dataset(sample, rows.source_row, description, None, subgroups)
-    return in_order(dataset, order_by_values(sample, None, subgroups))

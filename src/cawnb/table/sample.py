@@ -45,6 +45,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.label)
 
+    @property
+    def prevalence(self) -> float:
+        return float(self.weight @ self.label / self.weight.sum())
+
     def has_both_classes(self, rows: np.ndarray | slice = slice(None)) -> bool:
         label = self.label[rows]
         return bool(label.any() and not label.all())

@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
@@ -17,6 +18,7 @@ from cawnb.workflow.jobs import Plan, work_folder
 from cawnb.workflow.snakemake_adapter import Snakemake
 from cawnb.workflow.snapshot import load_snapshot, next_variable, save_snapshot
 from cawnb.workflow.sources import find_sources
+from cawnb.workflow.stage import failure_file
 from cawnb.workflow.steps.dependencies import PACKAGE
 from cawnb.workflow.upkeep import clear_away
 
@@ -51,7 +53,7 @@ def plan_run(workflow: Any, given: Mapping[str, Any]) -> Plan:
         # Snakemake skips a module's `onerror`, so its steps must speak for themselves.
         os.environ["CAWNB_PRINT_ERRORS"] = "1"
     elif snakemake.is_submitter:
-        snakemake.print_progress_only()
+        snakemake.print_progress_only(partial(_has_message, plan))
     return plan
 
 
@@ -122,6 +124,11 @@ def report_success(plan: Plan) -> None:
     receipt, results = read_json(plan.receipt), Path(plan.work).parent
     print(f"\n{receipt['closing']}\nResults: {results / receipt['version']}")
     print(f"Report:  {results / 'latest' / 'report.html'}", flush=True)
+
+
+def _has_message(plan: Plan, log: str) -> bool:
+    step, job = Path(log).parent.name, Path(log).stem
+    return Path(failure_file(plan.work, step, job)).exists()
 
 
 def failures(plan: Plan) -> list[str]:

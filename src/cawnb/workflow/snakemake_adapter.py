@@ -5,6 +5,7 @@ import re
 import sys
 import time
 from argparse import ArgumentParser
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ _ROUTINE_EVENTS = {
     *("job_info", "group_info", "job_started", "job_finished"),
 }
 _ROUTINE_TEXT = re.compile(r"Select jobs to execute|Using shell|Building DAG|Waiting for more")
+_FAILED_COMMAND = re.compile(r"RuleException:\nCalledProcessError")
+_LAST_WORDS = re.compile(r"Exiting because|Complete log|Elapsed time|WorkflowError:\nAt least one")
 
 
 class _ProgressOnly(logging.Filter):
@@ -33,6 +36,26 @@ class _ProgressOnly(logging.Filter):
             return False
         self._tenth, self._time = tenth, now
         return True
+
+
+class _NoDumps(logging.Filter):
+    """Holds back Snakemake's account of a failure, where the step has left its own message."""
+
+    def __init__(self, has_message: Callable[[str], bool]):
+        super().__init__()
+        self._has_message, self._explained, self._unexplained = has_message, False, False
+
+    def filter(self, record: Any) -> bool:
+        if getattr(record, "event", None) == "job_error":
+            is_explained = any(map(self._has_message, record.log))
+            self._explained |= is_explained
+            self._unexplained |= not is_explained
+            return not is_explained
+        # This only repeats the job's command, ahead of its error.
+        if _FAILED_COMMAND.match(str(record.msg)):
+            return False
+        is_last_word = bool(_LAST_WORDS.match(str(record.msg)))
+        return not (is_last_word and self._explained and not self._unexplained)
 
 
 class Snakemake:
@@ -85,14 +108,18 @@ class Snakemake:
     def pass_to_jobs(self, variable: str) -> None:
         self._workflow.register_envvars(variable)
 
-    def print_progress_only(self) -> None:
-        """`--quiet` cannot do this: it would thin the log file too, and hide failed jobs."""
+    def print_progress_only(self, has_message: Callable[[str], bool]) -> None:
+        """`--quiet` cannot do this: it would thin the log file too, and hide failed jobs.
+
+        `has_message` tells from a failed job's log whether we will say what went wrong.
+        """
         settings = self._workflow.output_settings
         if settings.dryrun or settings.verbose or settings.printshellcmds:
             return
         for handler in self._workflow.logger_manager.logger.handlers:
             if handler.name == "DefaultStreamHandler":
                 handler.addFilter(_ProgressOnly())
+                handler.addFilter(_NoDumps(has_message))
 
 
 def progress_in(line: str) -> tuple[int, int] | None:

@@ -45,6 +45,11 @@ class Job:
     request: Request
 
 
+def failure_file(work: str, step: str, job: str) -> str:
+    """Where a failed job leaves its message."""
+    return f"{work}/failures/{step}-{job}.txt"
+
+
 class Stage:
     def __init__(self, step: str, work: str):
         self.step, self._work = step, work
@@ -120,5 +125,5 @@ class Stage:
             "code": self._code,
             "stamp": self._stamp,
             "log": self.log.replace("{job}", name),
-            "failure": f"{self._work}/failures/{self.step}-{name}.txt",
+            "failure": failure_file(self._work, self.step, name),
         }

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from paper import ROOT, outside
 from project import (
     loans,
@@ -189,3 +190,22 @@ def test_own_data_example_runs(tmp_path):
         "numeric",
         "nominal",
     ]
+
+
+@pytest.mark.parametrize(
+    ("keys", "cv", "remark"),
+    [
+        ({"time": "day"}, {"folds": 10, "repeats": 1}, ""),
+        ({"time": "year"}, {"folds": 10, "repeats": 1}, "# 't' was tested on 1 × 3 folds."),
+        ({"fold": "year"}, {"folds": 4, "repeats": 1}, ""),
+    ],
+)
+def test_published_config_says_what_was_done(tmp_path, keys, cv, remark):
+    table = loans(rows=400).assign(day=np.arange(400), year=np.arange(400) // 100)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    datasets = {"t": {"path": "t.csv", "target": "defaulted"} | keys}
+    auto = {"folds": "auto", "repeats": "auto"}
+    run_steps(write_config(tmp_path, datasets, methods=["nb"], cv=auto), "publish_version")
+    written = (tmp_path / "results/latest/config.yaml").read_text(encoding="utf-8")
+    assert yaml.safe_load(written)["cv"] == cv
+    assert written.partition("name:")[0].strip() == remark

@@ -13,6 +13,7 @@ from cawnb.features.smoothing import View, growth
 from cawnb.learners.smooth.evidence import Evidence, kernel, monotone
 from cawnb.learners.smooth.geometry import Gaussians, covariance, whitening
 from cawnb.learners.smooth.sums import Sums
+from cawnb.table.copies import weight_of_each_case
 from cawnb.table.sample import Sample
 
 BANDWIDTH = 0.1
@@ -60,8 +61,8 @@ class Training:
 
     @cached_property
     def own_count(self) -> np.ndarray:
-        """A row of weight 2 is that row twice, so one copy of it stays in."""
-        return np.minimum(self.whole.weight[self.rows], 1)
+        """Were part of a heavy row left in, its evidence would give its label away."""
+        return weight_of_each_case(self.whole)[self.rows]
 
     @cached_property
     def growth(self) -> float:

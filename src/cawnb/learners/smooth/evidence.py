@@ -87,7 +87,7 @@ class Evidence:
         """
         slots = _cells(self.groups, codes, self.size)
         slots += np.arange(len(slots))[:, None] * self.smoothed.shape[2]
-        if self.smoothed.shape[2] * 3 < len(label) and own_count.min() == 1:
+        if self.smoothed.shape[2] * 3 < len(label) and (own_count == 1).all():
             # Rows of one class in one cell are then alike, and cells are fewer than rows.
             return self._left_out_by_cell.take(2 * slots + label)
         counts = self.smoothed.reshape(2, -1).take(slots, axis=1)

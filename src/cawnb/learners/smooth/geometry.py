@@ -50,7 +50,9 @@ class Gaussians:
         pooled = borrowed * (scatters[0] + scatters[1]) / weight.sum()
         sides = []
         for share, mean, offset, scatter in zip(shares, means, offsets, scatters, strict=True):
-            rows, removed = share.sum(), own_count * (share > 0)
+            # A class that is all one case must not vanish.
+            rows = share.sum()
+            removed = np.minimum(own_count * (share > 0), rows / 2)
             whole = scatter + pooled + (rows + borrowed) * GAUSSIAN_RIDGE * np.eye(width)
             inverse, log_volume = np.linalg.inv(whole), np.linalg.slogdet(whole)[1]
             distance, pull = ((inverse @ offset) * offset).sum(axis=0), rows / (rows - removed)

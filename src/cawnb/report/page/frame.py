@@ -8,7 +8,7 @@ from cawnb.report.plots.panel import Panel, Point, text_width
 class Frame:
     def __init__(self, panel: Panel):
         self._panel = panel
-        self.left, self.right, self.top, self.bottom = round(panel.left), 292, 24, 24 + panel.height
+        self.left, self.right, self.top, self.bottom = round(panel.left), 292, 8, 8 + panel.height
 
     def x(self, value: float) -> float:
         _, low, high, _ = self._panel.x

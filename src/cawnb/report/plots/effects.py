@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 from datetime import date, timedelta
+from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 
 from cawnb.model.effects import Effect, Effects, Scale
-from cawnb.report.plots.panel import Area, Label, Line, Panel, Ruler, shortened, text_width
+from cawnb.report.plots.panel import Area, Label, Line, Panel, Ruler, shortened, text_width, wrapped
 from cawnb.table.recipe import Attribute
 
 RAISES, LOWERS, INK, PALE = "#d55e00", "#0072b2", "#1a1a1a", "#999999"
+NEUTRAL = "#e4e4e4"
 SHARE = "Share of the log-odds"
 # The scale fits all but this part of the rows, so that one rare value cannot flatten the rest.
 RARE = 0.03
 FEW_NUMBERS = 6
+# The characters that fit along an axis, in a tick's label, and in a line above a bar.
+ACROSS, UP, TICK, ABOVE_A_BAR = 36, 26, 13, 38
 KEY_STEPS = (-1, -2 / 3, -1 / 3, 0, 1 / 3, 2 / 3, 1)
 
 
@@ -22,8 +26,11 @@ def _signed(share: float) -> str:
 
 
 def _title(attribute: Attribute) -> str:
-    unit = f" ({shortened(attribute.unit, 10)})" if attribute.unit else ""
-    return shortened(attribute.name, 36 - len(unit)) + unit
+    return attribute.name + (f" ({attribute.unit})" if attribute.unit else "")
+
+
+def _fits(text: str, width: int) -> bool:
+    return text_width(text) <= width
 
 
 def _texts(numbers: list[float], attribute: Attribute) -> list[str]:
@@ -118,7 +125,13 @@ def _curve(effect: Effect, attribute: Attribute, reach: float) -> Panel:
     if np.abs(shares).max() > 1.05 * reach:
         remarks.append(f"It reaches {_signed(shares[np.abs(shares).argmax()])}.")
     y = Ruler(SHARE, -1.35 * reach, 1.05 * reach, [(v, _signed(v)) for v in (-reach, 0, reach)])
-    x_ruler = Ruler(_title(attribute), -0.04, end, ticks)
+    # A name that is too long for the axis stands whole in the title.
+    name = (
+        _title(attribute)
+        if _fits(_title(attribute), ACROSS)
+        else shortened(attribute.unit) or "Its value"
+    )
+    x_ruler = Ruler(name, -0.04, end, ticks)
     return Panel(effect.title, x_ruler, y, lines, areas, caption=" ".join(remarks))
 
 
@@ -130,51 +143,76 @@ def _left_out(scales: list[Scale]) -> str:
 
 
 def _bars(effect: Effect, attribute: Attribute, reach: float) -> Panel:
-    (scale,), count = effect.scales, len(effect.shares)
-    lines, areas, labels = [Line([(0, 0.5), (0, 0.5 - count)], PALE, 1, (3, 3))], [], []
-    for k, share in enumerate(effect.shares):
+    """Short names stand beside their bars, and long ones above them."""
+    (scale,), names = effect.scales, _labels(effect.scales[0], attribute)
+    are_short = all(_fits(name, TICK) for name in names)
+    lines, areas, labels, ticks, level = [], [], [], [], 0
+    for k, (name, rows, share) in enumerate(zip(names, scale.rows, effect.shares, strict=True)):
+        text = f"{name} ({rows:.0%})" if rows >= 0.005 else f"{name} (<1%)"
+        for line in [] if are_short else wrapped(text, ABOVE_A_BAR):
+            labels.append(Label(-reach, level - 0.1, line, "start"))
+            level -= 1
+        ticks += [(float(level), text)] if are_short else []
         margin = effect.margins[k] if effect.margins else 0
         low, end, high = np.clip([share - margin, share, share + margin], -reach, reach)
-        areas.append(Area.box((0, end), (-k - 0.3, -k + 0.3), RAISES if share > 0 else LOWERS))
-        lines += [Line([(low, -k), (high, -k)], INK, 1)] if margin else []
-        labels.append(Label(1.9 * reach, -k, _signed(round(share, 2)), "end"))
-    names = [
-        f"{shortened(name, 13)} ({rows:.0%})" if rows >= 0.005 else f"{shortened(name, 13)} (<1%)"
-        for name, rows in zip(_labels(scale, attribute), scale.rows, strict=True)
-    ]
+        areas.append(
+            Area.box((0, end), (level - 0.3, level + 0.3), RAISES if share > 0 else LOWERS)
+        )
+        lines.append(Line([(0, level - 0.5), (0, level + 0.5)], PALE, 1))
+        lines += [Line([(low, level), (high, level)], INK, 1)] if margin else []
+        labels.append(Label(1.9 * reach, level, _signed(round(share, 2)), "end"))
+        level -= 1
     x = Ruler(SHARE, -1.05 * reach, 1.9 * reach, [(v, _signed(v)) for v in (-reach, 0, reach)])
-    y = Ruler("", 0.5 - count, 0.5, [(-k, name) for k, name in enumerate(names)])
+    y = Ruler("", level + 0.5, 0.5, ticks)
     title = effect.title if " & " in effect.title else _title(attribute)
-    return Panel(title, x, y, lines, areas, labels, _left_out([scale]), max(16 * count, 70))
+    return Panel(title, x, y, lines, areas, labels, _left_out([scale]), max(-16 * level, 70))
 
 
-def _cell(x: tuple[float, float], y: tuple[float, float], strength: float) -> Area:
-    return Area.box(x, y, RAISES if strength > 0 else LOWERS, min(abs(strength), 1))
+def _cell(x: tuple[float, float], y: tuple[float, float], strength: float) -> list[Area]:
+    """On grey, so that no effect looks unlike no rows."""
+    colour = RAISES if strength > 0 else LOWERS
+    return [Area.box(x, y, NEUTRAL), Area.box(x, y, colour, min(abs(strength), 1))]
+
+
+def _side(
+    name: str, attribute: Attribute, labels: list[str], room: int, tick_room: int
+) -> tuple[str, list[str], str]:
+    """A heat map's axis title and tick labels. What does not fit is spelt out in a key."""
+    title, key = _title(attribute), ""
+    if not _fits(title, room):
+        title, key = name, f"{name}: {title}. "
+    if not attribute.is_numeric and not all(_fits(label, tick_room) for label in labels):
+        marks = list((ascii_uppercase if name == "Across" else ascii_lowercase)[: len(labels)])
+        key += "; ".join(map(": ".join, zip(marks, labels, strict=True))) + ". "
+        labels = marks
+    return title, labels, key
 
 
 def _heat_map(effect: Effect, attributes: list[Attribute], reach: float) -> Panel:
     shares, names = np.array(effect.shares), list(map(_labels, effect.scales, attributes))
+    for a, b in effect.empty:
+        shares[a, b] = np.nan
     # The longer labels go up the side, where there is room for them all.
     if sum(map(text_width, names[0])) > sum(map(text_width, names[1])):
         shares, names, attributes = shares.T, names[::-1], attributes[::-1]
-    wide, high = shares.shape
-    areas = [_cell((a, a + 1), (b, b + 1), v / reach) for (a, b), v in np.ndenumerate(shares)]
+    (wide, high), areas = shares.shape, []
+    for (a, b), share in np.ndenumerate(shares):
+        areas += [] if np.isnan(share) else _cell((a, a + 1), (b, b + 1), share / reach)
     for k, strength in enumerate(KEY_STEPS):
         span = wide * (0.25 + k / 14), wide * (0.25 + (k + 1) / 14)
-        areas.append(_cell(span, (1.07 * high, 1.14 * high), strength))
-    key = [
+        areas += _cell(span, (1.07 * high, 1.14 * high), strength)
+    ends = [
         Label(0.23 * wide, 1.105 * high, _signed(-reach), "end"),
         Label(0.77 * wide, 1.105 * high, _signed(reach), "start"),
     ]
-    widest = min(max(map(text_width, names[0])), 10)
-    step = -(-wide * (widest + 1) // 26)
-    across = [(a + 0.5, shortened(names[0][a], 10)) for a in range(wide - 1, -1, -step)]
-    up = [(b + 0.5, shortened(name, 11)) for b, name in enumerate(names[1])]
-    x, y = (
-        Ruler(_title(attributes[0]), 0, wide, across),
-        Ruler(shortened(_title(attributes[1]), 26), 0, 1.16 * high, up),
-    )
-    return Panel(effect.title, x, y, [], areas, key, _left_out(effect.scales), 170)
+    x_title, across, x_key = _side("Across", attributes[0], names[0], UP, UP // wide - 1)
+    y_title, up, y_key = _side("Up", attributes[1], names[1], UP, TICK)
+    # Numbers can do without some of their labels.
+    step = -(-wide * (max(map(text_width, across)) + 1) // UP)
+    x = Ruler(x_title, 0, wide, [(a + 0.5, across[a]) for a in range(wide - 1, -1, -step)])
+    y = Ruler(y_title, 0, 1.16 * high, [(b + 0.5, name) for b, name in enumerate(up)])
+    caption = (x_key + y_key + _left_out(effect.scales)).strip()
+    return Panel(effect.title, x, y, [], areas, ends, caption, 170)
 
 
 def effect_panels(effects: Effects, attributes: list[Attribute]) -> list[Panel]:

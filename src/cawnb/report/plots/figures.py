@@ -7,20 +7,32 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
-from cawnb.report.plots.panel import Panel, shortened
+from cawnb.report.plots.panel import Panel, wrapped
 
 ACROSS = 3
 # In a panel's own units, of which 80 make an inch.
-UNITS, WIDE, ABOVE, BELOW = 80, 310, 26, 62
+UNITS, WIDE, ABOVE, BELOW, LINE = 80, 310, 14, 50, 12.5
+CHARACTERS_IN_A_LINE = 40
 _ALIGN = {"start": "left", "middle": "center", "end": "right"}
 _TEXT: dict[str, Any] = {"size": 9, "parse_math": False}
+
+
+def _lines(text: str) -> list[str]:
+    return wrapped(text, CHARACTERS_IN_A_LINE)
+
+
+def _above(row: list[Panel]) -> float:
+    return ABOVE + LINE * max(len(_lines(panel.title)) for panel in row)
+
+
+def _height(row: list[Panel]) -> float:
+    return _above(row) + BELOW + max(p.height + LINE * len(_lines(p.caption)) for p in row)
 
 
 def size_of(panels: list[Panel]) -> tuple[float, float]:
     """In inches."""
     rows = [panels[start : start + ACROSS] for start in range(0, len(panels), ACROSS)]
-    height = sum(ABOVE + BELOW + max(panel.height for panel in row) for row in rows)
-    return WIDE * len(rows[0]) / UNITS, height / UNITS
+    return WIDE * len(rows[0]) / UNITS, sum(map(_height, rows)) / UNITS
 
 
 def draw_panel(axes: Axes, panel: Panel) -> None:
@@ -35,13 +47,13 @@ def draw_panel(axes: Axes, panel: Panel) -> None:
     for axis, ruler in ((axes.xaxis, panel.x), (axes.yaxis, panel.y)):
         axis.set_ticks([v for v, _ in ruler.ticks], [text for _, text in ruler.ticks], **_TEXT)
     axes.set(xlim=(panel.x.low, panel.x.high), ylim=(panel.y.low, panel.y.high))
-    axes.set_xlabel("\n".join(filter(None, [panel.x.title, panel.caption])), **_TEXT)
+    axes.set_xlabel("\n".join(filter(None, [panel.x.title, *_lines(panel.caption)])), **_TEXT)
     axes.set_ylabel(panel.y.title, **_TEXT)
     # Fixed places spare Matplotlib from measuring every tick label again.
     wide, high = (side / axes.figure.dpi * UNITS for side in axes.bbox.size)
     axes.xaxis.set_label_coords(0.5, -22 / high)
     axes.yaxis.set_label_coords((13 - panel.left) / wide, 0.5)
-    axes.set_title(shortened(panel.title, 40), y=1, **_TEXT)
+    axes.set_title("\n".join(_lines(panel.title)), y=1, **_TEXT)
     axes.spines[["top", "right"]].set_visible(False)
 
 
@@ -55,9 +67,9 @@ def draw_grid(figure: Figure, panels: list[Panel]) -> None:
             left, wide = WIDE * place + panel.left + 12, WIDE - panel.left - 34
             box = (
                 left / width,
-                (top - ABOVE - panel.height) / height,
+                (top - _above(row) - panel.height) / height,
                 wide / width,
                 panel.height / height,
             )
             draw_panel(figure.add_axes(box), panel)
-        top -= ABOVE + BELOW + max(panel.height for panel in row)
+        top -= _height(row)

@@ -1,5 +1,6 @@
 """One plot, in the units of its axes."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,6 +17,11 @@ def shortened(text: str, width: int = 32) -> str:
     while text_width(text) >= width:
         text = text[:-1]
     return text + "…"
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """The whole text, in lines. Those with wide characters hold half as many."""
+    return textwrap.wrap(text, width if text_width(text) == len(text) else width // 2) or [""]
 
 
 def text_width(text: str) -> int:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from cawnb.evaluate.ranking import riskiest
 from cawnb.evaluate.seeds import derive_seed, seed_from
 from cawnb.evaluate.splits import Place, Splits
 from cawnb.learners.methods import Variant
@@ -30,7 +31,10 @@ def final_random_state(seed: int, dataset: str) -> int:
 
 @dataclass(frozen=True)
 class FoldFit:
-    """The first three have a row for each reported λ; `calibrated` is the headline λ's."""
+    """The first three have a row for each reported λ; `calibrated` is the headline λ's.
+
+    A `capacity` is the share of the test rows to flag, in place of the threshold.
+    """
 
     probability: np.ndarray
     threshold: np.ndarray
@@ -39,6 +43,18 @@ class FoldFit:
     weights: np.ndarray
     remarks: list[str]
     calibrated: np.ndarray
+    capacity: float | None = None
+
+    def decide(self, row: int, weight: np.ndarray) -> tuple[float, np.ndarray]:
+        """At one λ: the threshold, and each test row's flag, which is a fraction on a tied cut."""
+        if self.capacity:
+            return riskiest(self.probability[row], weight, self.capacity)
+        return float(self.threshold[row]), self.probability[row] >= self.threshold[row]
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(
+            self, probability=self.probability[:, rows], calibrated=self.calibrated[rows]
+        )
 
 
 @dataclass(frozen=True)
@@ -125,7 +141,7 @@ class Trainer:
             calibrated = tuned.inner.calibrated(log_odds[choice.best])
         else:
             calibrated = sigmoid(log_odds[choice.best])
-            remarks.append("had too few rows to calibrate")
+            remarks.append("could not hold out rows of both classes to calibrate on")
         return FoldFit(
             probability,
             choice.thresholds[rows],
@@ -134,6 +150,7 @@ class Trainer:
             self._learned_weights(tuned),
             remarks,
             calibrated,
+            self.variant.capacity,
         )
 
     def fit_final(self, rows: TrainingSet) -> FinalFit | None:

@@ -41,8 +41,8 @@ def choose(
     thresholds = np.full(len(grid), 0.5 if isinstance(threshold, str) else threshold)
     places = [grid.index(balance) for balance in reversed(candidates)]
     if inner is None:
-        remarks = ["had too few rows to tune its threshold"] if isinstance(threshold, str) else []
-        return Choice(thresholds, places[0], remarks)
+        remark = "could not hold out rows of both classes to tune its threshold"
+        return Choice(thresholds, places[0], [remark] if isinstance(threshold, str) else [])
     goal, inner = inner.priced(goal)
 
     def judge() -> tuple[int, bool]:

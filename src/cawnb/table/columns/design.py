@@ -1,4 +1,4 @@
-"""The columns that describe a study's design: row weights, costs, groups, folds and times."""
+"""The columns that describe a study's design: weights, counts, costs, groups, folds and times."""
 
 import re
 from dataclasses import replace
@@ -27,6 +27,17 @@ def read_weights(cells: Cells, separator: str | None, options: ReadingOptions) -
         problem = "a `weight` must be a number, and not negative. Correct it, or remove the row."
         raise cells.mistake(int(np.argmin(weight >= 0)), problem)
     return weight
+
+
+def read_counts(cells: Cells, separator: str | None, options: ReadingOptions) -> np.ndarray:
+    numbers = read_numbers(cells, number_marks(options))
+    counts = settle_numbers(cells, numbers, options.decimal, separator)
+    is_count = (counts >= 0) & (counts == counts.round())
+    if not is_count.all():
+        problem = "`counts` needs a whole number from 0. Correct it, or use `weight` for fractions."
+        raise cells.mistake(int(np.argmin(is_count)), problem)
+    options.limits.enforce("rows", counts.sum(), "counted case by case, it")
+    return counts.astype(np.int64)
 
 
 def read_amounts(

@@ -50,9 +50,11 @@ def _sides(
     return side, [f"Left out {counted(count, 'row')} {cause}." for count, cause in causes if count]
 
 
-def merge_classes(cells: Cells, options: ReadingOptions) -> Classes:
+def merge_classes(cells: Cells, cases: np.ndarray, options: ReadingOptions) -> Classes:
+    """`cases` says how many each row stands for."""
     labels = categories_of(cells, options, [*options.positive, *options.negative])
-    counts = np.bincount(labels.codes[labels.codes != MISSING], minlength=len(labels.keys))
+    is_known = labels.codes != MISSING
+    counts = np.bincount(labels.codes[is_known], cases[is_known], len(labels.keys)).astype(int)
     commonest = np.argsort(-counts, kind="stable")
     found = listing(f"{quoted(labels.spellings[i])} ({counts[i]:,})" for i in commonest)
     holds = f"column {quoted(cells.name)} holds {found or 'no labels'}"

@@ -2,8 +2,9 @@ from pathlib import Path
 from typing import Any
 
 from cawnb.table.dataset import Dataset
+from cawnb.table.later import read_test
 from cawnb.table.options import Limits, ReadingOptions
-from cawnb.table.reading import read_dataset, read_test
+from cawnb.table.reading import read_dataset
 from cawnb.workflow.steps.seals import sealed_notes
 
 
@@ -28,5 +29,4 @@ def label_test(
     output: str,
 ) -> None:
     reading = ReadingOptions(**options, limits=Limits(**limits))
-    trained = Dataset.load(dataset).description
-    _save(read_test(Path(source), reading, trained, location), source, output)
+    _save(read_test(Path(source), reading, Dataset.load(dataset), location), source, output)

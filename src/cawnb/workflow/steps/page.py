@@ -4,7 +4,6 @@ from typing import Any
 from cawnb.report.methods_text import methods_paragraph
 from cawnb.report.page.render import render_page
 from cawnb.storage import atomic, write_text
-from cawnb.study.claims import verdicts
 from cawnb.workflow.steps.records import read_record
 from cawnb.workflow.steps.seals import sealed_checksum
 
@@ -22,7 +21,7 @@ def write_page(
     checksums = {
         f"SHA-256 of {dataset}": sealed_checksum(path) for dataset, path in sources.items()
     }
-    page = render_page(name, results, verdicts(results), diagrams, provenance | checksums)
+    page = render_page(name, results, diagrams, provenance | checksums)
     with atomic(output) as folder:
         write_text(folder / "report.html", page)
         paragraphs = (f"{result.name}\n\n{methods_paragraph(result)}\n" for result in results)

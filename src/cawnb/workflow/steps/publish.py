@@ -108,15 +108,15 @@ def _portable(config: dict[str, Any], folds: dict[str, str], version: Path) -> s
         for key in entry.keys() & {"path", "test"}:
             if not is_url(entry[key]):
                 entry[key] = os.path.relpath(entry[key], version)
-    chosen, remarks = {name: sealed_notes(path) for name, path in folds.items()}, ""
-    for key, values in zip(("folds", "repeats"), zip(*chosen.values(), strict=True), strict=True):
-        if len(set(values)) == 1:
-            config["cv"][key] = values[0]
-        else:
-            pairs = ", ".join(
-                f"{value} for {name!a}" for name, value in zip(chosen, values, strict=True)
-            )
-            remarks += f"# `{key}: auto` chose {pairs}.\n"
+    made = {name: sealed_notes(path) for name, path in folds.items()}
+    for place, key in enumerate(("folds", "repeats")):
+        if len(values := {numbers[place] for numbers in made.values()}) == 1:
+            config["cv"][key] = values.pop()
+    remarks = "".join(
+        f"# {name!a} was tested on {repeats} × {count} folds.\n"
+        for name, (_, repeats, count) in made.items()
+        if (repeats, count) != (config["cv"]["repeats"], config["cv"]["folds"])
+    )
     style: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "default_flow_style": None}
     return remarks + yaml.safe_dump(config, **style)
 

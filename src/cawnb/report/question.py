@@ -1,0 +1,82 @@
+"""What was predicted, for what goal, and on which rows."""
+
+from cawnb.errors import counted
+from cawnb.evaluate.goals import Goal
+from cawnb.study.results import DatasetFacts, DatasetResult
+
+_RECALL = "the share of positives caught (recall)"
+_PRECISION = "the share of alarms that are right (precision)"
+_AIMS = {
+    "f1": f"the best F1, which balances {_RECALL} and {_PRECISION}",
+    "g_measure": f"the best G-measure, which balances {_RECALL} and {_PRECISION}",
+    "g_mean": "the best G-mean, which balances the shares of positives and of negatives got right",
+    "average_precision": "the best ranking of the rows, by average precision",
+    "roc_auc": "the best ranking of the rows, by ROC AUC",
+    "log_loss": "the truest risks, by calibrated log loss",
+}
+
+
+def outcome(result: DatasetResult) -> str:
+    told = result.description
+    return f"{told.recipe.target} = {' or '.join(told.positive)}"
+
+
+def _aim(goal: Goal, rows: float) -> str:
+    if goal.kind == "cost":
+        miss = (
+            f"its {goal.column} and a false alarm 1"
+            if goal.column
+            else f"{goal.value:g} false alarms"
+        )
+        return f"the lowest cost, where a miss costs {miss}"
+    if goal.kind == "top":
+        some = f"{goal.count:,} in {rows:,.0f}" if goal.count else f"{100 * goal.value:g}% of the"
+        return f"to catch the most positives among the riskiest {some} rows"
+    if goal.is_floor:
+        floor, other = (_RECALL, _PRECISION) if goal.kind == "recall" else (_PRECISION, _RECALL)
+        return f"to keep {floor} at {100 * goal.value:g}% or more, and then to raise {other}"
+    if goal.kind == "f":
+        return f"the best {goal.title}, in which {_RECALL} counts {goal.value:g} times {_PRECISION}"
+    return _AIMS[goal.kind]
+
+
+def _sizes(facts: DatasetFacts, unit: str) -> str:
+    share = facts.positives / facts.rows
+    return f"{counted(facts.rows, unit)}, of which {facts.positives:,} ({share:.1%}) are positive"
+
+
+def _design(result: DatasetResult) -> str:
+    told = result.description
+    if time := told.column_for("time"):
+        tested = sum(
+            own.rows for own in result.named_folds if own.method == result.variants[0].name
+        )
+        return (
+            f"By {time}, each of {result.folds} later periods was predicted from all before it, "
+            f"which tests {tested:,} of them."
+        )
+    if fold := told.column_for("fold"):
+        return f"Each of the {result.folds} values of {fold} was predicted from the others."
+    group = f" or its {name}" if (name := told.column_for("group")) else ""
+    repeats = f"{result.repeats} repeats of " if result.repeats > 1 else ""
+    return (
+        f"Each was predicted by models that never saw it{group}, in {repeats}{result.folds} folds."
+    )
+
+
+def question(result: DatasetResult) -> list[str]:
+    told, facts = result.description, result.facts
+    if result.attained_own:
+        sentences = [f"The goal is {_aim(result.goal, result.variants[0].rows)}."]
+    else:
+        sentences = [f"No goal was set, so fixed settings are compared for {_AIMS['f1']}."]
+    unit = "case" if told.column_for("counts") else "row"
+    attributes = counted(len(facts.attributes), "attribute")
+    sentences += [f"The table has {attributes} and {_sizes(facts, unit)}.", _design(result)]
+    if result.test_facts:
+        sentences.append(
+            f"The answer is scored on a test file of {_sizes(result.test_facts, unit)}."
+        )
+    if weight := told.column_for("weight"):
+        sentences.append(f"In the results, each row counts by its {weight}.")
+    return sentences

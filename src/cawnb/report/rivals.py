@@ -1,0 +1,116 @@
+"""How the other methods stand against the recommended one, in cross-validation."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from cawnb.errors import listing
+from cawnb.learners.methods import Variant
+from cawnb.report.paper_tables import percent
+from cawnb.report.wording import ends_text, figure, score_text
+from cawnb.study.results import DatasetResult, Estimate
+from cawnb.study.selection import answer_of, best_variant, is_at_chance, merit, standing
+
+TIED, UNPROVEN, LIKELY, CLEAR = "a tie", "not proven", "likely", "clear"
+_SENTENCES = {
+    UNPROVEN: "Its lead is not proven over",
+    LIKELY: "Its lead is likely, but could be luck among so many comparisons, over",
+    CLEAR: "It is clearly ahead of",
+}
+
+
+class Contestant(NamedTuple):
+    """`gap` is how far it lies behind the recommended method, and `proof` how sure that is."""
+
+    variant: Variant
+    role: str
+    gap: Estimate | None
+    proof: str
+
+
+def _roles(result: DatasetResult) -> dict[str, str]:
+    """Of the few that a reader needs to see."""
+    found = answer_of(result)
+    roles = dict(
+        zip(
+            (v.name for v in found.featured),
+            ("recommended", "the best that can be saved"),
+            strict=False,
+        )
+    )
+    papers = [v for v in result.variants if v.kind.has_lambda and not v.kind.is_extension]
+    others = [v for v in result.variants if v.name not in roles and v not in papers]
+    # One of our own is no rival to another.
+    outsiders = [v for v in others if not v.kind.has_lambda]
+    if rivals := (outsiders or others) if found.best.kind.has_lambda else others:
+        roles[best_variant(result, rivals).name] = "the best rival"
+    if papers:
+        roles.setdefault(best_variant(result, papers).name, "the paper's best")
+    return roles
+
+
+def _gap(result: DatasetResult, best: str, other: str) -> tuple[Estimate | None, str]:
+    goal = result.goal
+    for pair in result.comparisons:
+        if pair.metric == (goal.metric or "score") and {pair.method, pair.baseline} == {
+            best,
+            other,
+        }:
+            sign = goal.direction * (1 if pair.method == best else -1)
+            low, high = sorted([sign * pair.low, sign * pair.high])
+            proof = (
+                CLEAR if pair.p_value < 0.05 else LIKELY if pair.p_unadjusted < 0.05 else UNPROVEN
+            )
+            if merit(result, other) >= merit(result, best):
+                is_equal = standing(result, other) == standing(result, best)
+                proof = TIED if is_equal else "passed over"
+            return Estimate(sign * pair.difference, np.nan, low, high), proof
+    return None, ""
+
+
+def contestants(result: DatasetResult) -> list[Contestant]:
+    """Those with a role first, and then the rest from the best down."""
+    roles, variants = _roles(result), {variant.name: variant for variant in result.variants}
+    rest = sorted(variants.keys() - roles.keys(), key=lambda name: (-merit(result, name), name))
+    best = next(iter(roles))
+    return [
+        Contestant(variants[name], roles.get(name, ""), *_gap(result, best, name))
+        for name in [*roles, *rest]
+    ]
+
+
+def shortlist(result: DatasetResult) -> list[Contestant]:
+    return [contestant for contestant in contestants(result) if contestant.role]
+
+
+def passed_over(result: DatasetResult) -> Iterator[str]:
+    """Why a method that scores as well is not the recommended one."""
+    goal = result.goal
+    for variant in (c.variant for c in contestants(result) if c.proof == "passed over"):
+        metrics = result.headline(variant.name).metrics
+        if is_at_chance(result, variant.name):
+            auc = metrics["roc_auc"]
+            ends = f"{percent(auc.low)} to {percent(auc.high)}"
+            reason = f"it ranks rows no better than chance might (ROC AUC {ends})"
+        elif result.breaks_directions(variant.name):
+            reason = "it cannot keep to the declared directions"
+        else:
+            reached = percent(metrics[goal.kind].value)
+            reason = f"it clearly misses the floor, with {goal.kind} of {reached}%"
+        score = figure(goal, result.attained[variant.name].score)
+        yield f"{variant.title} scores {score}, but was passed over: {reason}."
+
+
+def leads(result: DatasetResult) -> Iterator[str]:
+    """Over the others of the shortlist."""
+    goal, others = result.goal, shortlist(result)
+    for proof, words in _SENTENCES.items():
+        gaps = [
+            f"{c.variant.title} (by {score_text(goal, c.gap.value)}; {ends_text(goal, c.gap)})"
+            for c in others
+            if c.gap and c.proof == proof
+        ]
+        if gaps:
+            where = ", in cross-validation" if result.holdout else ""
+            yield f"{words} {listing(gaps)}{where}."

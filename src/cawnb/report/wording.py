@@ -1,0 +1,38 @@
+"""How a figure is written, wherever it appears."""
+
+import math
+
+from cawnb.evaluate.goals import Goal
+from cawnb.study.results import Estimate
+
+
+def count_text(count: float) -> str:
+    return f"{count:z,.1f}".removesuffix(".0")
+
+
+def decimals(value: float, places: int) -> str:
+    return "–" if math.isnan(value) else f"{value:z.{places}f}".replace("-", "−")
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def score_text(goal: Goal, score: float) -> str:
+    """A loss is given as it is, and anything else in percent."""
+    if goal.direction > 0 or math.isnan(score):
+        return decimals(100 * score, 1)
+    return (f"{score:z.3g}" if abs(score) < 999 else f"{score:,.0f}").replace("-", "−")
+
+
+def figure(goal: Goal, score: float) -> str:
+    return score_text(goal, score) + ("%" if goal.direction > 0 else "")
+
+
+def ends_text(goal: Goal, estimate: Estimate) -> str:
+    return f"{score_text(goal, estimate.low)} to {score_text(goal, estimate.high)}"
+
+
+def with_interval(goal: Goal, score: Estimate) -> str:
+    unit = " false alarms" if goal.kind == "cost" and not goal.column else ""
+    return f"{figure(goal, score.value)}{unit} (95% interval {ends_text(goal, score)})"
