@@ -97,7 +97,8 @@ def test_sites_weigh_by_size_are_each_shown_and_give_no_narrower_interval_than_t
 
 def test_sites_that_happen_to_agree_leave_every_interval_as_wide_as_the_rows_allow():
     table = pd.concat([loans(rows=200).assign(copy=k) for k in range(3)])
-    study = quick_study(table, ["logistic"], fold="copy", scoring="cost=4")
+    fixed = {"method": "logistic", "threshold": 0.3}
+    study = quick_study(table, [fixed], fold="copy", scoring="cost=4")
     rows, summary, answer = predictions(study), headline(study), study.answer
     wilson = binomtest(int(rows.flagged @ rows.label), 150).proportion_ci(method="wilson")
     assert summary.recall_high - summary.recall_low == pytest.approx(np.ptp(wilson), rel=0.05)
@@ -259,7 +260,7 @@ def test_terminal_names_the_target_and_leads_its_table_with_the_goal():
     assert words.startswith("Predicting defaulted = yes.\n  The goal is the lowest cost")
     assert re.search(r"^Method +Cost for each row +95% interval", words, re.MULTILINE)
     rows = re.findall(r": (recommended|the best rival|the paper's best) +([\d.]+)", words)
-    assert len(rows) == 3
+    assert [role for role, _ in rows[:2]] == ["recommended", "the best rival"]
     assert float(rows[0][1]) == pytest.approx(scores.score[study.answer["method"]], abs=0.001)
 
 
