@@ -13,6 +13,7 @@ from benchmarks.measuring import ROOT
 _NAMES = {
     "performance.md": "answer growth scaling solver reading predicting",
     "statistics.md": "false_alarms coverage widths",
+    "incumbent.md": "incumbent",
     "your-own-data.md": "guards",
     "benchmarks.md": "suite",
 }

@@ -90,3 +90,8 @@ def file_name(name: str) -> str:
 
 def is_url(location: str) -> bool:
     return location.startswith(("http://", "https://"))
+
+
+def is_model_file(name: object) -> bool:
+    """Where a column could be meant instead."""
+    return str(name).lower().endswith(".json")

@@ -78,3 +78,17 @@ def test_compare_uses_the_metrics_that_both_versions_have(version, capsys):
     summary.drop(columns="mcc").assign(new=1).to_csv(version / "tables/summary.csv", index=False)
     assert main(["compare", str(RELEASED / "format-1/version"), str(version)]) == 0
     assert "Headline metrics: the same." in capsys.readouterr().out
+
+
+def test_compare_pairs_two_single_datasets_of_different_names(version, tmp_path, capsys):
+    loans(seed=5).to_csv(tmp_path / "2025.csv", index=False)
+    datasets = {"next year": {"path": "2025.csv", "target": "defaulted"}}
+    run_steps(write_config(tmp_path, datasets, methods=["nb"]), "publish_version")
+    assert main(["compare", str(version), str(tmp_path / "results/latest")]) == 0
+    printed = capsys.readouterr().out
+    old, new = (
+        pd.read_csv(folder / "tables/summary.csv").query("headline and method == 'nb'").f1.item()
+        for folder in (version, tmp_path / "results/latest")
+    )
+    assert f"{100 * old:.1f} → {100 * new:.1f}" in printed
+    assert "loans → next year.sha256: " in printed

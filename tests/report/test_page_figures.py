@@ -192,3 +192,26 @@ def test_first_three_questions_fit_two_screens_for_the_example(show, tmp_path):
     for question in (".calibration", ".benefit"):
         verdict, plot = (page.locator(f"{question} {t}").bounding_box() for t in ("strong", "svg"))
         assert verdict["y"] < plot["y"] < 1600 - plot["height"]
+
+
+@pytest.mark.parametrize("scoring", ["f1", "cost=5"])
+@pytest.mark.parametrize("later", [False, True])
+def test_the_gain_and_the_swaps_are_the_tables(show, tmp_path, scoring, later):
+    def scored(seed):
+        table = loans(seed, 600)
+        score = np.random.default_rng(seed).normal(size=600) - (table.defaulted == "yes")
+        return table.assign(**{"<b>score": score.mask(table.index % 10 == 0)})
+
+    keys = {"incumbent": "<b>score", "scoring": scoring, "test": scored(1) if later else None}
+    study = quick_study(scored(0), ["nb", "logistic"], **keys)
+    study.save_report(tmp_path / "report.html")
+    page, tables, answer = show(tmp_path / "report.html"), Tables(study), study.answer
+    lead = page.locator(".answer strong").first.text_content()
+    assert "what is in use, '<b>score'" in lead
+    assert numbers(lead) == tables.shown(answer.gain, answer.gain_low, answer.gain_high)
+    swaps = study.tables["swaps"].set_index(["method", "basis"]).loc[answer["method"], answer.basis]
+    drawn = page.locator(".swaps text[text-anchor=start]").all_text_contents()
+    assert numbers(" ".join(drawn)) == pytest.approx(swaps.iloc[2:].tolist(), abs=0.051)
+    row = page.locator(".standings [data-method=incumbent] td").nth(1).text_content()
+    assert numbers(row)[:1] == tables.shown(answer.incumbent_score)
+    assert page.locator(".trust polyline", has_text="In use today").count() == 2

@@ -26,6 +26,7 @@ rule label_dataset:
     """Read and type the table, and merge its classes into a binary label."""
     input:
         source=label.input("source"),
+        model=label.input("model"),
     output:
         label.output,
     log:
@@ -45,6 +46,7 @@ rule label_test:
     """Read a `test` file the way that its training file was read."""
     input:
         source=test.input("source"),
+        model=test.input("model"),
         dataset=test.input("dataset"),
     output:
         test.output,

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from cawnb.cli.against import against
 from cawnb.cli.predict import reading_options
 from cawnb.errors import counted, listing, quoted
 from cawnb.evaluate.metrics import METRICS, metrics_of, tally_fold
@@ -78,7 +79,9 @@ def _metrics_table(saved: SavedModel, log_odds: np.ndarray, label: np.ndarray) -
     ).plain()
 
 
-def check(model: Path, file: Path, target: str | None, settings: list[str]) -> int:
+def check(
+    model: Path, file: Path, target: str | None, rival: str | None, settings: list[str]
+) -> int:
     saved = read_model(model)
     options, final = options_like(saved.recipe, reading_options(file, settings)), saved.final
     with open_table(file, options) as table:
@@ -98,10 +101,10 @@ def check(model: Path, file: Path, target: str | None, settings: list[str]) -> i
         assert some is not None
         side = np.full(predictor.called.total(), LEFT_OUT)
         if target:
-            positive = saved.provenance.get("positive_labels", [str(saved.labels[1])])
-            negative = saved.provenance.get("negative_labels", [str(saved.labels[0])])
             cells = Cells(target, pa.chunked_array(labels), table.place)
-            side = match_classes(cells, positive, negative, options).side
+            side = match_classes(cells, *saved.classes, options).side
+    if rival:
+        print("\n  ".join(against(saved, model, file, target, rival, options)), end="\n\n")
     shifts, rows = predictor.drift.shifts(), predictor.called.total()
     drifted = [quoted(shift.name) for shift in shifts if shift.is_drift]
     if drifted:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +29,7 @@ def _differences(first: dict[str, Any], second: dict[str, Any], place: str = "")
 
 
 def _data(version: Version) -> dict[str, Any]:
-    return {
-        name: {"sha256": str(checksum)[:12]}
-        for name, checksum in version.manifest["inputs"].items()
-    }
+    return {name: {"sha256": str(checksum)[:12]} for name, checksum in version.inputs().items()}
 
 
 def _code(version: Version) -> dict[str, Any]:
@@ -62,7 +60,12 @@ def _metrics(first: Version, second: Version) -> list[str]:
 
 
 def compare(first: Path, second: Path) -> None:
-    both = old, new = Version.open(first), Version.open(second)
+    old, new = Version.open(first), Version.open(second)
+    before, after = (list(version.settings()["datasets"]) for version in (old, new))
+    is_renamed = len(before) == len(after) == 1 and before != after
+    if is_renamed:
+        old, new = (replace(v, called=f"{before[0]} → {after[0]}") for v in (old, new))
+    both = old, new
     sections = {
         "Config": list(_differences(old.settings(), new.settings())),
         "Data": list(_differences(_data(old), _data(new))),

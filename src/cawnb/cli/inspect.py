@@ -9,6 +9,7 @@ import yaml
 from cawnb.cli.entry import config_for
 from cawnb.errors import InputError, listing, quoted
 from cawnb.report.markup import TextTable
+from cawnb.study.incumbent.champion import champion_for
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.kinds import categories_of
 from cawnb.table.formats.opening import open_table
@@ -50,7 +51,7 @@ def inspect(
     options = config.options_of(name)
     if target is None:
         options = _guess_target(file, replace(options, target=None))
-    dataset = read_dataset(file, options)
+    dataset = read_dataset(file, options, champion=champion_for(entry.model_in_use, file))
     told, sample = dataset.description, dataset.sample
     examples = {column.name: _examples(column) for column in sample.columns}
     rows = [

@@ -91,6 +91,12 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("model", type=Path)
     check.add_argument("file", type=Path, help="it is scored too, if it has the target")
     check.add_argument("--target", help="its column, if the model does not know the name")
+    check.add_argument(
+        "--against",
+        dest="rival",
+        metavar="COLUMN_OR_MODEL",
+        help="compare it with what is in use: a column of the file, or a .json model",
+    )
     _add_settings(check, "how to read the file, as for predict")
 
     export = commands.add_parser("export", help="write a saved model as one SQL query")

@@ -9,7 +9,7 @@ import yaml
 
 from cawnb.errors import InputError
 from cawnb.evaluate.metrics import METRICS
-from cawnb.storage import read_json
+from cawnb.storage import is_model_file, read_json
 from cawnb.workflow.steps.publish import FORMAT_VERSION
 
 _FRESH_COPY = "Take a fresh copy of the version."
@@ -17,8 +17,11 @@ _FRESH_COPY = "Take a fresh copy of the version."
 
 @dataclass(frozen=True)
 class Version:
+    """Its only dataset may be `called` by another name, to pair it with another version's."""
+
     folder: Path
     manifest: dict[str, Any]
+    called: str | None = None
 
     @classmethod
     def open(cls, folder: Path) -> "Version":
@@ -53,9 +56,20 @@ class Version:
             for entry in config["datasets"].values():
                 entry.pop("path", None)
                 entry.pop("test", None)
-            return config
+                if is_model_file(entry.get("incumbent")):
+                    entry["incumbent"] = Path(entry["incumbent"]).name
+            datasets = config["datasets"].items()
+            return config | {"datasets": {self.called or name: entry for name, entry in datasets}}
         except (OSError, yaml.YAMLError, LookupError, TypeError, AttributeError):
             raise self._unreadable("config.yaml") from None
+
+    def inputs(self) -> dict[str, Any]:
+        """The checksums. A dataset's other files have its name and more, as in `loans (test)`."""
+        inputs = self.manifest["inputs"]
+        if not self.called:
+            return inputs
+        own = min(inputs, key=len, default="")
+        return {self.called + name.removeprefix(own): sha256 for name, sha256 in inputs.items()}
 
     def headlines(self) -> dict[tuple[str, str], dict[str, float]]:
         """The metrics that both this cawnb and the version know, by dataset and method."""
@@ -63,7 +77,7 @@ class Version:
         try:
             with summary.open(encoding="utf-8-sig", newline="") as file:
                 return {
-                    (row["dataset"], row["method"]): {
+                    (self.called or row["dataset"], row["method"]): {
                         metric: float(row[metric] or "nan") for metric in METRICS if metric in row
                     }
                     for row in csv.DictReader(file)

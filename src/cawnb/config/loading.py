@@ -11,7 +11,7 @@ from cawnb.config.messages import explain
 from cawnb.config.schema import Config
 from cawnb.config.yaml_text import read_yaml, whole_number_or_text
 from cawnb.errors import InputError
-from cawnb.storage import is_url
+from cawnb.storage import is_model_file, is_url
 
 
 def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Config:
@@ -69,4 +69,6 @@ def _anchored(content: dict[str, Any], folder: Path) -> dict[str, Any]:
         anchor(entry, "path")
         if isinstance(entry, dict) and not is_url(str(entry.get("test"))):
             anchor(entry, "test")
+        if isinstance(entry, dict) and is_model_file(entry.get("incumbent")):
+            anchor(entry, "incumbent")
     return content

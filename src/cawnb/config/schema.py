@@ -30,7 +30,8 @@ from cawnb.config.yaml_text import MOST_VALUES
 from cawnb.errors import listing, quoted, suggestion
 from cawnb.evaluate.goals import Goal
 from cawnb.features.scaling import MOST_TIMES
-from cawnb.learners.methods import DECIDING, METHODS, Variant
+from cawnb.learners.methods import DECIDING, INCUMBENT, METHODS, Variant
+from cawnb.storage import is_model_file
 from cawnb.study.design import StudyDesign
 from cawnb.study.training.tuning import GRID
 from cawnb.table.options import Limits, ReadingOptions
@@ -310,6 +311,9 @@ class DatasetEntry(Section):
     counts: ColumnReference | None = None
     """A column that says how many cases a row stands for. They are split across folds as single
     cases would be."""
+    incumbent: ColumnReference | None = None
+    """[What is in use today](incumbent.md): a column of scores, grades or decisions, which is never
+    an attribute, or a model file, whose name ends in `.json`."""
     subgroups: ColumnList = []
     """Columns by whose values the results are broken down. They may be attributes, or dropped."""
     missing_as_category: bool = False
@@ -346,10 +350,16 @@ class DatasetEntry(Section):
         return self.scoring or ("f1" if self.balance == "auto" else None)
 
     @property
+    def model_in_use(self) -> str | None:
+        return str(self.incumbent) if is_model_file(self.incumbent) else None
+
+    @property
     def reading(self) -> dict[str, Any]:
         """The keys that say how to read the table."""
-        amount = {"amount": Goal.parse(self.goal or "f1").column}
-        return self.model_dump(include={field.name for field in fields(ReadingOptions)}) | amount
+        keys = self.model_dump(include={field.name for field in fields(ReadingOptions)})
+        if self.model_in_use:
+            del keys["incumbent"]
+        return keys | {"amount": Goal.parse(self.goal or "f1").column}
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
@@ -406,6 +416,13 @@ class Config(Section):
     def _datasets_differ(cls, datasets: dict[str, DatasetEntry]) -> dict[str, DatasetEntry]:
         _require_distinct(list(datasets), "dataset")
         return datasets
+
+    @model_validator(mode="after")
+    def _incumbent_has_its_name(self) -> Self:
+        is_taken = any(entry.name.casefold() == INCUMBENT for entry in self.methods)
+        if is_taken and any(entry.incumbent is not None for entry in self.datasets.values()):
+            raise ValueError("the name 'incumbent' is that key's. Give the method another `name`.")
+        return self
 
     def design_of(self, name: str) -> StudyDesign:
         """Each method gets the dataset's goal, and its way with gaps."""

@@ -58,6 +58,9 @@ class Jackknife:
             self, whole=whole, deleted=np.concatenate([self.deleted, other.deleted[None]])
         )
 
+    def minus(self, other: "Jackknife") -> "Jackknife":
+        return replace(self, whole=self.whole - other.whole, deleted=self.deleted - other.deleted)
+
     @property
     def value(self) -> np.ndarray:
         return defined_mean(self.whole)
@@ -72,6 +75,12 @@ class Jackknife:
             return over_parts(self.value, self.pseudo_values, self.parts)
         return self.over_folds(self.value, self.pseudo_values)
 
+    def uncorrected(self) -> "Uncertain":
+        """For one model on parts of new rows, where there are no repeats."""
+        parts = self.deleted.shape[-1]
+        variance = defined_variance(self.pseudo_values) / parts
+        return Uncertain(self.whole, variance, max(parts - 1, 1))
+
     def over_folds(self, value: np.ndarray, pseudo_values: np.ndarray) -> "Uncertain":
         variance = over_periods if self.is_serial else nadeau_bengio
         return variance(value, _by_fold(pseudo_values, self.parts))
@@ -82,7 +91,7 @@ class Uncertain(NamedTuple):
 
     value: np.ndarray
     variance: np.ndarray
-    degrees_of_freedom: float
+    degrees_of_freedom: float | np.ndarray
 
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
         reach = special.stdtrit(self.degrees_of_freedom, 0.975) * np.sqrt(self.variance)
@@ -134,7 +143,7 @@ def difference(first: Jackknife, second: Jackknife) -> Uncertain:
 def mean_of(parts: list[Uncertain]) -> Uncertain:
     """The mean of independent estimates, with Welch and Satterthwaite's degrees of freedom."""
     variance = sum(float(part.variance) for part in parts)
-    spread = sum(float(part.variance) ** 2 / part.degrees_of_freedom for part in parts)
+    spread = sum(float(part.variance) ** 2 / float(part.degrees_of_freedom) for part in parts)
     value = np.mean([part.value for part in parts])
     freedom = variance**2 / spread if spread > 0 else 1.0
     return Uncertain(np.array(value), np.array(variance / len(parts) ** 2), freedom)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +54,16 @@ class Splits(ABC):
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         return (self.rows(repeat, fold) for repeat, fold in np.ndindex(self.shape))
+
+    @property
+    def is_serial(self) -> bool:
+        """Whether the folds are periods, in their order."""
+        return False
+
+    @property
+    def fold_numbers(self) -> list[int]:
+        """As the tables give them."""
+        return list(range(self.shape[1]))
 
     def parts_of_a_fold(self, sample: Sample) -> int:
         return 1
@@ -126,9 +136,57 @@ class ForwardChaining(Splits):
     def shape(self) -> tuple[int, int]:
         return 1, int(self.period.max())
 
+    @property
+    def is_serial(self) -> bool:
+        return True
+
     def rows(self, repeat: int, fold: int) -> tuple[np.ndarray, np.ndarray]:
         tested = (self.period == fold + 1) & self.testable
         return np.flatnonzero(self.period <= fold), np.flatnonzero(tested)
+
+
+@dataclass(frozen=True)
+class Narrowed(Splits):
+    """The `whole` splits, on the rows that have a value for the incumbent.
+
+    Only the `folds` remain that still have something to test, and both classes to learn from.
+    """
+
+    whole: Splits
+    kept: np.ndarray
+    folds: list[int]
+
+    @classmethod
+    def of(cls, whole: Splits, data: Dataset) -> "Narrowed":
+        assert data.in_use is not None
+        every = cls(whole, ~np.isnan(data.in_use), whole.fold_numbers)
+        usable = [len(test) > 0 and data.sample.has_both_classes(train) for train, test in every]
+        folds = np.flatnonzero(np.reshape(usable, whole.shape).all(axis=0)).tolist()
+        if len(folds) < 2:
+            raise InputError(
+                "`incumbent` has too few values: two folds need some to test, and some of both "
+                "classes to learn from. Fill in more, or leave the key out."
+            )
+        return cls(whole, every.kept, folds)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.whole.shape[0], len(self.folds)
+
+    @property
+    def is_serial(self) -> bool:
+        return self.whole.is_serial
+
+    @property
+    def fold_numbers(self) -> list[int]:
+        return self.folds
+
+    def parts_of_a_fold(self, sample: Sample) -> int:
+        return self.whole.parts_of_a_fold(replace(sample, columns=()).take(self.kept))
+
+    def rows(self, repeat: int, fold: int) -> tuple[np.ndarray, np.ndarray]:
+        train, test = self.whole.rows(repeat, self.folds[fold])
+        return train[self.kept[train]], test[self.kept[test]]
 
 
 def effort(sample: Sample, folds: int | str, repeats: int | str) -> tuple[int, int]:
@@ -145,6 +203,14 @@ def effort(sample: Sample, folds: int | str, repeats: int | str) -> tuple[int, i
 
 def outer_splits(data: Dataset, name: str, seed: int, folds: int, repeats: int) -> Splits:
     """The keys of the config's `cv` arrive as arguments."""
+    splits = _outer_splits(data, name, seed, folds, repeats)
+    if data.in_use is not None:
+        # So that too few values stop the run before anything is trained.
+        Narrowed.of(splits, data)
+    return splits
+
+
+def _outer_splits(data: Dataset, name: str, seed: int, folds: int, repeats: int) -> Splits:
     sample = data.sample
     if sample.time is not None:
         return _require_periods(

@@ -257,3 +257,14 @@ class Variant:
     def learner(self) -> Any:
         changes = {key: value for key, value in self.settings.items() if key not in DECIDING}
         return replace(self.kind.learner, **changes)
+
+
+INCUMBENT = "incumbent"
+
+
+class IncumbentVariant(Variant):
+    """What is in use today. It stands beside the methods in tables and curves, and is none."""
+
+    @property
+    def kind(self) -> Method:
+        return Method("In use today", "#e69f00", None, ())

@@ -34,12 +34,16 @@ class Calibration:
         return sigmoid(self.slope * log_odds + self.intercept + shift)
 
 
+def softened(label: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Platt's targets, which keep a slope finite where the classes are separable."""
+    negatives, positives = np.bincount(label, weight).tolist()
+    return np.where(label, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+
+
 def calibrate(log_odds: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Calibration:
     """`log_odds` must come from models that never saw these rows."""
     negatives, positives = np.bincount(label, weight).tolist()
-    prevalence = positives / (positives + negatives)
-    # Platt's softened targets keep the slope finite where the classes are separable.
-    target = np.where(label, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    prevalence, target = positives / (positives + negatives), softened(label, weight)
     centre, spread = float(log_odds.mean()), float(log_odds.std()) + 1e-9
     features = np.array([(log_odds - centre) / spread, np.ones(len(label))])
     regression = Regression(features, np.zeros(len(label)), target, weight)

@@ -36,6 +36,13 @@ class SavedModel:
     provenance: Plain
     metrics: Plain | None = None
 
+    @property
+    def classes(self) -> tuple[list[str], list[str]]:
+        """The positive labels and the negative ones, as a file writes them."""
+        negative, positive = ([str(label)] for label in self.labels)
+        known = self.provenance
+        return known.get("positive_labels", positive), known.get("negative_labels", negative)
+
 
 def _plain(value: Any) -> Any:
     """JSON has no NaN and no infinity."""
@@ -127,8 +134,8 @@ def _restored(content: Plain) -> SavedModel:
         raise InputError(f"its parts do not fit together. {_FRESH_COPY}") from None
 
 
-def read_model(path: str | Path) -> SavedModel:
+def read_model(path: str | Path, shown_as: str | None = None) -> SavedModel:
     try:
         return _restored(_parsed(Path(path)))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{shown_as or path}: {error}") from None

@@ -11,7 +11,7 @@ from cawnb.config.classifiers import is_classifier
 from cawnb.errors import InputError, quoted
 
 _FOR_THE_WORKFLOW = ("output", "path", "url", "sha256", "download", "tutorial")
-_COLUMNS = ("target", "group", "weight", "counts", "time", "fold")
+_COLUMNS = ("target", "group", "weight", "counts", "time", "fold", "incumbent")
 # What a user of scikit-learn would try first.
 _SPELT_HERE = {
     "cv": "folds",
@@ -30,6 +30,11 @@ def as_in_a_config(keys: dict[str, Any]) -> dict[str, Any]:
             raise InputError(f"cawnb.run takes no `{key}`: it fetches and writes no files.")
         if key in _SPELT_HERE and not (key == "cv" and isinstance(value, dict)):
             raise InputError(f"cawnb.run takes no such `{key}`. Did you mean `{_SPELT_HERE[key]}`?")
+        if key == "incumbent" and hasattr(value, "predict"):
+            raise InputError(
+                "`incumbent` takes a column or a model file. Put this model's scores in the "
+                'frame or, if it is cawnb\'s, keep it with cawnb.save_model(model, "old.json").'
+            )
         if key in _COLUMNS and np.ndim(value):
             raise InputError(f"`{key}` takes a column's name. Put these values in the frame.")
         is_numpy = isinstance(value, np.generic | np.ndarray | pd.Index | pd.Series)

@@ -15,9 +15,11 @@ from cawnb.evaluate.splits import Splits, effort, outer_splits
 from cawnb.notebook.keys import as_in_a_config
 from cawnb.notebook.study import Study
 from cawnb.storage import file_checksum
-from cawnb.study.comparing import Trained, compare
+from cawnb.study.comparing import compare
 from cawnb.study.design import StudyDesign
+from cawnb.study.incumbent.champion import champion_for
 from cawnb.study.training.preparing import prepare_each
+from cawnb.study.training.trainer import Trained
 from cawnb.table.dataset import Dataset
 from cawnb.table.formats.frame import as_pandas, frame_table, named_as_in_a_file
 from cawnb.table.formats.header import renamed
@@ -70,11 +72,12 @@ def run(data: Any, target: str | int, **keys: Any) -> Study:
     (name,) = config.datasets
     options = config.options_of(name)
 
+    model = config.datasets[name].model_in_use
     source, shown_as = _source(data, "data", options)
-    dataset, test = read_dataset(source, options, shown_as), None
+    dataset, test = read_dataset(source, options, shown_as, champion_for(model, source)), None
     if later is not None:
         source, shown_as = _source(later, "test", options)
-        test = read_test(source, options, dataset, shown_as)
+        test = read_test(source, options, dataset, shown_as, champion_for(model, source))
     folds, repeats = effort(dataset.sample, config.cv.folds, config.cv.repeats)
     splits = outer_splits(dataset, name, config.seed, folds, repeats)
     design = config.design_of(name).on(dataset.sample)

@@ -19,10 +19,10 @@ from cawnb.report.page.render import render_page, render_summary
 from cawnb.report.predictions import fold_predictions, holdout_predictions
 from cawnb.report.tidy_tables import tidy_tables
 from cawnb.storage import write_text
-from cawnb.study.comparing import Trained
 from cawnb.study.results import DatasetResult
 from cawnb.study.saving import saved_model
 from cawnb.study.selection import answer_of
+from cawnb.study.training.trainer import Trained
 from cawnb.table.dataset import Dataset
 
 
@@ -83,7 +83,7 @@ class Study:
         )
         if self._test:
             makers["holdout-predictions"] = partial(
-                _joined, partial(holdout_predictions, result, self._test, trained)
+                _joined, partial(holdout_predictions, result, self._data, self._test, trained)
             )
         return _Tables(makers)
 

@@ -9,13 +9,14 @@ from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.subgroups import clear_gaps
 from cawnb.learners.methods import Variant
 from cawnb.report.paper_tables import percent
-from cawnb.report.rivals import TIED, contestants, passed_over
+from cawnb.report.rivals import TIED, new_contestants, passed_over
 from cawnb.report.wording import count_text, figure, score_text, with_interval
 from cawnb.storage import file_name
 from cawnb.study.results import DatasetResult
 from cawnb.study.selection import (
     Answer,
     answer_of,
+    duel_with_incumbent,
     floor_miss,
     has_learned_nothing,
     has_too_few_folds,
@@ -40,7 +41,11 @@ def answer_row(result: DatasetResult) -> list[Any]:
     found = answer_of(result)
     score, model = found.score, found.saved and model_path(result, found.saved)
     named = [found.best.name, str(result.goal), found.basis]
-    return [*named, score.value, score.low, score.high, *found.findings.baselines[0], model]
+    row = [*named, score.value, score.low, score.high, *found.findings.baselines[0], model]
+    if not result.challenge:
+        return [*row, None, None, None, None]
+    duel = duel_with_incumbent(result, found.best.name)
+    return [*row, duel.their_score.value, duel.gain.value, duel.gain.low, duel.gain.high]
 
 
 def warnings_of(result: DatasetResult) -> list[str]:
@@ -59,11 +64,12 @@ def _claim(result: DatasetResult, found: Answer) -> str:
         return f"On the test file, {name} has {goal.title} {score}"
     measure = goal.title + (" on later periods" if found.basis == "time" else "")
     praise = "the lowest" if goal.direction < 0 else "the best"
-    others = contestants(result)[1:]
+    others = new_contestants(result)[1:]
     if not others or any(
         merit(result, c.variant.name) > merit(result, found.best.name) for c in others
     ):
         return f"{name} can be expected to have {measure} of {score}"
+    name = f"Of the new models, {name}" if result.challenge else name
     if tied := [c.variant.title for c in others if c.proof == TIED]:
         whom = " and ".join(tied) if len(tied) <= MOST_TIES_NAMED else f"{len(tied)} other methods"
         return f"{name} ties with {whom} for {praise} {measure}: expect {score}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from cawnb.errors import counted
+from cawnb.report import incumbent
 from cawnb.report.answer import background, consequences, verdict, warnings_of
 from cawnb.report.commands import out_of_step
 from cawnb.report.markup import TextTable
@@ -37,7 +38,7 @@ def shortlist_table(result: DatasetResult) -> TextTable:
         rows.append([f"{variant.title}: {role}", *score, tp, fn, fp])
     title = capitalised(goal.title) + (" (%)" if goal.direction > 0 else "")
     caption = "On the test file." if result.holdout else "In cross-validation."
-    if hidden := len(result.variants) - len(rows):
+    if hidden := len(result.shown) - len(rows):
         caption += f" The report and the tables have {counted(hidden, 'more method')}."
     header = ["Method", title, "95% interval", "Caught", "Missed", "False alarms"]
     return TextTable(caption, header, rows, text_columns=1)
@@ -49,6 +50,13 @@ def _lines(sentences: Iterable[str], indent: str = "") -> str:
 
 def _verdict_and_warnings(result: DatasetResult) -> str:
     return f"{result.name}: {verdict(result)}\n" + _lines(warnings_of(result), "  Warning: ")
+
+
+def _against_incumbent(result: DatasetResult, in_full: bool) -> str:
+    if not result.challenge:
+        return ""
+    details = *incumbent.grounds(result), incumbent.swaps(result), *incumbent.treatment(result)
+    return f"{result.name}: {incumbent.lead(result)}\n" + _lines(details if in_full else (), "  ")
 
 
 def _in_full(result: DatasetResult) -> list[str]:
@@ -63,7 +71,8 @@ def _in_full(result: DatasetResult) -> list[str]:
             f"Can its risks be taken at face value? {calibration(result, best).verdict}",
             f"Is it better than flagging everybody or nobody? {benefit(result, best).verdict}",
         ]
-    return [asked, _notes([result]), shortlist_table(result).plain(), answer, _lines(trust)]
+    table, gain = shortlist_table(result).plain(), _against_incumbent(result, in_full=True)
+    return [asked, _notes([result]), table, gain, answer, _lines(trust)]
 
 
 def _papers_table(results: list[DatasetResult]) -> TextTable:
@@ -79,6 +88,7 @@ def _answers_table(results: list[DatasetResult]) -> TextTable:
     for result in results:
         found, goal = answer_of(result), result.goal
         method = "none" if has_learned_nothing(result) else found.best.title
+        method += ", but keep what is in use" if incumbent.stays(result) else ""
         score = score_text(goal, found.score.value), ends_text(goal, found.score)
         rows.append([result.name, method, goal.title, *score])
     header = ["Dataset", "Recommended", "Goal", "Score", "95% interval"]
@@ -103,4 +113,5 @@ def _verdicts(results: list[DatasetResult]) -> str:
         return ""
     is_fixed = not any(result.attained_own for result in results)
     last = "These answers compare fixed settings.\n" if is_fixed else ""
-    return "".join(map(_verdict_and_warnings, results)) + last
+    each = (_against_incumbent(r, in_full=False) + _verdict_and_warnings(r) for r in results)
+    return "".join(each) + last

@@ -10,5 +10,11 @@ _SPARE = ("#44aa99", "#cc6677", "#6699cc", "#ee7733", "#663333", "#bbcc33", "#00
 
 
 def method_colours(variants: list[Variant]) -> dict[str, str]:
-    others = [variant.name for variant in variants if variant.name not in _DECLARED]
-    return _DECLARED | {name: _SPARE[place % len(_SPARE)] for place, name in enumerate(others)}
+    others = [variant.name for variant in variants if not _has_its_own(variant)]
+    own = {variant.name: str(variant.kind.colour) for variant in variants if _has_its_own(variant)}
+    spare = {name: _SPARE[place % len(_SPARE)] for place, name in enumerate(others)}
+    return _DECLARED | own | spare
+
+
+def _has_its_own(variant: Variant) -> bool:
+    return variant.name == variant.method and variant.kind.colour is not None

@@ -6,6 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from cawnb.report.curve_panels import curve_panels
+from cawnb.report.incumbent import picture
 from cawnb.report.plots.effects import effect_panels
 from cawnb.report.plots.figures import draw_grid, draw_panel, size_of
 from cawnb.report.plots.panel import shortened
@@ -20,7 +21,7 @@ def draw_curves(result: DatasetResult, folder: Path) -> None:
         # One set of axes serves them all, since making axes and their ticks is slow.
         axes = (figure := Figure()).subplots()
         for prefix, findings in bases.items():
-            for name, panel in curve_panels(result, result.variants, findings).items():
+            for name, panel in curve_panels(result, result.shown, findings).items():
                 for artist in (*axes.lines, *axes.collections, *figure.legends):
                     artist.remove()
                 figure.set_size_inches(6.6, max(3.6, 0.2 * len(panel.lines)))
@@ -43,5 +44,12 @@ def draw_effects(result: DatasetResult, stem: Path) -> None:
         panels = effect_panels(
             result.finals[saved.name].effects, result.description.recipe.attributes
         )
+        with figure_file(stem, *size_of(panels), words_shown(result)) as figure:
+            draw_grid(figure, panels)
+
+
+def draw_swaps(result: DatasetResult, stem: Path) -> None:
+    if result.challenge:
+        panels = [picture(result)]
         with figure_file(stem, *size_of(panels), words_shown(result)) as figure:
             draw_grid(figure, panels)

@@ -86,7 +86,7 @@ def curve_panels(
 ) -> dict[str, Panel]:
     """By the name of each one's file. `variants` must include the recommended one."""
     curves = [findings(variant.name).curves for variant in variants]
-    colours, best = method_colours(result.variants), best_variant(result)
+    colours, best = method_colours(result.shown), best_variant(result)
     lines_of = partial(_lines, variants, colours, best)
 
     def panel(title: str, x: Ruler, y: Ruler, chance: list[Point], points: list) -> Panel:

@@ -79,6 +79,13 @@ def _sentences(result: DatasetResult) -> Iterator[str]:
             "corrected for that choice by the bootstrap of Tsamardinos et al. (2018). Pairwise "
             "tests have Holm's adjustment."
         )
+    if told.incumbent:
+        yield (
+            f"Current practice, {told.incumbent.name}, was no attribute, and was scored on the "
+            "same folds, wherever it had a value. Its direction and calibration were learned in "
+            "each training fold, as was its threshold unless it was a fixed decision. The gain "
+            "over it has a paired interval, which for ROC AUC on a test file is DeLong's."
+        )
     if result.test_facts:
         tested = counted(result.test_facts.rows, unit[:-1])
         yield f"Each method was then fitted on all {unit}, and scored on a test file of {tested}."

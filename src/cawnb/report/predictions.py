@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,12 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from cawnb.evaluate.splits import Splits
+from cawnb.learners.methods import INCUMBENT
 from cawnb.report.csv_tables import cell
-from cawnb.study.comparing import Trained
+from cawnb.study.incumbent.challenge import IncumbentFits
 from cawnb.study.results import DatasetResult
 from cawnb.study.scoring import balances_of, headline_row
-from cawnb.study.training.trainer import FoldFit
+from cawnb.study.training.trainer import FoldFit, Trained
 from cawnb.table.dataset import Dataset
 
 ROWS_PER_GROUP = 500_000
@@ -52,11 +54,11 @@ def _batches(
     splits: Splits | None,
 ) -> Iterator[pa.RecordBatch]:
     """Without `splits`, one fit predicts every row. Only the headline λ is calibrated."""
-    settings = [summary.setting for summary in result.of(method)]
+    settings = result.settings_of(method)
     balances = balances_of(settings)
     is_plain = np.arange(len(balances)) != headline_row(settings)
     tested = (test for _, test in splits) if splits else [np.arange(len(dataset.row))]
-    folds = np.ndindex(splits.shape if splits else (1, 1))
+    folds = product(range(splits.shape[0]), splits.fold_numbers) if splits else [(0, 0)]
     for places, fit, rows in zip(folds, fits, tested, strict=True):
         order = np.argsort(dataset.row[rows], stable=True)
         size, weight = fit.probability.size, dataset.sample.weight[rows]
@@ -83,14 +85,20 @@ def fold_predictions(
 ) -> Iterator[pa.RecordBatch]:
     for variant, own in zip(result.variants, trained, strict=True):
         yield from _batches(result, variant.name, own.folds, data, splits)
+    if result.challenge:
+        narrowed, _, fits = IncumbentFits(data, result.goal).on_folds(splits)
+        yield from _batches(result, INCUMBENT, fits, data, narrowed)
 
 
 def holdout_predictions(
-    result: DatasetResult, test: Dataset, trained: list[Trained]
+    result: DatasetResult, data: Dataset, test: Dataset, trained: list[Trained]
 ) -> Iterator[pa.RecordBatch]:
     for variant, own in zip(result.variants, trained, strict=True):
         assert own.holdout is not None
         yield from _batches(result, variant.name, [own.holdout], test, None)
+    if result.challenge:
+        shared, fit = IncumbentFits(data, result.goal).on_test(test)
+        yield from _batches(result, INCUMBENT, [fit], shared, None)
 
 
 def write_predictions(path: Path, batches: Iterable[pa.RecordBatch]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from cawnb.errors import listing
 from cawnb.learners.methods import Variant
+from cawnb.report.incumbent import stays
 from cawnb.report.paper_tables import percent
 from cawnb.report.wording import ends_text, figure, score_text
 from cawnb.study.results import DatasetResult, Estimate
@@ -35,7 +36,10 @@ def _roles(result: DatasetResult) -> dict[str, str]:
     roles = dict(
         zip(
             (v.name for v in found.featured),
-            ("recommended", "the best that can be saved"),
+            (
+                "the best new model" if stays(result) else "recommended",
+                "the best that can be saved",
+            ),
             strict=False,
         )
     )
@@ -69,7 +73,7 @@ def _gap(result: DatasetResult, best: str, other: str) -> tuple[Estimate | None,
     return None, ""
 
 
-def contestants(result: DatasetResult) -> list[Contestant]:
+def new_contestants(result: DatasetResult) -> list[Contestant]:
     """Those with a role first, and then the rest from the best down."""
     roles, variants = _roles(result), {variant.name: variant for variant in result.variants}
     rest = sorted(variants.keys() - roles.keys(), key=lambda name: (-merit(result, name), name))
@@ -78,6 +82,16 @@ def contestants(result: DatasetResult) -> list[Contestant]:
         Contestant(variants[name], roles.get(name, ""), *_gap(result, best, name))
         for name in [*roles, *rest]
     ]
+
+
+def contestants(result: DatasetResult) -> list[Contestant]:
+    """The incumbent, if there is one, follows the best."""
+    best, *others = new_contestants(result)
+    if not (challenge := result.challenge):
+        return [best, *others]
+    role = f"on {challenge.rows:,} of the rows" if challenge.left_out else "the incumbent"
+    # Its one gap is the answer's, which allows for luck and for the test file.
+    return [best, Contestant(challenge.variant, role, None, "given above"), *others]
 
 
 def shortlist(result: DatasetResult) -> list[Contestant]:

@@ -9,6 +9,7 @@ import numpy as np
 from cawnb.evaluate.curves import Gain, NetBenefit
 from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.subgroups import Subgroup
+from cawnb.evaluate.swaps import Swaps
 from cawnb.learners.methods import Variant
 from cawnb.report.answer import answer_row
 from cawnb.report.csv_tables import TidyTable
@@ -24,15 +25,9 @@ SCORE = ("rows", "positives", "scoring", "score", "low", "high")
 FOLD_SCORE = ("training_rows", *SCORE, "baseline_score", "roc_auc", "roc_auc_low", "roc_auc_high")
 HEADERS: dict[str, Sequence[str]] = {
     "answer": (
-        *METHOD,
-        "scoring",
-        "basis",
-        "score",
-        "low",
-        "high",
-        "baseline",
-        "baseline_score",
-        "model",
+        *(*METHOD, "scoring", "basis", "score", "low", "high"),
+        *("baseline", "baseline_score", "model"),
+        *("incumbent_score", "gain", "gain_low", "gain_high"),
     ),
     "datasets": (
         *("dataset", "rows", "attributes", "missing"),
@@ -54,6 +49,7 @@ HEADERS: dict[str, Sequence[str]] = {
     "holdout-gains": (*METHOD, *Gain._fields),
     "holdout-net-benefit": (*METHOD, *NetBenefit._fields),
     "holdout-scores": (*METHOD, "part", *SCORE),
+    "swaps": (*METHOD, "basis", *Swaps._fields),
 }
 KEPT_WHEN_EMPTY = ("comparisons", "notes")
 
@@ -88,12 +84,18 @@ def _fold_rows(result: DatasetResult) -> Iterator[Row]:
 
 
 def _holdout_rows(result: DatasetResult) -> Iterator[Row]:
-    facts, goal = result.test_facts, str(result.goal)
     for method, own in result.holdout.items():
-        assert facts is not None
-        yield [method, "all", facts.rows, facts.positives, goal, *_with_ends(own.score)]
-        if new := own.new_rows:
-            yield [method, "new", new.rows, new.positives, goal, *_with_ends(new.score)]
+        for name, part in (("all", own.all_rows), ("new", own.new_rows)):
+            if part:
+                sizes = part.rows, part.positives
+                yield [method, name, *sizes, str(result.goal), *_with_ends(part.score)]
+
+
+def _swaps_rows(result: DatasetResult) -> Iterator[Row]:
+    if result.challenge:
+        bases = {result.folds_basis: result.challenge.duels, "test": result.challenge.test_duels}
+        for basis, duels in bases.items():
+            yield from ([method, basis, *duel.swaps] for method, duel in duels.items())
 
 
 def _rows_of(result: DatasetResult) -> dict[str, Iterable[Row]]:
@@ -121,6 +123,7 @@ def _rows_of(result: DatasetResult) -> dict[str, Iterable[Row]]:
             [method, *row] for method, own in holdouts for row in own.curves.net_benefit
         ),
         "holdout-scores": _holdout_rows(result),
+        "swaps": _swaps_rows(result),
     }
 
 

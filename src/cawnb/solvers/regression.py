@@ -1,4 +1,4 @@
-"""Logistic regression on one or two features: Newton steps, halved while they overshoot.
+"""Logistic regression on a few features: Newton steps, halved while they overshoot.
 
 Every fold calibrates by it. With no bounds and no grid, it is four times as quick as newton.py.
 """

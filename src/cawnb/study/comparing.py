@@ -1,7 +1,6 @@
 """From every method's predictions on one dataset to its result."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from cawnb.study.comparisons import compare_methods
 from cawnb.study.design import StudyDesign
 from cawnb.study.evidence import gather_evidence
 from cawnb.study.holdout import on_test_file, overlap_warnings
+from cawnb.study.incumbent.challenge import challenged
 from cawnb.study.named_folds import by_named_fold
 from cawnb.study.results import (
     DatasetFacts,
@@ -30,18 +30,9 @@ from cawnb.study.scoring import (
 )
 from cawnb.study.selection import optimism
 from cawnb.study.summaries import cross_validated
-from cawnb.study.training.trainer import FinalFit, FoldFit
+from cawnb.study.training.trainer import Trained
 from cawnb.table.dataset import Dataset
 from cawnb.table.sample import Sample
-
-
-@dataclass(frozen=True)
-class Trained:
-    """One method's fits. `folds` may be read more than once. `holdout` predicts the test rows."""
-
-    folds: Iterable[FoldFit]
-    final: FinalFit | None
-    holdout: FoldFit | None
 
 
 def compare(
@@ -67,10 +58,13 @@ def compare(
                 scored.settings, own.holdout, data.sample, test, result.goal
             )
     if test:
-        overlap = overlap_warnings(data, test.sample)
-        result.notes.extend(f"In the test file: {note}" for note in test.description.notes)
+        overlap, told = overlap_warnings(data, test.sample), test.description
+        result.notes.extend(f"In the test file: {note}" for note in told.notes)
+        result.warnings.extend(f"In the test file: {warning}" for warning in told.warnings)
         result.notes.extend(overlap)
         result.warnings.extend(overlap)
+    if data.in_use is not None:
+        result = challenged(result, data, splits, trained, test)
     return replace(result, test_facts=DatasetFacts.of(test) if test else None)
 
 

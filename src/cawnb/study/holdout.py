@@ -9,7 +9,7 @@ from cawnb.evaluate.baselines import baselines
 from cawnb.evaluate.curves import CurveTally
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.subgroups import by_subgroup
-from cawnb.study.results import Findings, NewRows, Setting
+from cawnb.study.results import Findings, Part, Setting
 from cawnb.study.scoring import headline_row
 from cawnb.study.summaries import headline_on, on_new_rows
 from cawnb.study.training.trainer import FoldFit
@@ -28,12 +28,15 @@ def on_test_file(
     if is_new.any() and not is_new.all():
         new = replace(sample, columns=()).take(is_new)
         _, score = headline_on(settings, fit.take(is_new), new, goal)
-        new_rows = NewRows(len(new), int(new.label.sum()), score)
+        new_rows = Part(len(new), int(new.label.sum()), score)
+    summaries, score = on_new_rows(settings, fit, sample, goal)
     return Findings(
-        *on_new_rows(settings, fit, sample, goal),
+        summaries,
+        score,
         curves.curves(),
         baselines(goal, sample, train.prevalence),
         by_subgroup(test, 1.0 * flagged, fit.calibrated),
+        Part(len(sample), int(sample.label.sum()), score),
         new_rows,
     )
 

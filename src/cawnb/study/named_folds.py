@@ -16,7 +16,7 @@ def by_named_fold(
     settings: list[Setting], fits: Iterable[FoldFit], data: Dataset, splits: Splits, goal: Goal
 ) -> Iterator[FoldScore]:
     labels, told = replace(data.sample, columns=()), data.description
-    for fold, (fit, rows) in enumerate(zip(fits, splits, strict=True)):
+    for fold, fit, rows in zip(splits.fold_numbers, fits, splits, strict=True):
         train, test = map(labels.take, rows)
         summary, score = headline_on(settings, fit, test, goal)
         if test.time is None:

@@ -1,7 +1,7 @@
 """What the evaluation of one dataset hands to the tables, the figures and the page."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median_low
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from cawnb.evaluate.curves import Curves
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.intervals import Uncertain
 from cawnb.evaluate.subgroups import Subgroup
+from cawnb.evaluate.swaps import Swaps
 from cawnb.learners.methods import Variant
 from cawnb.model.effects import Effects
 from cawnb.model.final import FinalModel
@@ -132,8 +133,8 @@ def common_goal(variants: list[Variant], scoring: str | None) -> Goal | None:
     return None if scoring is None else Goal.parse(scoring).sized(variants[0].rows)
 
 
-class NewRows(NamedTuple):
-    """The part of a test file that is of new groups, and later than all of training."""
+class Part(NamedTuple):
+    """Of a test file."""
 
     rows: int
     positives: int
@@ -144,7 +145,7 @@ class NewRows(NamedTuple):
 class Findings:
     """One method, on the folds or on the `test` file. `score` is what the dataset's goal measures.
 
-    A test file has `new_rows` if only some of it is new.
+    A test file has `all_rows` and, if only some are of new groups and later times, `new_rows`.
     """
 
     summaries: list[Summary]
@@ -152,7 +153,8 @@ class Findings:
     curves: Curves
     baselines: list[Baseline]
     subgroups: list[Subgroup]
-    new_rows: NewRows | None = None
+    all_rows: Part | None = None
+    new_rows: Part | None = None
 
     @property
     def headline(self) -> Summary:
@@ -171,6 +173,43 @@ class FoldScore(NamedTuple):
     score: Estimate
     baseline_score: float
     roc_auc: Estimate
+
+
+@dataclass(frozen=True)
+class Duel:
+    """A method and the incumbent, on the same rows. A gain above 0 is in the method's favour.
+
+    `gain` is by the goal, `ranking_gain` in ROC AUC, and `floor_gain` in the metric of a floor.
+    """
+
+    ours: Summary
+    theirs: Summary
+    our_score: Estimate
+    their_score: Estimate
+    gain: Estimate
+    ranking_gain: Estimate
+    floor_gain: Estimate | None
+    swaps: Swaps
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """The incumbent, and each method's duel with it.
+
+    Its `direction` and the values that it has `flagged`, or the ends of many, were learned on all
+    the rows. So many folds were `contrary`. `handicap` is what going by ranks costs its score.
+    `rows` and `left_out` are on the answer's basis.
+    """
+
+    variant: Variant
+    direction: int
+    flagged: list[float]
+    contrary: int
+    handicap: float
+    duels: dict[str, Duel]
+    rows: int
+    left_out: int
+    test_duels: dict[str, Duel] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -208,10 +247,20 @@ class DatasetResult:
     subgroups: dict[str, list[Subgroup]]
     test_facts: DatasetFacts | None = None
     optimism: float = 0.0
+    challenge: Challenge | None = None
+
+    @property
+    def shown(self) -> list[Variant]:
+        """The methods and, if there is one, the incumbent."""
+        return [*self.variants, self.challenge.variant] if self.challenge else self.variants
 
     @property
     def is_by_time(self) -> bool:
         return self.description.column_for("time") is not None
+
+    @property
+    def folds_basis(self) -> str:
+        return "time" if self.is_by_time else "cross-validation"
 
     def cross_validated(self, method: str) -> Findings:
         attained = self.attained[method]
@@ -226,6 +275,9 @@ class DatasetResult:
 
     def of(self, method: str) -> list[Summary]:
         return [summary for summary in self.summaries if summary.setting.method == method]
+
+    def settings_of(self, method: str) -> list[Setting]:
+        return [summary.setting for summary in self.of(method)]
 
     def headline(self, method: str) -> Summary:
         return next(summary for summary in self.of(method) if summary.setting.headline)

@@ -21,7 +21,7 @@ from cawnb.evaluate.metrics import (
 )
 from cawnb.evaluate.ranking import log_loss
 from cawnb.evaluate.recalibration import Fitted, Parts
-from cawnb.evaluate.splits import ForwardChaining, Splits
+from cawnb.evaluate.splits import Splits
 from cawnb.learners.methods import Variant
 from cawnb.study.design import StudyDesign
 from cawnb.study.results import Setting
@@ -109,6 +109,11 @@ def headline_place(settings: list[Setting]) -> int:
 def headline_row(settings: list[Setting]) -> int:
     """Which of a fit's probabilities the headline setting uses."""
     return balances_of(settings).index(settings[headline_place(settings)].balance)
+
+
+def headline_only(settings: list[Setting], fit: FoldFit) -> FoldFit:
+    row = [headline_row(settings)]
+    return replace(fit, probability=fit.probability[row], threshold=fit.threshold[row])
 
 
 def calibrated_settings(settings: list[Setting]) -> list[bool]:
@@ -247,7 +252,7 @@ def score_method(
         _stacked(fine, splits.shape[0]) if fine else stacked,
         fine_fitted or fitted,
         parts,
-        isinstance(splits, ForwardChaining),
+        splits.is_serial,
         RowScores(share_called, rank, np.exp(-mean_loss), calibrated),
         defined_mean(np.array(weights), 0),
         curves.curves(),

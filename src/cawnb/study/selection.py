@@ -8,7 +8,7 @@ from cawnb.evaluate.confusion import Confusion
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.metrics import METRICS
 from cawnb.learners.methods import Variant
-from cawnb.study.results import DatasetResult, Estimate, Findings
+from cawnb.study.results import DatasetResult, Duel, Estimate, Findings
 from cawnb.study.scoring import RowScores
 from cawnb.table.sample import Sample
 
@@ -122,7 +122,7 @@ def answer_of(result: DatasetResult) -> Answer:
     )
     value, low, high = np.clip(shifted, 0, most).tolist()
     score = expected = Estimate(value, np.nan, low, high)
-    basis = "time" if result.is_by_time else "cross-validation"
+    basis = result.folds_basis
     if result.holdout:
         basis, score = "test", findings.score
     return Answer(
@@ -136,3 +136,13 @@ def has_learned_nothing(result: DatasetResult) -> bool:
         name in result.holdout and result.holdout[name].headline.metrics["roc_auc"].low > 0.5
     )
     return is_at_chance(result, name) and not has_test_skill
+
+
+def duel_with_incumbent(result: DatasetResult, method: str) -> Duel:
+    """On the answer's basis. The folds chose the best method, so there its luck is taken off."""
+    challenge = result.challenge
+    assert challenge is not None
+    duel = challenge.test_duels.get(method) or challenge.duels[method]
+    excess = challenge.handicap + (0 if result.holdout else result.optimism)
+    value, sd, low, high = duel.gain
+    return replace(duel, gain=Estimate(value - excess, sd, low - excess, high - excess))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.intervals import Jackknife, Uncertain
 from cawnb.evaluate.metrics import (
     METRICS,
+    PLACE,
     Tallies,
     defined_mean,
     defined_variance,
@@ -24,8 +26,8 @@ from cawnb.study.results import Estimate, Setting, Summary
 from cawnb.study.scoring import (
     MethodScores,
     calibrated_settings,
+    headline_only,
     headline_place,
-    headline_row,
     tally_settings,
 )
 from cawnb.study.training.trainer import FoldFit
@@ -105,46 +107,64 @@ def goal_estimate(
     return Estimate(float(found.value), np.nan, float(low), float(high))
 
 
+def in_whole_groups(sample: Sample) -> Sample:
+    """Without its groups, if they are too few to show a spread."""
+    is_few = sample.group is not None and len(np.unique(sample.group)) < FEWEST_GROUPS
+    return replace(sample, group=None) if is_few else sample
+
+
 def _parts_of(sample: Sample) -> np.ndarray:
-    """Groups stay whole, unless they are too few to show a spread."""
     units = len(sample) if sample.group is None else len(np.unique(sample.group))
-    if units < FEWEST_GROUPS:
-        sample, units = replace(sample, group=None), len(sample)
-    return np.unique(assign_folds(sample, min(HOLDOUT_PARTS, units), seed=0), return_inverse=True)[
-        1
-    ]
+    parts = assign_folds(sample, min(HOLDOUT_PARTS, units), seed=0)
+    return np.unique(parts, return_inverse=True)[1]
+
+
+class Deletions(NamedTuple):
+    """One model on new rows: its tallies on the `whole`, and the `rests` without each part."""
+
+    part: np.ndarray
+    whole: Tallies
+    rests: list[Tallies]
+
+    @classmethod
+    def of(cls, settings: list[Setting], fit: FoldFit, sample: Sample) -> "Deletions":
+        part, whole = _parts_of(in_whole_groups(sample)), tally_settings(settings, fit, sample)
+        if not part.any():
+            return cls(part, whole, [whole])
+        rests = [tally_settings(settings, fit, sample, part != k) for k in range(part.max() + 1)]
+        return cls(part, whole, rests)
+
+    def metrics(self) -> Jackknife:
+        rests = np.stack(list(map(metrics_of, self.rests)), axis=-1)
+        return Jackknife(metrics_of(self.whole), rests)
+
+    def of_goal(self, goal: Goal, setting: int) -> Jackknife:
+        if goal.metric:
+            return self.metrics()[PLACE[goal.metric], setting]
+        sums = np.array([tallies.sums[:, setting] for tallies in (self.whole, *self.rests)]).T
+        scores = goal.score(Confusion(*sums[:4]), sums[-1])
+        return Jackknife(scores[0], scores[1:])
 
 
 def on_new_rows(
     settings: list[Setting], fit: FoldFit, sample: Sample, goal: Goal
 ) -> tuple[list[Summary], Estimate]:
     """One model and new rows, so a plain jackknife over parts of them, with no correction."""
-    part, whole = _parts_of(sample), tally_settings(settings, fit, sample)
-    parts, headline = int(part.max()) + 1, headline_place(settings)
-    rests = [
-        tally_settings(settings, fit, sample, part != k) if parts > 1 else whole
-        for k in range(parts)
-    ]
-    metrics = Jackknife(metrics_of(whole), np.stack(list(map(metrics_of, rests)), axis=-1))
+    deletions, headline = Deletions.of(settings, fit, sample), headline_place(settings)
+    metrics, whole = deletions.metrics(), deletions.whole
     noise = noise_of(whole, typical_weights(sample.label, sample.weight))
-    rows = Parts(fit.calibrated, sample.label, sample.weight, part, parts)
+    rows = Parts(fit.calibrated, sample.label, sample.weight, deletions.part, len(deletions.rests))
     for place, fitted in fitted_metrics(rows).items():
         cells = place, calibrated_settings(settings)
         metrics.whole[cells], metrics.deleted[cells] = fitted.whole, fitted.deleted
         noise[cells] = fitted.noise
 
-    def uncorrected(jackknife: Jackknife) -> Uncertain:
-        variance = defined_variance(jackknife.pseudo_values) / parts
-        return Uncertain(jackknife.whole, variance, max(parts - 1, 1))
-
-    def of_goal() -> Uncertain:
-        sums = np.array([tallies.sums[:, headline] for tallies in (whole, *rests)]).T
-        scores = goal.score(Confusion(*sums[:4]), sums[-1])
-        return uncorrected(Jackknife(scores[0], scores[1:]))
-
     one_repeat = Tallies(*(quantity[..., None] for quantity in whole))
     sd = np.full(metrics.whole.shape, np.nan)
-    summaries = _summaries(settings, uncorrected(metrics), sd, noise[..., None], one_repeat, sample)
+    summaries = _summaries(
+        settings, metrics.uncorrected(), sd, noise[..., None], one_repeat, sample
+    )
+    of_goal = deletions.of_goal(goal, headline).uncorrected
     return summaries, goal_estimate(goal, summaries[headline], of_goal, sample)
 
 
@@ -152,7 +172,6 @@ def headline_on(
     settings: list[Setting], fit: FoldFit, sample: Sample, goal: Goal
 ) -> tuple[Summary, Estimate]:
     """As `on_new_rows`, for the headline setting alone."""
-    row = [headline_row(settings)]
-    shown = replace(fit, probability=fit.probability[row], threshold=fit.threshold[row])
+    shown = headline_only(settings, fit)
     (summary,), score = on_new_rows([settings[headline_place(settings)]], shown, sample, goal)
     return summary, score

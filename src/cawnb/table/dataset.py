@@ -26,6 +26,23 @@ class ColumnRole:
 
 
 @dataclass(frozen=True)
+class Incumbent:
+    """What is in use today: a "score", a "decision", a "grade", unordered "words" or a "model".
+
+    A column has a `recipe` and, unless it is a score, `levels` that name its values 0, 1 and so on.
+    """
+
+    name: str
+    kind: str
+    recipe: Recipe | None = None
+    levels: list[str] = field(default_factory=list)
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> "Incumbent":
+        return replace(cls(**stored), recipe=stored["recipe"] and Recipe.restore(stored["recipe"]))
+
+
+@dataclass(frozen=True)
 class Description:
     """How the file became a dataset. `reading` is routine; `notes` deserve the user's eye."""
 
@@ -45,6 +62,7 @@ class Description:
     labels_are_text: bool = False
     # The values of `fold`, in the folds' order.
     fold_names: list[str] = field(default_factory=list)
+    incumbent: Incumbent | None = None
 
     def column_for(self, key: str) -> str | None:
         """The column that a key such as `group` names."""
@@ -60,7 +78,9 @@ class Description:
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> "Description":
         roles = [ColumnRole(**role) for role in stored["roles"]]
-        return replace(cls(**stored), roles=roles, recipe=Recipe.restore(stored["recipe"]))
+        recipe = Recipe.restore(stored["recipe"])
+        incumbent = stored["incumbent"] and Incumbent.restore(stored["incumbent"])
+        return replace(cls(**stored), roles=roles, recipe=recipe, incumbent=incumbent)
 
 
 @dataclass(frozen=True)
@@ -68,7 +88,7 @@ class Dataset:
     """Rows are sorted by their values, so the file's order cannot reach a result.
 
     `row` is each one's place among the source's data rows, from 0, and `fold` the user's own split.
-    `group_names` follow the groups' numbers.
+    `group_names` follow the groups' numbers. `in_use` holds the incumbent's values, or NaN.
     """
 
     sample: Sample
@@ -77,6 +97,7 @@ class Dataset:
     fold: np.ndarray | None = None
     subgroups: Columns = ()
     group_names: list[str] = field(default_factory=list)
+    in_use: np.ndarray | None = None
 
     @property
     def missing_cells(self) -> int:
@@ -92,6 +113,7 @@ class Dataset:
             row=self.row[rows],
             fold=None if self.fold is None else self.fold[rows],
             subgroups=tuple(column.take(rows) for column in self.subgroups),
+            in_use=None if self.in_use is None else self.in_use[rows],
         )
 
     def save(self, path: str | Path) -> None:
@@ -102,7 +124,7 @@ class Dataset:
             "groups": self.group_names,
         }
         arrays = [self.row, sample.label, sample.weight]
-        design = sample.group, sample.time, sample.amount, self.fold
+        design = sample.group, sample.time, sample.amount, self.fold, self.in_use
         arrays += [np.empty(0) if array is None else array for array in design]
         arrays += [column.values for column in columns]
         with (
@@ -119,7 +141,7 @@ class Dataset:
         with gzip.open(path) as file:
             header = json.loads(file.readline())
             row, label, weight = (np.load(file) for _ in range(3))
-            *design, fold = (a if (a := np.load(file)).size else None for _ in range(4))
+            *design, fold, in_use = (a if (a := np.load(file)).size else None for _ in range(5))
             columns = tuple(
                 Column(name, np.load(file), None if levels is None else tuple(levels), direction)
                 for name, levels, direction in header["columns"]
@@ -127,4 +149,4 @@ class Dataset:
         description = Description.restore(header["description"])
         count = len(columns) - len(description.subgroups)
         sample = Sample(columns[:count], label, weight, *design)
-        return cls(sample, row, description, fold, columns[count:], header["groups"])
+        return cls(sample, row, description, fold, columns[count:], header["groups"], in_use)

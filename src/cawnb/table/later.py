@@ -15,6 +15,7 @@ from cawnb.table.columns.target import match_classes
 from cawnb.table.dataset import Dataset, Description
 from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import RawTable
+from cawnb.table.incumbent import Champion, read_incumbent, with_incumbent
 from cawnb.table.options import ReadingOptions
 from cawnb.table.ordering import order_by_values
 from cawnb.table.rows import Rows
@@ -29,17 +30,23 @@ _WITHOUT = {
 
 
 def read_test(
-    source: Path | RawTable, options: ReadingOptions, training: Dataset, shown_as: str | None = None
+    source: Path | RawTable,
+    options: ReadingOptions,
+    training: Dataset,
+    shown_as: str | None = None,
+    champion: Champion | None = None,
 ) -> Dataset:
     """Its own dialect is detected anew."""
     told = training.description
     header = options.header if isinstance(options.header, bool) else None
     like_training = options_like(told.recipe, replace(options, member=None, header=header))
     with open_table(source, like_training, shown_as) as table:
-        return _label(table, options, training)
+        return _label(table, options, training, champion)
 
 
-def _label(table: RawTable, options: ReadingOptions, training: Dataset) -> Dataset:
+def _label(
+    table: RawTable, options: ReadingOptions, training: Dataset, champion: Champion | None
+) -> Dataset:
     told, recipe = training.description, training.description.recipe
     assert recipe.target is not None
     weights = [name] if (name := told.column_for("weight")) else []
@@ -48,6 +55,9 @@ def _label(table: RawTable, options: ReadingOptions, training: Dataset) -> Datas
     rows = Rows(table, options, optional.get("counts"))
     classes = match_classes(rows.pop(target), told.positive, told.negative, options)
     label, weight, left_out = rows.labelled(classes, positions.pop() if weights else None, options)
+    in_use = champion(rows, options) if champion else None
+    if told.incumbent and not champion:
+        in_use = read_incumbent(rows, told.incumbent, options)
     amount = None
     for j in locate(table, recipe, [told.amount] if told.amount else []):
         amount = read_amounts(rows.cells(j), label, table.separator, options)
@@ -70,12 +80,13 @@ def _label(table: RawTable, options: ReadingOptions, training: Dataset) -> Datas
     retyper = Retyper(recipe, table, options)
     columns = retyper.read([rows.pop(j).array for j in positions], rows.place)
     notes += [*left_out, *table.warnings, *retyper.warnings()]
-    description = replace(told, reading=table.notes, notes=notes)
+    description = replace(told, reading=table.notes, notes=notes, warnings=[])
     sample = Sample(columns, label, weight, group, time, amount)
     dataset = Dataset(sample, rows.source_row, description, None, subgroups)
+    dataset = with_incumbent(dataset, in_use) if in_use else dataset
     if "counts" in optional:
         dataset = dataset.take(rows.each_case())
-    return dataset.take(order_by_values(dataset.sample, None, dataset.subgroups))
+    return dataset.take(order_by_values(dataset.sample, None, dataset.subgroups, dataset.in_use))
 
 
 def _optional_columns(table: RawTable, told: Description) -> tuple[dict[str, int], list[str]]:

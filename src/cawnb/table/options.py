@@ -48,6 +48,8 @@ class ReadingOptions:
     time: ColumnReference | None = None
     weight: ColumnReference | None = None
     counts: ColumnReference | None = None
+    # Only where it is a column. A model file is read apart.
+    incumbent: ColumnReference | None = None
     subgroups: list[ColumnReference] = field(default_factory=list)
     # The column of `scoring: cost=<column>`.
     amount: str | None = None

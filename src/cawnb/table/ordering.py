@@ -32,10 +32,24 @@ def lexical_order(keys: list[np.ndarray]) -> np.ndarray:
     return order
 
 
+def _rising_with_risk(values: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """So that a score and its negative put otherwise identical rows in the same order."""
+    known = ~np.isnan(values)
+    rank = np.unique(values[known], return_inverse=True)[1]
+    is_rising = len(rank) * float(rank @ label[known]) >= float(rank.sum()) * label[known].sum()
+    return values if is_rising else -values
+
+
 def order_by_values(
-    sample: Sample, fold: np.ndarray | None, subgroups: Sequence[Column]
+    sample: Sample,
+    fold: np.ndarray | None,
+    subgroups: Sequence[Column],
+    in_use: np.ndarray | None = None,
 ) -> np.ndarray:
+    """The incumbent comes last, so it only orders rows that no method can tell apart."""
     keys = sample.weight, sample.time, sample.group, fold, sample.amount
     design = [key for key in keys if key is not None]
     design += [column.values for column in subgroups]
+    if in_use is not None:
+        design.append(_rising_with_risk(in_use, sample.label))
     return lexical_order([sample.label, *(c.values for c in reversed(sample.columns)), *design])

@@ -17,12 +17,19 @@ from cawnb.table.directions import DIRECTIONS, with_directions
 from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import RawTable, find_column
 from cawnb.table.guards import guards
+from cawnb.table.incumbent import (
+    Champion,
+    described,
+    learn_incumbent,
+    read_incumbent,
+    with_incumbent,
+)
 from cawnb.table.options import ReadingOptions
 from cawnb.table.ordering import order_by_values
 from cawnb.table.rows import Rows
 from cawnb.table.sample import Sample
 
-_DESIGN_KEYS = ("target", "group", "fold", "time", "weight", "counts")
+_DESIGN_KEYS = ("target", "group", "fold", "time", "weight", "counts", "incumbent")
 
 
 def _assigned_roles(names: list[str], options: ReadingOptions) -> dict[int, str]:
@@ -37,7 +44,7 @@ def _assigned_roles(names: list[str], options: ReadingOptions) -> dict[int, str]
             earlier = assigned.setdefault(j, key)
             is_harmless = (
                 (key == "nominal" and earlier != "numeric")
-                or (earlier, key) == ("time", "numeric")
+                or (earlier in ("time", "incumbent") and key == "numeric")
                 or (key == "drop" and earlier != "target")
             )
             if earlier != key and not is_harmless:
@@ -47,7 +54,7 @@ def _assigned_roles(names: list[str], options: ReadingOptions) -> dict[int, str]
     return assigned
 
 
-def _label(table: RawTable, options: ReadingOptions) -> Dataset:
+def _label(table: RawTable, options: ReadingOptions, champion: Champion | None) -> Dataset:
     assigned = _assigned_roles(table.names, options)
     special = {key: j for j, key in assigned.items() if key in _DESIGN_KEYS}
     rows = Rows(table, options, special.get("counts"))
@@ -57,6 +64,7 @@ def _label(table: RawTable, options: ReadingOptions) -> Dataset:
         raise InputError(
             "every row of one class has a weight or count of 0, and two classes are needed."
         )
+    in_use = champion(rows, options) if champion else None
     roles = {j: ("dropped", "listed in `drop`") for j, key in assigned.items() if key == "drop"}
     unused = {j for j, kind in table.declared.items() if kind == "unused"} - assigned.keys()
     roles |= dict.fromkeys(unused, ("dropped", "not among the file's @inputs"))
@@ -81,13 +89,17 @@ def _label(table: RawTable, options: ReadingOptions) -> Dataset:
             roles[j] = key, f"from {weight.min():g} to {weight.max():g}"
         elif key == "counts":
             roles[j] = key, f"{len(rows.each_case()):,} cases in {counted(len(label), 'row')}"
-    others = {j: rows.pop(j) for j in list(rows.arrays) if j not in roles}
+    others = {j: rows.pop(j) for j in list(rows.arrays) if j not in {*roles, *special.values()}}
     wanted = dict.fromkeys(others, "nominal") if options.nominal == "all" else {}
     wanted |= {j: key for j, key in assigned.items() if j in others}
     typed, recipe = learn_recipe(table, others, wanted, rows.total, options)
     for j, outcome in typed.items():
         kind = "numeric" if outcome.column and outcome.column.categories is None else "nominal"
         roles[j] = kind if outcome.column else "dropped", outcome.reason
+    if (j := special.get("incumbent", -1)) >= 0:
+        alike = replace(options, decimal=recipe.decimal)
+        in_use = read_incumbent(rows, learn_incumbent(rows, j, alike), options)
+        roles[j] = "incumbent", described(in_use)
     dropped = [
         f"{quoted(table.names[j])} ({t.reason.split(';')[0]})"
         for j, t in typed.items()
@@ -131,6 +143,7 @@ def _label(table: RawTable, options: ReadingOptions) -> Dataset:
     )
     fold, groups = memberships.get("fold"), members.get("group", [])
     dataset = Dataset(sample, rows.source_row, description, fold, tuple(subgroups), groups)
+    dataset = with_incumbent(dataset, in_use) if in_use else dataset
     return _checked_and_sorted(
         dataset.take(rows.each_case()) if "counts" in special else dataset, kept
     )
@@ -141,15 +154,24 @@ def _checked_and_sorted(dataset: Dataset, declared: set[str]) -> Dataset:
     sample, told = dataset.sample, dataset.description
     # Side by side, as each takes a tenth of a long file's time.
     with ThreadPoolExecutor(1) as pool:
-        order = pool.submit(order_by_values, sample, dataset.fold, dataset.subgroups)
+        order = pool.submit(
+            order_by_values, sample, dataset.fold, dataset.subgroups, dataset.in_use
+        )
         are_counted = told.column_for("counts") is not None
         warnings = list(guards(sample, dataset.fold, declared, are_counted))
-        told = replace(told, notes=[*told.notes, *cautions(sample), *warnings], warnings=warnings)
+        told = replace(
+            told,
+            notes=[*told.notes, *cautions(sample), *warnings],
+            warnings=[*told.warnings, *warnings],
+        )
     return replace(dataset.take(order.result()), description=told)
 
 
 def read_dataset(
-    source: Path | RawTable, options: ReadingOptions, shown_as: str | None = None
+    source: Path | RawTable,
+    options: ReadingOptions,
+    shown_as: str | None = None,
+    champion: Champion | None = None,
 ) -> Dataset:
     with open_table(source, options, shown_as) as table:
-        return _label(table, options)
+        return _label(table, options, champion)

@@ -8,7 +8,7 @@ from typing import Any
 
 from cawnb.config.classifiers import classifier_version
 from cawnb.config.schema import Config, Tutorial
-from cawnb.storage import digest
+from cawnb.storage import digest, is_model_file
 from cawnb.study.training.trainer import Trainer
 from cawnb.workflow.sizing import (
     ASSUMED_DOWNLOAD_BYTES,
@@ -90,9 +90,10 @@ class Plan:
         config, entry, stages = self.config, self.config.datasets[name], self.stages
         sources = {name: self._add_fetch(name, source, entry.member)}
         one_pass = Request(_size(source))
-        dataset = self._add_label(
-            "label_dataset", name, source, {"source": sources[name]}, one_pass
-        )
+        model = [self._add_fetch(name, source.model, None)] if source.model else []
+        sources |= {f"{name} (incumbent)": file for file in model}
+        read = {"source": sources[name], "model": model}
+        dataset = self._add_label("label_dataset", name, source, read, one_pass)
         splitting = {"cv": config.cv.model_dump(exclude={"folds_per_job"}), "seed": config.seed}
         folds = stages["split_folds"].add(
             name, {"dataset": dataset}, splitting | {"name": name}, request=one_pass
@@ -105,7 +106,8 @@ class Plan:
         scored: dict[str, Any] = data | {"fits": fits, "test": [], "test_fits": []}
         if source.test:
             fetched = sources[f"{name} (test)"] = self._add_fetch(name, source.test, None)
-            scored |= self._add_test(name, source.test, fetched, dataset, trainers, fits, one_pass)
+            read = {"source": fetched, "model": model, "dataset": dataset}
+            scored |= self._add_test(name, source.test, read, trainers, fits, one_pass)
         scoring = {"design": asdict(design)}
         scores = stages["score_dataset"].add(
             name, scored, scoring, request=Request(one_pass.size, planned(config.cv)[1])
@@ -120,20 +122,17 @@ class Plan:
         self,
         name: str,
         source: Source,
-        fetched: str,
-        dataset: str,
+        read: dict[str, Any],
         trainers: list[Trainer],
         fits: list[list[str]],
         request: Request,
     ) -> dict[str, list[str]]:
-        test = self._add_label(
-            "label_test", name, source, {"source": fetched, "dataset": dataset}, request
-        )
+        test = self._add_label("label_test", name, source, read, request)
         predicted = [
             self.stages["predict_test"].add(
                 f"{name}, {trainer.variant.name}",
                 {
-                    "dataset": dataset,
+                    "dataset": read["dataset"],
                     "test": test,
                     "final": own[-1:] if trainer.variant.kind.family else [],
                 },
@@ -146,11 +145,20 @@ class Plan:
         return {"test": [test], "test_fits": predicted}
 
     def _add_label(
-        self, step: str, name: str, source: Source, inputs: dict[str, str], request: Request
+        self, step: str, name: str, source: Source, inputs: dict[str, Any], request: Request
     ) -> str:
-        options = {"options": self.config.datasets[name].reading}
-        reading = {"location": source.location, "limits": self.config.limits.model_dump()}
-        labelled = self.stages[step].add(name, inputs, options, reading, request=request)
+        entry, limits = self.config.datasets[name], self.config.limits.model_dump()
+        places = {"location": source.location, "model_location": entry.model_in_use}
+        labelled = self.stages[step].add(
+            name,
+            inputs,
+            {"options": entry.reading},
+            places | {"limits": limits},
+            request=request,
+            # The results call the incumbent by its file's name.
+            also=entry.model_in_use and Path(entry.model_in_use).name,
+        )
+        self._to_check += inputs["model"]
         self._check(source, inputs["source"], labelled)
         return labelled
 
@@ -267,4 +275,6 @@ def _settings(config: Config) -> dict:
     for entry in settings["datasets"].values():
         entry.pop("path", None)
         entry.pop("test", None)
+        if is_model_file(entry.get("incumbent")):
+            entry["incumbent"] = Path(entry["incumbent"]).name
     return settings

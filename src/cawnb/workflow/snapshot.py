@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 
@@ -54,7 +54,7 @@ def load_snapshot(variable: str, jobs: list[str | None]) -> tuple[Config, dict[s
     if needed and None not in needed:
         config["datasets"] = {name: config["datasets"][name] for name in sorted(needed)}
     sources = {
-        name: replace(Source(**source), test=source["test"] and Source(**source["test"]))
+        name: Source.restore(source)
         for name, source in content["sources"].items()
         if name in config["datasets"]
     }

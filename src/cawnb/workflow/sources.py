@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from cawnb.config.schema import Config, DatasetEntry
 from cawnb.errors import InputError, suggestion
@@ -22,6 +23,13 @@ class Source:
     sha256: str | None
     size: int | None
     test: "Source | None" = None
+    # The incumbent's model file.
+    model: "Source | None" = None
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> "Source":
+        test, model = (stored[key] and cls(**stored[key]) for key in ("test", "model"))
+        return replace(cls(**stored), test=test, model=model)
 
 
 def _text_size(path: Path) -> int:
@@ -62,7 +70,11 @@ def find_sources(config: Config) -> dict[str, Source]:
     for name, entry in config.datasets.items():
         try:
             test = _test_source(entry.test, checksums) if entry.test else None
-            sources[name] = replace(_find_source(entry, config.download, checksums), test=test)
+            model = (
+                local_source(Path(entry.model_in_use), checksums) if entry.model_in_use else None
+            )
+            source = _find_source(entry, config.download, checksums)
+            sources[name] = replace(source, test=test, model=model)
         except InputError as error:
             problems.append(f"Dataset {name}: {error}")
     if problems:

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cawnb.evaluate.metrics import METRICS
 from cawnb.learners.methods import Variant
-from cawnb.report import answer, commands, question, rivals, trust, wording
+from cawnb.report import answer, commands, incumbent, question, rivals, trust, wording
 from cawnb.report.colours import method_colours
 from cawnb.report.curve_panels import curve_panels
 from cawnb.report.methods_text import methods_paragraph
@@ -88,6 +88,7 @@ def _environment() -> Environment:
         answer=answer,
         commands=commands,
         controls=controls,
+        incumbent=incumbent,
         question=question,
         rivals=rivals,
         trust=trust,
@@ -115,7 +116,7 @@ def render_page(
     has_files: bool = True,
 ) -> str:
     """Without `has_files`, no models and tables lie beside the page."""
-    variants, environment = results[0].variants, _environment()
+    variants, environment = max((result.shown for result in results), key=len), _environment()
     claimed = verdicts(results) if is_papers(results) else []
     environment.globals.update(
         has_files=has_files,
@@ -127,6 +128,7 @@ def render_page(
     return environment.get_template("report.html").render(
         name=name,
         results=results,
+        methods=len(results[0].variants),
         claims=CLAIMS,
         scopes={claim: PAPERS_SCOPE.get(claim) for claim in CLAIMS},
         judged=list(dict.fromkeys(verdict.method for verdict in claimed)),

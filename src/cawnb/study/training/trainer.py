@@ -45,6 +45,19 @@ class FoldFit:
     calibrated: np.ndarray
     capacity: float | None = None
 
+    @classmethod
+    def at_one_setting(
+        cls,
+        probability: np.ndarray,
+        threshold: float,
+        calibrated: np.ndarray,
+        capacity: float | None,
+        remarks: list[str],
+    ) -> Self:
+        """For predictions that no learner made here."""
+        rows = probability[None], np.array([threshold]), np.array([True])
+        return cls(*rows, 1.0, np.empty(0), remarks, calibrated, capacity)
+
     def decide(self, row: int, weight: np.ndarray) -> tuple[float, np.ndarray]:
         """At one λ: the threshold, and each test row's flag, which is a fraction on a tied cut."""
         if self.capacity:
@@ -64,6 +77,15 @@ class FinalFit:
     final: FinalModel
     variant: Variant
     remarks: list[str]
+
+
+@dataclass(frozen=True)
+class Trained:
+    """One method's fits. `folds` may be read more than once. `holdout` predicts the test rows."""
+
+    folds: Iterable[FoldFit]
+    final: FinalFit | None
+    holdout: FoldFit | None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 from cawnb.errors import listing
 from cawnb.report import dataset_figures
 from cawnb.report.csv_tables import write_csv
-from cawnb.report.curve_figures import draw_curves, draw_effects
+from cawnb.report.curve_figures import draw_curves, draw_effects, draw_swaps
 from cawnb.report.fonts import families_for, light_font
 from cawnb.report.precision_recall import draw_precision_recall
 from cawnb.report.style import words_shown
@@ -26,6 +26,7 @@ def draw_datasets(scores: list[str], output: str) -> None:
                 dataset_figures.draw_weights(result, figures / "weights")
             draw_curves(result, figures)
             draw_effects(result, figures / "effects")
+            draw_swaps(result, figures / "swaps")
             _, lacking = families_for(words_shown(result))
             if lacking:
                 remarks.append(

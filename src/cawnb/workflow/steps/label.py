@@ -1,6 +1,7 @@
 from pathlib import Path
 from typing import Any
 
+from cawnb.study.incumbent.champion import champion_for
 from cawnb.table.dataset import Dataset
 from cawnb.table.later import read_test
 from cawnb.table.options import Limits, ReadingOptions
@@ -14,19 +15,30 @@ def _save(dataset: Dataset, source: str, output: str) -> None:
 
 
 def label_dataset(
-    source: str, location: str, options: dict[str, Any], limits: dict[str, int], output: str
-) -> None:
-    reading = ReadingOptions(**options, limits=Limits(**limits))
-    _save(read_dataset(Path(source), reading, location), source, output)
-
-
-def label_test(
     source: str,
-    dataset: str,
+    model: list[str],
     location: str,
+    model_location: str | None,
     options: dict[str, Any],
     limits: dict[str, int],
     output: str,
 ) -> None:
-    reading = ReadingOptions(**options, limits=Limits(**limits))
-    _save(read_test(Path(source), reading, Dataset.load(dataset), location), source, output)
+    """`model` holds the incumbent's model file, or nothing."""
+    reading, file = ReadingOptions(**options, limits=Limits(**limits)), Path(source)
+    champion = champion_for(model[0] if model else None, file, model_location)
+    _save(read_dataset(file, reading, location, champion), source, output)
+
+
+def label_test(
+    source: str,
+    model: list[str],
+    dataset: str,
+    location: str,
+    model_location: str | None,
+    options: dict[str, Any],
+    limits: dict[str, int],
+    output: str,
+) -> None:
+    reading, file = ReadingOptions(**options, limits=Limits(**limits)), Path(source)
+    champion = champion_for(model[0] if model else None, file, model_location)
+    _save(read_test(file, reading, Dataset.load(dataset), location, champion), source, output)

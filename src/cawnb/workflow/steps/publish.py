@@ -18,6 +18,7 @@ from cawnb.storage import (
     digest,
     file_checksum,
     file_name,
+    is_model_file,
     is_url,
     read_json,
     write_json,
@@ -108,6 +109,8 @@ def _portable(config: dict[str, Any], folds: dict[str, str], version: Path) -> s
         for key in entry.keys() & {"path", "test"}:
             if not is_url(entry[key]):
                 entry[key] = os.path.relpath(entry[key], version)
+        if is_model_file(entry.get("incumbent")):
+            entry["incumbent"] = os.path.relpath(entry["incumbent"], version)
     made = {name: sealed_notes(path) for name, path in folds.items()}
     for place, key in enumerate(("folds", "repeats")):
         if len(values := {numbers[place] for numbers in made.values()}) == 1:

@@ -2,8 +2,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from cawnb.study.comparing import Trained, compare
+from cawnb.study.comparing import compare
 from cawnb.study.design import StudyDesign
+from cawnb.study.training.trainer import Trained
 from cawnb.table.dataset import Dataset
 from cawnb.workflow.steps.records import StoredFolds, read_record, write_records
 

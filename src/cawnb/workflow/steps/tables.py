@@ -31,9 +31,12 @@ def write_tables(
             yield from fold_predictions(result, data, read_record(splits), trained)
 
     def on_test_files() -> Iterator[pa.RecordBatch]:
-        for result, test, own, tested in zip(results, tests, fits, test_fits, strict=True):
-            for data in map(Dataset.load, test):
-                yield from holdout_predictions(result, data, load_trained(own, tested))
+        for result, dataset, test, own, tested in zip(
+            results, datasets, tests, fits, test_fits, strict=True
+        ):
+            for later in map(Dataset.load, test):
+                data, trained = Dataset.load(dataset), load_trained(own, tested)
+                yield from holdout_predictions(result, data, later, trained)
 
     with atomic(output) as folder:
         tables = folder / "tables"

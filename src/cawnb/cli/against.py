@@ -1,0 +1,120 @@
+"""`cawnb check --against`: a model and what is in use, on the same labelled rows."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cawnb.errors import InputError, counted, quoted
+from cawnb.evaluate.goals import Goal
+from cawnb.model.file import SavedModel, read_model
+from cawnb.report.duel import (
+    Names,
+    direction_words,
+    ranking_words,
+    scores_words,
+    swaps_words,
+    verdict_words,
+)
+from cawnb.solvers.losses import sigmoid
+from cawnb.storage import is_model_file
+from cawnb.study.incumbent.champion import ModelInUse
+from cawnb.study.incumbent.duel import duel_on_new_rows
+from cawnb.study.incumbent.rule import Rule
+from cawnb.study.training.trainer import FoldFit
+from cawnb.table.columns.design import read_amounts
+from cawnb.table.columns.retype import column_names, locate
+from cawnb.table.columns.target import match_classes
+from cawnb.table.formats.opening import open_table
+from cawnb.table.formats.table import find_column
+from cawnb.table.incumbent import InUse, learn_incumbent, read_incumbent
+from cawnb.table.options import ReadingOptions
+from cawnb.table.ordering import lexical_order
+from cawnb.table.rows import Rows
+from cawnb.table.sample import Sample
+
+
+def _goal_of(saved: SavedModel) -> Goal:
+    goal = Goal.parse(saved.parameters.get("scoring") or "f1")
+    return goal.sized(saved.provenance.get("rows", 0))
+
+
+def _labelled(rows: Rows, saved: SavedModel, target: str | None, options: ReadingOptions) -> Sample:
+    """Narrows the `rows` to those that have a label."""
+    table, goal = rows.table, _goal_of(saved)
+    if target is None:
+        raise InputError("--against needs the rows' outcomes. Name their column with --target.")
+    cells = rows.cells(find_column(target, table.names, "--target"))
+    label, weight, _ = rows.labelled(match_classes(cells, *saved.classes, options), None, options)
+    amount = None
+    for j in locate(table, saved.recipe, [goal.column] if goal.column else []):
+        amount = read_amounts(rows.cells(j), label, table.separator, options)
+    return Sample((), label, weight, amount=amount)
+
+
+def _as_saved(saved: SavedModel, log_odds: np.ndarray, capacity: float | None) -> FoldFit:
+    final, probability = saved.final, sigmoid(log_odds)
+    calibrated = final.calibration.probability(log_odds) if final.calibration else probability
+    return FoldFit.at_one_setting(probability, final.threshold, calibrated, capacity, [])
+
+
+def _as_a_rule(theirs: InUse, sample: Sample, ours: FoldFit, goal: Goal) -> tuple[FoldFit, str]:
+    """A threshold that was tuned on these outcomes would flatter it, so none is."""
+    rule = Rule.learn(theirs.incumbent, theirs.values, sample, goal)
+    way = direction_words(theirs.incumbent, rule.direction)
+    if theirs.incumbent.kind == "decision":
+        return rule.applied(theirs.values, ours.capacity), way
+    # A capacity of 0 would mean none.
+    share = max(float(ours.decide(0, sample.weight)[1].mean()), 1e-15)
+    return rule.applied(theirs.values, share), f"{way} It flags as many rows as the model does."
+
+
+def against(
+    saved: SavedModel,
+    model: Path,
+    file: Path,
+    target: str | None,
+    rival: str,
+    options: ReadingOptions,
+) -> list[str]:
+    """The comparison in sentences, the verdict first."""
+    champion, goal = read_model(rival) if is_model_file(rival) else None, _goal_of(saved)
+    if champion and champion.classes[0] != saved.classes[0]:
+        raise InputError(f"{rival} and {model} predict different labels. Name two of one outcome.")
+    with open_table(file, options) as table:
+        table.names = column_names(table, saved.recipe) if not table.has_names else table.names
+        rows = Rows(table, options, None)
+        sample = _labelled(rows, saved, target, options)
+        ours = ModelInUse(saved, str(model), file)(rows, options)
+        if champion:
+            theirs = ModelInUse(champion, rival, file)(rows, options)
+        else:
+            column = find_column(rival, table.names, "--against")
+            theirs = read_incumbent(rows, learn_incumbent(rows, column, options), options)
+        shared = np.flatnonzero(~np.isnan(theirs.values))
+        if not sample.has_both_classes(shared):
+            raise InputError("--against needs rows of both classes that both sides can score.")
+    # By their values, so that the file's order reaches no interval.
+    shared = shared[
+        lexical_order([sample.label[shared], ours.values[shared], theirs.values[shared]])
+    ]
+    left_out, sample = len(sample) - len(shared), sample.take(shared)
+    theirs = theirs._replace(values=theirs.values[shared])
+    our_fit = _as_saved(saved, ours.values[shared], goal.value if goal.kind == "top" else None)
+    if champion:
+        their_fit = _as_saved(champion, theirs.values, our_fit.capacity)
+        treatment = (
+            "Each flags that share." if our_fit.capacity else "Each keeps its own threshold."
+        )
+    else:
+        their_fit, treatment = _as_a_rule(theirs, sample, our_fit, goal)
+    duel = duel_on_new_rows(our_fit, their_fit, sample, goal)
+    names = Names(str(model), rival if champion else quoted(theirs.incumbent.name))
+    without = f", without {left_out:,} that lack {names.theirs}" if left_out else ""
+    return [
+        verdict_words(duel, goal, names),
+        *(f"Warning: {words}" for words in (*ours.warnings, *theirs.warnings, *theirs.notes)),
+        f"{scores_words(duel, goal)} That is on {counted(len(sample), 'labelled row')}{without}.",
+        *([] if goal.kind == "roc_auc" else [ranking_words(duel)]),
+        swaps_words(duel, names),
+        treatment,
+    ]

@@ -1,0 +1,93 @@
+"""A duel in words, for a study and for `cawnb check`."""
+
+from typing import NamedTuple
+
+from cawnb.errors import quoted
+from cawnb.evaluate.goals import Goal
+from cawnb.report.paper_tables import percent
+from cawnb.report.wording import count_text, figure, score_text
+from cawnb.study.incumbent.duel import (
+    BETTER,
+    NOT_SHOWN,
+    floor_lead,
+    is_settled_by_floor,
+    verdict_of,
+)
+from cawnb.study.results import Duel, Estimate
+from cawnb.table.dataset import Incumbent
+
+_ROC_AUC = Goal("roc_auc")
+
+
+class Names(NamedTuple):
+    ours: str
+    theirs: str
+
+
+def signed(goal: Goal, gain: float) -> str:
+    text = score_text(goal, gain)
+    return f"+{text}" if gain > 0 and text.strip("0.") else text
+
+
+def gain_text(goal: Goal, gain: Estimate) -> str:
+    value, low, high = (signed(goal, x) for x in (gain.value, gain.low, gain.high))
+    unit = " points" if goal.direction > 0 else ""
+    return f"{value}{unit} (95% interval {low} to {high})"
+
+
+def _floor(duel: Duel, goal: Goal, names: Names) -> str:
+    if not (lead := floor_lead(duel, goal)):
+        return ""
+    name, side = (names.theirs, duel.theirs) if lead > 0 else (names.ours, duel.ours)
+    weight = "That decides it" if is_settled_by_floor(duel, goal) else "That is no like for like"
+    reached = percent(side.metrics[goal.kind].value)
+    return f" {weight}: {name} misses the floor, with {goal.kind} of {reached}%."
+
+
+def verdict_words(duel: Duel, goal: Goal, names: Names, where: str = "") -> str:
+    """Safe to read alone. `where` says on which rows, if that needs saying."""
+    verdict = verdict_of(duel, goal)
+    stands = f"{verdict} from" if verdict == NOT_SHOWN else f"{verdict} than"
+    measure = f"{'gain' if goal.direction > 0 else 'saving'} in {goal.title}{where}"
+    words = f"{names.ours} is {stands} what is in use, {names.theirs}."
+    words += _floor(duel, goal, names) if is_settled_by_floor(duel, goal) else ""
+    words += f" Its {measure} is {gain_text(goal, duel.gain)}."
+    words += "" if is_settled_by_floor(duel, goal) else _floor(duel, goal, names)
+    if verdict == BETTER:
+        return words
+    is_open = verdict == NOT_SHOWN and duel.gain.value > 0
+    return f"{words} Keep what is in use{', until more rows show a gain' if is_open else ''}."
+
+
+def scores_words(duel: Duel, goal: Goal) -> str:
+    ours, theirs = (figure(goal, score.value) for score in (duel.our_score, duel.their_score))
+    return f"The new model scores {ours}, and what is in use {theirs}."
+
+
+def ranking_words(duel: Duel) -> str:
+    ours, theirs = (percent(side.metrics["roc_auc"].value) for side in (duel.ours, duel.theirs))
+    gain = gain_text(_ROC_AUC, duel.ranking_gain)
+    return f"Whatever the threshold, ROC AUC is {ours}% against {theirs}%, a gain of {gain}."
+
+
+def swaps_words(duel: Duel, names: Names) -> str:
+    alarms, both, ours, theirs, neither = map(count_text, duel.swaps)
+    return (
+        f"At the same {alarms} alarms, {both} of the {count_text(duel.swaps.positives)} positives "
+        f"are caught by both, {ours} only by {names.ours}, {theirs} only by {names.theirs}, and "
+        f"{neither} by neither."
+    )
+
+
+def direction_words(incumbent: Incumbent, direction: int) -> str:
+    name, levels = quoted(incumbent.name), list(map(quoted, incumbent.levels[::direction]))
+    way = "higher" if direction > 0 else "lower"
+    if incumbent.kind == "decision":
+        return f"{name} is a fixed decision, and {levels[-1]} is its alarm."
+    if incumbent.kind == "grade":
+        return f"In {name}, risk rises from {levels[0]} to {levels[-1]}."
+    if incumbent.kind == "words":
+        return f"The values of {name} have no plain order, so they go by their observed risk."
+    if incumbent.kind == "model":
+        return f"For {name}, a {way} probability means more risk."
+    return f"A {way} {name} means more risk."

@@ -1,0 +1,119 @@
+"""Whether a study's best method beats what is in use, and how that was treated."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cawnb.errors import counted, listing, quoted
+from cawnb.learners.methods import INCUMBENT
+from cawnb.report.colours import method_colours
+from cawnb.report.duel import (
+    Names,
+    direction_words,
+    gain_text,
+    ranking_words,
+    scores_words,
+    signed,
+    swaps_words,
+    verdict_words,
+)
+from cawnb.report.plots.panel import Panel
+from cawnb.report.plots.swaps import swaps_panel
+from cawnb.solvers.losses import sigmoid
+from cawnb.study.incumbent.duel import BETTER, verdict_of
+from cawnb.study.results import Challenge, DatasetResult, Duel
+from cawnb.study.selection import answer_of, best_variant, duel_with_incumbent
+from cawnb.table.dataset import Incumbent
+
+_WHERE = {"test": " on the test file", "time": " on later periods", "cross-validation": ""}
+MOST_WORDS_LISTED = 12
+
+
+def _parts(result: DatasetResult) -> tuple[Incumbent, Challenge]:
+    assert result.description.incumbent and result.challenge
+    return result.description.incumbent, result.challenge
+
+
+def names(result: DatasetResult) -> Names:
+    return Names(best_variant(result).title, quoted(_parts(result)[0].name))
+
+
+def best_duel(result: DatasetResult) -> Duel:
+    return duel_with_incumbent(result, best_variant(result).name)
+
+
+def stays(result: DatasetResult) -> bool:
+    """Whether something is in use that was not shown to be beaten."""
+    return bool(result.challenge) and verdict_of(best_duel(result), result.goal) != BETTER
+
+
+def lead(result: DatasetResult) -> str:
+    where = _WHERE[answer_of(result).basis]
+    words = verdict_words(best_duel(result), result.goal, names(result), where)
+    return f"{words} But see the warning." if result.warnings else words
+
+
+def swaps(result: DatasetResult) -> str:
+    words = swaps_words(best_duel(result), names(result))
+    is_mean = result.repeats > 1 and not result.holdout
+    return f"{words} These are means over the repeats." if is_mean else words
+
+
+def grounds(result: DatasetResult) -> Iterator[str]:
+    """The two scores, and how they become the gain."""
+    duel, goal, found = best_duel(result), result.goal, answer_of(result)
+    challenge = _parts(result)[1]
+    if challenge.left_out:
+        yield (
+            f"Both are compared on {counted(challenge.rows, 'row')}, which leaves out "
+            f"{challenge.left_out:,} that what is in use cannot score."
+        )
+    yield scores_words(duel, goal)
+    measured = signed(goal, (challenge.test_duels or challenge.duels)[found.best.name].gain.value)
+    if measured != signed(goal, duel.gain.value):
+        causes = {
+            f"the luck of being the best of {len(result.variants)}": (
+                result.optimism and not result.holdout
+            ),
+            "calibrating what is in use from its ranks alone": challenge.handicap,
+        }
+        allowed = " and ".join(cause for cause, applies in causes.items() if applies)
+        yield f"The gain is below that gap, {measured}, to allow for {allowed}."
+    if goal.kind != "roc_auc":
+        yield ranking_words(duel)
+    if found.saved and found.saved != found.best:
+        gain = gain_text(goal, duel_with_incumbent(result, found.saved.name).gain)
+        yield f"For {found.saved.title}, which is best.json, the gain is {gain}."
+
+
+def _cut(incumbent: Incumbent, challenge: Challenge) -> str:
+    """What its threshold flags, when that is learned on all the rows."""
+    flagged, is_rising = challenge.flagged, challenge.direction > 0
+    edge, onwards = (min(flagged), "or more") if is_rising else (max(flagged), "or less")
+    if incumbent.kind == "model":
+        return f"a probability of {sigmoid(np.array(edge)):.3g} {onwards}"
+    if incumbent.kind == "score":
+        assert incumbent.recipe is not None
+        is_percent = incumbent.recipe.attributes[0].unit == "%"
+        return f"{100 * edge:.10g}% {onwards}" if is_percent else f"{edge:.10g} {onwards}"
+    if incumbent.kind == "grade":
+        return f"from {quoted(incumbent.levels[int(edge)])} on"
+    return listing((quoted(incumbent.levels[int(value)]) for value in flagged), MOST_WORDS_LISTED)
+
+
+def treatment(result: DatasetResult) -> Iterator[str]:
+    incumbent, challenge = _parts(result)
+    yield direction_words(incumbent, challenge.direction)
+    if incumbent.kind == "decision" or challenge.variant.capacity:
+        yield "That and its calibration were learned in each training fold."
+    else:
+        yield f"For this goal it would flag {_cut(incumbent, challenge)}."
+        yield "Its direction, threshold and calibration were learned in each training fold."
+    if challenge.contrary:
+        yield f"In {counted(challenge.contrary, 'fold')} its direction came out the other way."
+
+
+def picture(result: DatasetResult) -> Panel:
+    colours = method_colours(result.shown)
+    ours, theirs = colours[best_variant(result).name], colours[INCUMBENT]
+    return swaps_panel(best_duel(result).swaps, ours, theirs)

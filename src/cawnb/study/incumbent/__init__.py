@@ -1,0 +1,1 @@
+"""What is in use today, and how each method stands against it."""

@@ -1,0 +1,93 @@
+"""One method against the incumbent, on the same rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cawnb.evaluate.delong import delong
+from cawnb.evaluate.goals import Goal
+from cawnb.evaluate.intervals import Jackknife, Uncertain
+from cawnb.evaluate.metrics import PLACE
+from cawnb.evaluate.swaps import Swaps, swaps
+from cawnb.study.results import Duel, Estimate, Setting, Summary
+from cawnb.study.summaries import Deletions, in_whole_groups, on_new_rows
+from cawnb.study.training.trainer import FoldFit
+from cawnb.table.sample import Sample
+
+BETTER, WORSE, NOT_SHOWN = "better", "worse", "not shown to differ"
+_AS_FITTED = [Setting("", None, "auto", True)]
+
+
+class Side(NamedTuple):
+    """`figures` are each metric and, last, the goal's score."""
+
+    summary: Summary
+    score: Estimate
+    figures: Jackknife
+
+
+def _estimate(gaps: Uncertain, place: int, direction: int = 1) -> Estimate:
+    low, high = sorted(direction * float(end[place]) for end in gaps.interval())
+    return Estimate(direction * float(gaps.value[place]), np.nan, low, high)
+
+
+def duel_of(ours: Side, theirs: Side, gaps: Uncertain, swapped: Swaps, goal: Goal) -> Duel:
+    """`gaps` are our figures less theirs."""
+    return Duel(
+        ours.summary,
+        theirs.summary,
+        ours.score,
+        theirs.score,
+        _estimate(gaps, -1, goal.direction),
+        _estimate(gaps, PLACE["roc_auc"]),
+        _estimate(gaps, PLACE[goal.kind]) if goal.is_floor else None,
+        swapped,
+    )
+
+
+def _side(fit: FoldFit, sample: Sample, goal: Goal) -> Side:
+    (summary,), score = on_new_rows(_AS_FITTED, fit, sample, goal)
+    deletions = Deletions.of(_AS_FITTED, fit, sample)
+    return Side(summary, score, deletions.metrics()[:, 0].joined(deletions.of_goal(goal, 0)))
+
+
+def duel_on_new_rows(our_fit: FoldFit, their_fit: FoldFit, sample: Sample, goal: Goal) -> Duel:
+    """Each fit has one setting. ROC AUC has DeLong's interval, and the rest a paired jackknife."""
+    ours, theirs = _side(our_fit, sample, goal), _side(their_fit, sample, goal)
+    gaps = ours.figures.minus(theirs.figures).uncorrected()
+    ranking = delong(our_fit.probability[0], their_fit.probability[0], in_whole_groups(sample))
+    freedom = np.full(len(gaps.value), float(gaps.degrees_of_freedom))
+    for place in [PLACE["roc_auc"], *([-1] if goal.kind == "roc_auc" else [])]:
+        gaps.variance[place], freedom[place] = ranking.variance, ranking.degrees_of_freedom
+    swapped = swaps(our_fit.probability[0], their_fit.decide(0, sample.weight)[1], sample)
+    return duel_of(ours, theirs, gaps._replace(degrees_of_freedom=freedom), swapped, goal)
+
+
+def _sign(gap: Estimate) -> int:
+    """0 unless its interval excludes 0 by more than rounding."""
+    return int(gap.low > 1e-9) - int(gap.high < -1e-9)
+
+
+def floor_lead(duel: Duel, goal: Goal) -> int:
+    """1 or -1 where the other side lies below the floor, and clearly further below than this."""
+    lead = _sign(duel.floor_gain) if duel.floor_gain else 0
+    behind = duel.theirs if lead > 0 else duel.ours
+    return lead if lead and behind.metrics[goal.kind].value < goal.value else 0
+
+
+def is_settled_by_floor(duel: Duel, goal: Goal) -> bool:
+    """One side clearly misses it, and the other does not."""
+    if not floor_lead(duel, goal):
+        return False
+    ours, theirs = (side.metrics[goal.kind].high < goal.value for side in (duel.ours, duel.theirs))
+    return ours != theirs
+
+
+def verdict_of(duel: Duel, goal: Goal) -> str:
+    """A gain that was bought by falling short of the floor proves nothing."""
+    lead, sign = floor_lead(duel, goal), _sign(duel.gain)
+    if is_settled_by_floor(duel, goal):
+        sign = lead
+    elif lead == -sign:
+        sign = 0
+    return {1: BETTER, -1: WORSE, 0: NOT_SHOWN}[sign]
