@@ -182,6 +182,7 @@ def test_print_keeps_the_closed_sections_and_repeats_the_headers(visit):
     page, _ = visit("study")
     assert "We analysed" not in page.locator("main").inner_text()
     assert page.locator("table:not(:has(thead))").count() == 1
+    page.emulate_media(media="print")
     pages = [own.get_textpage().get_text_range() for own in PdfDocument(page.pdf(format="A4"))]
     for words in ("We analysed", "Floor held", "Calibration slope", "does: Logistic regression"):
         assert words in " ".join(" ".join(pages).split())

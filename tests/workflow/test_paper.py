@@ -125,9 +125,8 @@ def test_summary_follows_from_the_predictions(headline, predictions):
     row = headline.loc[("yeast", "cawnb-mse")]
     assert list(row[FOUR]) == pytest.approx(pooled(own, 0.5))
     folds = [fold for _, fold in own.groupby(["repeat", "fold"])]
-    assert row.roc_auc == pytest.approx(
-        np.mean([metrics.roc_auc_score(f.label, f.probability) for f in folds])
-    )
+    areas = [metrics.roc_auc_score(f.label, f.probability) for f in folds]
+    assert row.roc_auc == pytest.approx(np.average(areas, weights=list(map(len, folds))))
     source = pd.read_csv(ROOT / "data/uci/yeast.data", sep=r"\s+", header=None)
     assert (source[9].isin(["ME1", "ME2", "ME3"]).to_numpy()[own.row] == own.label).all()
     assert own.groupby("repeat").row.nunique().tolist() == [1484] * 10
