@@ -1,16 +1,15 @@
 """The exported query against `cawnb predict`, in real engines."""
 
-import os
 import sqlite3
-from contextlib import closing
 
 import duckdb
 import numpy as np
 import pandas as pd
 import pg8000.dbapi
 import pytest
-from paper import ROOT, mixed_table
-from project import published_model
+from databases import ENGINES, TABLE, assert_same, connected, numbered, queried
+from paper import ROOT, mixed_table, outside
+from project import published_model, quick_study
 
 from cawnb import (
     BoostedCAWNBClassifier,
@@ -21,7 +20,7 @@ from cawnb import (
 )
 from cawnb.cli.main import main
 
-ODD, TABLE = 'o\'dd "name"; --', 'new "rows"'
+ODD = 'o\'dd "name"; --'
 MODELS = {
     "bayes": CAWNBClassifier(balance=0.5, discretizer="quantile", calibrate=True),
     "logistic": LogisticClassifier(times=3, l2=1, missing_as_category=True, scoring="f2"),
@@ -30,65 +29,10 @@ MODELS = {
 }
 
 
-@pytest.fixture(params=["sqlite", "duckdb", "postgres"])
+@pytest.fixture(params=ENGINES)
 def engine(request):
-    if request.param == "postgres":
-        if "CAWNB_TEST_POSTGRES" not in os.environ:
-            pytest.skip("needs a PostgreSQL server: .ci/with-postgres ./run pytest")
-        socket = os.environ["CAWNB_TEST_POSTGRES"]
-        connection = pg8000.dbapi.connect("test", unix_sock=socket, database="postgres")
-    else:
-        connection = {"sqlite": sqlite3, "duckdb": duckdb}[request.param].connect(":memory:")
-    with closing(connection):
-        yield request.param, connection.cursor()
-
-
-def quoted(name):
-    return '"' + name.replace('"', '""') + '"'
-
-
-def assert_same(engine, model, rows, folder):
-    (dialect, cursor), rows = engine, rows.assign(place=np.arange(len(rows)))
-    kinds = {"f": "DOUBLE PRECISION", "i": "INTEGER", "b": "BOOLEAN", "M": "DATE"}
-    columns = (
-        f"{quoted(name)} {kinds.get(kind.kind, 'TEXT')}" for name, kind in rows.dtypes.items()
-    )
-    cursor.execute(f"CREATE TEMPORARY TABLE {quoted(TABLE)} ({', '.join(columns)})")
-    marks = ", ".join(["%s" if dialect == "postgres" else "?"] * rows.shape[1])
-    cells = rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
-    cells = [[str(c.date()) if isinstance(c, pd.Timestamp) else c for c in row] for row in cells]
-    cursor.executemany(f"INSERT INTO {quoted(TABLE)} VALUES ({marks})", cells)
-    rows.to_parquet(folder / "new.parquet")
-    words = [
-        "export",
-        str(model),
-        "--sql",
-        dialect,
-        "--table",
-        TABLE,
-        "--output",
-        str(folder / "q"),
-    ]
-    assert main(words) == 0
-    cursor.execute((folder / "q").read_text(encoding="utf-8"))
-    found = pd.DataFrame(list(cursor.fetchall()), columns=[c[0] for c in cursor.description])
-    found, more = found.sort_values("place"), ["--calibrated"] * ("calibrated_probability" in found)
-    main(
-        [
-            "predict",
-            str(model),
-            str(folder / "new.parquet"),
-            "--output",
-            str(folder / "p.csv"),
-            *more,
-        ]
-    )
-    expected = pd.read_csv(folder / "p.csv")
-    for column in expected.filter(like="probability"):
-        assert np.abs(found[column].to_numpy(float) - expected[column]).max() < 1e-9
-    assert found.prediction.tolist() == expected.prediction.tolist()
-    assert list(found)[: rows.shape[1]] == list(rows)
-    return found
+    with connected(request.param) as database:
+        yield database
 
 
 def table(seed, rows):
@@ -125,14 +69,25 @@ def test_query_equals_predict_on_gaps_unseen_categories_cuts_and_quotes(engine, 
     assert assert_same(engine, tmp_path / "m.json", new, tmp_path).prediction.nunique() == 2
 
 
-@pytest.mark.parametrize("kind", [CAWNBClassifier, LogisticClassifier, BoostedCAWNBClassifier])
-def test_model_of_200_attributes_stays_within_the_engines_limits(engine, kind, tmp_path):
+@pytest.mark.parametrize(
+    ("model", "width"),
+    [
+        (CAWNBClassifier(discretizer="quantile", bins=3, weights="none"), 1500),
+        (LogisticClassifier(l2=1, missing_as_category=True), 700),
+        (SmoothCAWNBClassifier(interactions=0), 400),
+    ],
+    ids=["bayes", "logistic", "smooth"],
+)
+def test_wide_model_stays_within_the_engines_limits(engine, model, width, tmp_path):
+    if engine[0] == "duckdb":
+        width = 40  # It has no such limit, and plans slowly.
     random = np.random.default_rng(0)
-    X = pd.DataFrame(random.normal(size=(400, 200)) + random.normal(size=(400, 1))).add_prefix("x")
-    y = X.sum(axis=1) > 100
+    X = pd.DataFrame(random.normal(size=(150, width)) + 0.2 * random.normal(size=(150, 1)))
+    X, y = X.add_prefix("x").round(3).astype("float32").astype(str).astype(float), np.arange(150) % 4 == 0
     X = X.mask(random.random(X.shape) < 0.05)
-    save_model(kind(calibrate=False).fit(X, y), tmp_path / "m.json")
-    assert_same(engine, tmp_path / "m.json", X[:10], tmp_path)
+    save_model(model.set_params(calibrate=False).fit(X, y), tmp_path / "m.json")
+    reasons = 2 * isinstance(model, LogisticClassifier)
+    assert_same(engine, tmp_path / "m.json", X[:5].astype("float32"), tmp_path, reasons)
 
 
 def test_workflows_model_keeps_its_flags_and_marks_of_a_gap(engine, tmp_path):
@@ -146,3 +101,69 @@ def test_version_1_model_is_exported(engine, tmp_path):
     released = ROOT / "tests/released/format-1"
     rows = pd.read_csv(released / "rows.csv")
     assert_same(engine, released / "estimator.json", rows, tmp_path)
+
+
+@pytest.mark.parametrize("family", MODELS)
+def test_reasons_are_chosen_and_worded_as_predict_does(engine, family, tmp_path):
+    X, y = table(0, 500)
+    X = X.assign(twin=X.twin.round(2), copy=2 * X.age, day=X.day.dt.date)
+    save_model(MODELS[family].set_params(nominal=["code"]).fit(X, y), tmp_path / "m.json")
+    new = X[:80].drop(columns="flag").assign(flag=X.flag.map({True: "true", False: "false"}))
+    new.loc[:3, "site"], new.loc[4, "day"] = ["moon", " NORTH ", "NA", ""], None
+    found = assert_same(engine, tmp_path / "m.json", new, tmp_path, reasons=12)
+    assert found.reason_1.str.contains(" = ").any()
+    assert found.reason_12.isna().all()
+
+
+def case(name, folder, **keys):
+    file = outside(f"cases/{name}")
+    model = quick_study(file, ["cawnb-smooth"], "event", **keys).best_model
+    save_model(model, folder / "m.json")
+    return folder / "m.json", (pd.read_csv if name.endswith("csv") else pd.read_parquet)(file)[:200]
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("dotted-capital.csv", {}),
+        ("clashing-names.csv", {}),
+        ("zoned-times.parquet", {"numeric": "paid_at"}),
+    ],
+)
+def test_files_that_databases_read_otherwise(engine, name, keys, tmp_path):
+    assert_same(engine, *case(name, tmp_path, **keys), tmp_path)
+
+
+def test_an_output_whose_name_is_taken_gets_another_and_that_is_said(engine, tmp_path, capsys):
+    X, y = mixed_table(0, 200)
+    X = X.rename(columns={"size": "Log_Odds", "age": "t", "site": "true"})
+    save_model(CAWNBClassifier().fit(X, y), tmp_path / "m.json")
+    # The model has never heard of these two.
+    later = X.assign(probability=0.5, value=9.0)
+    found = assert_same(engine, tmp_path / "m.json", later, tmp_path)
+    assert list(found) == ["cawnb_log_odds", "probability", "prediction"]
+    assert "has its own 'log_odds', so the model's is 'cawnb_log_odds'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("cell", ["12%", "1,5", "unknown", "3-5", "1.2.3"])
+def test_text_that_is_no_plain_number_stops_the_query(engine, cell, tmp_path):
+    X, y = mixed_table(0, 200)
+    save_model(LogisticClassifier().fit(X, y), tmp_path / "m.json")
+    assert_same(engine, tmp_path / "m.json", X[:3].assign(age=[" 31", "NA", "4e1"]), tmp_path)
+    with pytest.raises((sqlite3.Error, duckdb.Error, pg8000.dbapi.Error), match=cell):
+        queried(engine, tmp_path / "m.json", numbered(X[:1].assign(age=cell)), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("names", "dialect", "words"),
+    [
+        (["a", "A"], "sqlite", "cannot tell the columns 'a', 'A' apart"),
+        (["é" * 32 + "a", "é" * 32 + "b"], "postgres", "cannot tell the columns"),
+        ([f"x{j}" for j in range(1700)], "postgres", "allows 1,664 columns"),
+    ],
+)
+def test_export_refuses_what_cannot_be_exact(names, dialect, words, tmp_path, capsys):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(20, len(names))), columns=names)
+    save_model(CAWNBClassifier(weights="none").fit(X, np.arange(20) < 5), tmp_path / "m.json")
+    assert main(["export", str(tmp_path / "m.json"), "--sql", dialect, "--table", TABLE]) == 1
+    assert words in capsys.readouterr().err

@@ -103,6 +103,9 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("model", type=Path)
     export.add_argument("--sql", required=True, choices=("sqlite", "duckdb", "postgres"))
     export.add_argument("--table", required=True, metavar="NAME", help="or SCHEMA.NAME")
+    export.add_argument(
+        "--reasons", type=_count, default=0, metavar="N", help="add the N strongest, in words"
+    )
     export.add_argument("--output", type=Path, metavar="FILE", help="default: print")
 
     compare = commands.add_parser("compare", help="say what differs between two result versions")

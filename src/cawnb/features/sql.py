@@ -68,13 +68,13 @@ def look_up_whole(values: np.ndarray, place: str) -> str:
 
 @dataclass(frozen=True)
 class Dialect:
-    """`days` and `number` are formats for a column. `barrier` keeps a step from being inlined."""
+    """`barrier` keeps a step from being inlined. `most_columns` is the limit of a SELECT."""
 
+    engine: str
     least: str
     greatest: str
-    days: str
-    number: str
     barrier: str
+    most_columns: int | None
     parses_exactly: bool = True
 
     def clipped(self, expression: str, low: float, high: float) -> str:
@@ -89,18 +89,8 @@ class Dialect:
         return f"({top} * 1.0{f' / {2**62}' * whole} / {2**rest})"
 
 
-_NOT_NAN = "NULLIF(CAST({0} AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION))"
-_EPOCH = "CAST(extract(epoch FROM CAST({0} AS TIMESTAMP)) AS DOUBLE PRECISION) / 86400"
 DIALECTS = {
-    "sqlite": Dialect(
-        "min",
-        "max",
-        "strftime('%s', {0}) / 86400.0",
-        # Any column can hold text there, which a cast would turn into 0.
-        "CASE WHEN {0} GLOB '*[0-9]*' THEN CAST({0} AS REAL) END",
-        " LIMIT -1 OFFSET 0",
-        parses_exactly=False,
-    ),
-    "duckdb": Dialect("least", "greatest", _EPOCH, _NOT_NAN, ""),
-    "postgres": Dialect("least", "greatest", _EPOCH, _NOT_NAN, " OFFSET 0"),
+    "sqlite": Dialect("sqlite", "min", "max", " LIMIT -1 OFFSET 0", 2000, parses_exactly=False),
+    "duckdb": Dialect("duckdb", "least", "greatest", "", None),
+    "postgres": Dialect("postgres", "least", "greatest", " OFFSET 0", 1664),
 }

@@ -81,3 +81,23 @@ class Parts:
             for j in group:
                 sums[j] += part / len(group)
         return sums
+
+
+def terms_by_attribute(model: AdditiveModel, shares: LevelShares) -> dict[int, list[Term]]:
+    """Terms that add up to `Parts.by_attribute`, each no larger than the one that it comes from."""
+    own: dict[int, list[Term]] = defaultdict(list)
+    for term in model.terms:
+        attributes = {feature.attribute for feature in term.features}
+        if not (isinstance(term, LookupTerm) and all(f in shares for f in term.features)):
+            for j in attributes:
+                own[j].append(replace(term, values=term.values / len(attributes)))
+            continue
+        tables = {j: np.zeros(term.shape) for j in attributes}
+        for table in purified(term, shares):
+            absent = [way for way, f in enumerate(term.features) if f not in table.features]
+            sharing = {feature.attribute for feature in table.features}
+            for j in sharing:
+                tables[j] += np.expand_dims(table.values, absent) / len(sharing)
+        for j, values in tables.items():
+            own[j].append(replace(term, values=values))
+    return dict(own)

@@ -11,12 +11,12 @@ import pyarrow as pa
 from cawnb.errors import InputError
 from cawnb.model.drift import Drift
 from cawnb.model.file import SavedModel
+from cawnb.model.reasons import JOINT, NO_REASON, in_words, strongest
 from cawnb.solvers.losses import sigmoid
 from cawnb.table.columns.cells import cell_text
 from cawnb.table.columns.retype import Retyper, column_names, locate
 from cawnb.table.formats.table import RawTable, find_column
 from cawnb.table.options import ReadingOptions
-from cawnb.table.recipe import BLANK
 from cawnb.table.sample import Columns
 
 ROWS_EXPLAINED_AT_ONCE = 10_000
@@ -152,9 +152,9 @@ class Predictor:
         # A row is on a list of the riskiest for what raises its risk, whatever its prediction.
         output = self._in_words(scored, reasons, raising if wanted.top else towards)
         if wanted.explain:
-            strongest = np.where(towards.max(axis=0) > 1e-9, towards.argmax(axis=0), len(reasons))
-            titles = [" & ".join(names[j] for j in reason) for reason in reasons]
-            output["main_reason"] = Choices([*titles, ""], strongest)
+            main = strongest(towards, 1)[0] % (len(reasons) + 1)
+            titles = [JOINT.join(names[j] for j in reason) for reason in reasons]
+            output["main_reason"] = Choices([*titles, ""], main)
             output["log_odds"] = scored.log_odds
             output["baseline"] = np.full(len(is_positive), final.baseline)
             output |= {f"share: {name}": share for name, share in zip(names, shares, strict=True)}
@@ -165,20 +165,15 @@ class Predictor:
         typed = cache(lambda j: _texts(scored.cells[self._positions[j]]))
         is_absent = cache(lambda j: scored.columns[j].is_absent)
 
-        def words(j: int, row: int) -> str:
-            if is_absent(j)[row]:
-                return f"{self._names[j]} is missing"
-            return f"{self._names[j]} = {typed(j)[row].strip() or BLANK}"
+        def words(place: int, row: int) -> str:
+            if place == NO_REASON:
+                return ""
+            return in_words(
+                reasons[place], self._names, lambda j: None if is_absent(j)[row] else typed(j)[row]
+            )
 
-        output: Output = {}
-        rows, count = np.arange(push.shape[1]), min(self._wanted.reasons, len(reasons))
-        order = np.argsort(-push, axis=0, stable=True)[:count]
-        for place, chosen in enumerate(order, 1):
-            texts = [
-                " & ".join(words(j, row) for j in reasons[k]) if size > 1e-9 else ""
-                for row, (k, size) in enumerate(zip(chosen, push[chosen, rows], strict=True))
-            ]
-            output[f"reason_{place}"] = Choices(texts, rows)
-        for place in range(count + 1, self._wanted.reasons + 1):
-            output[f"reason_{place}"] = Choices([""], 0 * rows)
-        return output
+        rows = np.arange(push.shape[1])
+        return {
+            f"reason_{rank}": Choices(list(map(words, chosen, range(len(rows)))), rows)
+            for rank, chosen in enumerate(strongest(push, self._wanted.reasons), 1)
+        }

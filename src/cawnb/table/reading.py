@@ -127,13 +127,14 @@ def _label(table: RawTable, options: ReadingOptions, champion: Champion | None) 
         )
     kept = {table.names[j] for j, key in assigned.items() if key in ("numeric", "nominal")}
     target = table.names[special["target"]]
+    weights = [table.names[j] for key, j in special.items() if key in ("weight", "counts")]
     description = Description(
         classes.positive,
         classes.negative,
         [ColumnRole(table.names[j], *roles[j]) for j in sorted(roles)],
         table.notes,
         [*notes, *table.warnings],
-        replace(recipe, target=target),
+        replace(recipe, target=target, weights=weights),
         [],
         time_is_date,
         amount_name if options.amount else None,

@@ -12,7 +12,7 @@ from cawnb.table.spelling import LOOKALIKES, category_key, plain_forms
 
 RULES = 3
 BLANK = "(blank)"
-_TRUTH = {"true": "1", "false": "0"}
+TRUTH = {"true": "1", "false": "0"}
 
 
 def span_of(values: np.ndarray) -> list[float] | None:
@@ -24,7 +24,7 @@ def span_of(values: np.ndarray) -> list[float] | None:
 def _loose(key: str) -> str:
     """A spreadsheet turns the codes 007 and 6.10 into 7 and 6.1, and a database True into 1."""
     key = category_key(plain_forms(key), match_case=True)
-    return key.lstrip("0") or "0" if key.isdecimal() else _TRUTH.get(key.casefold(), key)
+    return key.lstrip("0") or "0" if key.isdecimal() else TRUTH.get(key.casefold(), key)
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Attribute:
 
     `keys` are the categories in the order of their codes, and `missing` the marks of a gap.
     `unit` is what stood beside its numbers, and `day_first` the order of its dates, if they showed.
+    For a database, which folds nothing: its name as `written`, and its cells' other `variants`.
     """
 
     name: str
@@ -43,6 +44,8 @@ class Attribute:
     unit: str = ""
     day_first: bool | None = None
     span: list[float] | None = None
+    written: str | None = None
+    variants: list[str] = field(default_factory=list)
 
     @property
     def is_numeric(self) -> bool:
@@ -90,6 +93,8 @@ class Recipe:
     match_case: bool = False
     encoding: str | None = None
     rules: int = 1
+    # The columns that said how much each row counts: those of `weight` and of `counts`.
+    weights: list[str] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:

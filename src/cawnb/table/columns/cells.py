@@ -15,10 +15,14 @@ from cawnb.table.spelling import category_key, is_dotted_code, tidy
 
 @dataclass(frozen=True)
 class Words:
-    """`texts` are the distinct tidy cells, and `codes` gives each row's position among them."""
+    """`texts` are the distinct tidy cells, and `codes` gives each row's position among them.
+
+    `raw` are the distinct cells of a column of text, as they stand.
+    """
 
     texts: list[str]
     codes: np.ndarray
+    raw: list[str]
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -67,7 +71,8 @@ class Cells:
         texts = (tidy(text or "") for text in raw) if self.is_text else map(cell_text, raw)
         positions: dict[str, int] = {}
         merged = np.array([positions.setdefault(text, len(positions)) for text in texts], np.int32)
-        return Words(list(positions), merged[encoded.indices.to_numpy()])
+        written = list(filter(None, raw)) if self.is_text else []
+        return Words(list(positions), merged[encoded.indices.to_numpy()], written)
 
     def categories(self, is_gap: Callable[[str], bool], match_case: bool) -> Spellings:
         """Among codes such as 611.1, the zeros of 611.10 count. Among whole numbers they do not."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Set
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -55,9 +55,8 @@ def read_days(cells: Cells, marks: Set[str], day_first: bool | None) -> np.ndarr
                 default=datetime(2000, 1, 1),
                 dayfirst=bool(day_first) and not re.match(r"\d{4}", plain),
             )
-            days[text] = (
-                moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
-            ).total_seconds() / 86400
+            since = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
+            days[text] = since // timedelta(microseconds=1) / 86_400e6
         except (ValueError, OverflowError):
             problem = f"{quoted(text)} is not a date. Correct it, or list it in `missing`."
             raise cells.mistake(cells.words.first_row(text), problem) from None

@@ -137,11 +137,17 @@ def _are_dates(texts: list[str]) -> bool:
     return sum(map(is_date, sample)) > 0.7 * len(sample)
 
 
+def _variants(cells: Cells, spellings: list[str]) -> list[str]:
+    return sorted({text.strip(" ") for text in cells.words.raw} - set(spellings))
+
+
 def _flag(
     cells: Cells, value: str, absent: np.ndarray, marks: Set[str], options: ReadingOptions
 ) -> Typed:
     keys, spellings = [category_key(value, options.match_case)], [value, BLANK]
-    attribute = Attribute(cells.name, "flag", sorted(marks), keys, spellings)
+    attribute = Attribute(
+        cells.name, "flag", sorted(marks), keys, spellings, variants=_variants(cells, spellings)
+    )
     column = Column(cells.name, absent.astype(np.int8), tuple(spellings))
     return Typed(f"a flag: {quoted(value)} or blank", column, attribute)
 
@@ -289,7 +295,14 @@ def _as_categories(
         if key in ("na", "nan", "nat"):
             reason += f"; {quoted(spelling)} is a category"
     reason += _gaps(int((found.codes == MISSING).sum()))
-    attribute = Attribute(cells.name, "nominal", sorted(marks), found.keys, found.spellings)
+    attribute = Attribute(
+        cells.name,
+        "nominal",
+        sorted(marks),
+        found.keys,
+        found.spellings,
+        variants=_variants(cells, found.spellings),
+    )
     return Typed(reason, Column(cells.name, found.codes, tuple(found.spellings)), attribute)
 
 

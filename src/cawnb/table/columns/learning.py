@@ -68,8 +68,13 @@ def learn_recipe(
     for j, (cells, numbers) in sorted(doubtful.items()):
         settle(j, cells, numbers, decimal)
     typed = dict(sorted(typed.items()))
+    attributes = [
+        replace(outcome.attribute, written=table.written_name(j))
+        for j, outcome in typed.items()
+        if outcome.attribute
+    ]
     return typed, Recipe(
-        attributes=[outcome.attribute for outcome in typed.values() if outcome.attribute],
+        attributes=attributes,
         columns=table.names,
         target=None,
         separator=table.separator,

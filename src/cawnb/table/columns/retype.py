@@ -14,7 +14,7 @@ from cawnb.table.columns.dates import day_order, read_days
 from cawnb.table.columns.numerals import Numbers, read_numbers, settle_numbers
 from cawnb.table.formats.table import RawTable
 from cawnb.table.options import ReadingOptions
-from cawnb.table.recipe import Attribute, Recipe
+from cawnb.table.recipe import TRUTH, Attribute, Recipe
 from cawnb.table.sample import MISSING, UNSEEN, Column, Columns, code_type
 from cawnb.table.spelling import category_key, name_key, tidy, unit_key
 
@@ -63,7 +63,7 @@ def locate(table: RawTable, recipe: Recipe, names: list[str]) -> list[int]:
     return [positions[name_key(name)] for name in names]
 
 
-def _require_distinct_keys(attribute: Attribute) -> None:
+def require_distinct_keys(attribute: Attribute) -> None:
     if len(set(attribute.keys)) < len(attribute.keys):
         key = Counter(attribute.keys).most_common(1)[0][0]
         raise InputError(
@@ -77,7 +77,13 @@ def _read_numbers(cells: Cells, attribute: Attribute) -> Numbers:
         if attribute.span and cells.array.null_count < len(cells):
             raise other_kind(attribute, "numbers", "dates")
         cells = replace(cells, array=pa.chunked_array([pa.nulls(len(cells), pa.float64())]))
-    return read_numbers(cells, frozenset(attribute.missing))
+    numbers = read_numbers(cells, frozenset(attribute.missing))
+    if numbers.words and {word.casefold() for word in numbers.words} <= TRUTH.keys():
+        # A column of 0 and 1 that is now stored as booleans.
+        digits = pa.array([TRUTH.get(text.casefold(), text) for text in cells.words.texts])
+        cells = replace(cells, array=pa.chunked_array([digits.take(cells.words.codes)]))
+        return read_numbers(cells, frozenset(attribute.missing))
+    return numbers
 
 
 def other_kind(attribute: Attribute, usual: str, found: str) -> InputError:
@@ -97,7 +103,7 @@ class Retyper:
         # Before rules 3, an estimator kept every spelling in a frame apart, even `a` from `a `.
         self._is_exact = table.is_frame and recipe.target is None and recipe.rules < 3
         for attribute in () if self._is_exact else self._attributes:
-            _require_distinct_keys(attribute)
+            require_distinct_keys(attribute)
         self._codes = [a.matcher(recipe.match_case) for a in self._attributes]
         self._first_rules = recipe.rules == 1
         self._told_decimal = options.decimal

@@ -163,4 +163,5 @@ def read_delimited(text: Text, options: ReadingOptions) -> RawTable:
         layout.has_names,
         separator=dialect.separator,
         batches_at_once=lambda: reader.batches(at_once=True),
+        written=layout.written,
     )

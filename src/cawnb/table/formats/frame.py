@@ -93,6 +93,7 @@ def frame_table(frame: pd.DataFrame, as_text: Container[int] = ()) -> RawTable:
         has_names=any(isinstance(name, str) for name in frame.columns),
         declared=declared,
         is_frame=True,
+        written=list(map(str, frame.columns)),
     )
 
 

@@ -42,6 +42,7 @@ class Layout:
     first_line: int
     kept: list[int]
     notes: list[str]
+    written: list[str]
 
 
 def _is_quantity(cell: str) -> bool:
@@ -215,7 +216,9 @@ def find_layout(records: list[Record], options: ReadingOptions, unit: str = "lin
     if len(kept) < width:
         notes.append(f"Skipped {counted(width - len(kept), 'empty column')}.")
     names = renamed(names, options, f"{unit} {top.line}")
-    return Layout(names, has_header or bool(options.columns), body[0].line, kept, notes)
+    as_written = {tidy(cell): cell for cell in top.cells} if has_header else {}
+    written = [as_written.get(name, name) for name in names]
+    return Layout(names, has_header or bool(options.columns), body[0].line, kept, notes, written)
 
 
 def _header_cells(top: Record, body: list[Record], width: int) -> list[str]:

@@ -65,5 +65,10 @@ def read_parquet(payload: Payload, options: ReadingOptions) -> RawTable:
         if pa.types.is_dictionary(schema[j].type) or schema[j].name in categorical
     }
     return RawTable(
-        names, batches, lambda row: f"row {row + 1}", ["Read as Parquet."], declared=declared
+        names,
+        batches,
+        lambda row: f"row {row + 1}",
+        ["Read as Parquet."],
+        declared=declared,
+        written=[schema[j].name for j in kept],
     )

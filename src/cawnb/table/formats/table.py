@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from cawnb.errors import InputError, quoted, suggestion
 from cawnb.table.options import ColumnReference
-from cawnb.table.spelling import name_key
+from cawnb.table.spelling import name_key, tidy
 
 BATCH_CELLS = 500_000
 Batch = list[pa.Array]
@@ -34,6 +34,13 @@ class RawTable:
     batches_at_once: Callable[[], Iterator[Batch]] | None = None
     warnings: list[str] = field(default_factory=list)
     is_frame: bool = False
+    # The names before they were tidied.
+    written: list[str] = field(default_factory=list)
+
+    def written_name(self, j: int) -> str | None:
+        """None if that is its name, or it was given another."""
+        written = self.written[j] if self.written else ""
+        return written if written != self.names[j] and tidy(written) == self.names[j] else None
 
     def columns(self) -> list[pa.ChunkedArray]:
         batches = [batch for batch in (self.batches_at_once or self.batches)() if len(batch[0])]

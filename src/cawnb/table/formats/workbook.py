@@ -149,4 +149,4 @@ def read_workbook(payload: Payload, options: ReadingOptions) -> RawTable:
         return f"sheet {quoted(sheet)}, row {rows[row][0]}"
 
     notes = [f"Read the sheet {quoted(sheet)}.", *layout.notes]
-    return RawTable(layout.names, batches, place, notes, layout.has_names)
+    return RawTable(layout.names, batches, place, notes, layout.has_names, written=layout.written)

@@ -1,0 +1,1 @@
+"""A saved model as one SELECT. docs/predicting.md says what a table must hold."""

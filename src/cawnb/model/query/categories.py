@@ -1,0 +1,109 @@
+"""A category's code in SQL. Python decides what each spelling means, so that the two agree.
+
+No database is asked to fold more than ASCII, since each does that in a way of its own.
+"""
+
+import re
+import string as letters
+import unicodedata
+from collections.abc import Callable
+
+from cawnb.features.sql import Dialect, string
+from cawnb.table.recipe import TRUTH, Attribute, Recipe
+from cawnb.table.sample import MISSING, UNSEEN
+from cawnb.table.spelling import category_key, plain_forms, tidy
+
+_LOWER = str.maketrans(letters.ascii_uppercase, letters.ascii_lowercase)
+_UPPER = str.maketrans(letters.ascii_lowercase, letters.ascii_uppercase)
+_SPACES = "\t\n\r\N{NO-BREAK SPACE}"
+
+
+def spaced(column: str, sql: Dialect) -> str:
+    """Its text, with single spaces and none outside. NULL is empty."""
+    text, character = f"CAST({column} AS TEXT)", "char" if sql.engine == "sqlite" else "chr"
+    for space in _SPACES:
+        text = f"replace({text}, {character}({ord(space)}), ' ')"
+    # Each space gets a mark, so that a run of them can be told from one.
+    mark = f"{character}(1)"
+    text = f"replace(replace(replace({text}, ' ', ' ' || {mark}), {mark} || ' ', ''), {mark}, '')"
+    return f"COALESCE(trim({text}), '')"
+
+
+def _spaced(text: str) -> str:
+    return re.sub(f"[ {_SPACES}]+", " ", text).strip(" ")
+
+
+def lowered(text: str, sql: Dialect) -> str:
+    """From A to Z only."""
+    if sql.engine == "sqlite":
+        return f"lower({text})"
+    return f"translate({text}, '{letters.ascii_uppercase}', '{letters.ascii_lowercase}')"
+
+
+def without_end_zeros(text: str) -> str:
+    """A database writes the number 7 as 7.0 or 7.00, by its type."""
+    return f"CASE WHEN {text} LIKE '%.%' THEN rtrim(rtrim({text}, '0'), '.') ELSE {text} END"
+
+
+def _forms(attribute: Attribute) -> set[str]:
+    """The spellings that training met, and those that a database is likely to hold besides."""
+    texts = {*attribute.spellings, *attribute.variants, *attribute.keys, *attribute.missing}
+    texts |= {"", "NaN", "NaT", *TRUTH, *TRUTH.values()}
+    texts |= {unicodedata.normalize("NFD", text) for text in texts}
+    cased = (form for t in texts for form in (t, t.lower(), t.upper(), t.title()))
+    return {_spaced(form) for form in cased if "\0" not in form}
+
+
+def _lookup(text: str, codes: dict[str, int], otherwise: str) -> str:
+    pairs = sorted(codes.items(), key=lambda pair: pair[::-1])
+    cases = "".join(f" WHEN {string(form)} THEN {code}" for form, code in pairs)
+    return f"CASE {text}{cases} ELSE {otherwise} END" if cases else otherwise
+
+
+def _matcher(attribute: Attribute, recipe: Recipe) -> Callable[[str], int]:
+    match = attribute.matcher(recipe.match_case)
+    return lambda form: match(tidy(plain_forms(form) if recipe.rules == 1 else form))
+
+
+def texts(column: str, sql: Dialect) -> tuple[str, str]:
+    """What `code` reads: the cell, and the cell in lower case."""
+    return spaced(column, sql), lowered(spaced(column, sql), sql)
+
+
+def _by_spelling(attribute: Attribute, recipe: Recipe) -> tuple[dict[str, int], dict[str, int]]:
+    """The codes of the spellings whose case matters, and of the others in lower case."""
+    match, forms = _matcher(attribute, recipe), _forms(attribute)
+    lower = {form.translate(_LOWER) for form in forms}
+    any_case = {f: match(f) for f in lower if match(f) == match(f.translate(_UPPER)) != UNSEEN}
+    exact = {f: match(f) for f in forms if match(f) != any_case.get(f.translate(_LOWER), UNSEEN)}
+    return exact, any_case
+
+
+def _by_number(attribute: Attribute, recipe: Recipe) -> dict[str, int]:
+    """The codes of the categories that are numbers, without the zeros at either end."""
+    match = _matcher(attribute, recipe)
+    numbers = (f for f in _forms(attribute) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", f))
+    bare = {re.sub(r"^0+(?=[0-9])", "", category_key(form)) for form in numbers}
+    codes = {form.lstrip("0"): match(form) for form in bare}
+    return {form: code for form, code in codes.items() if code != UNSEEN}
+
+
+def code(text: str, lower: str, attribute: Attribute, recipe: Recipe) -> str:
+    """By the cell as it stands, then in any case, and then as a number."""
+    exact, any_case = _by_spelling(attribute, recipe)
+    bare = f"ltrim({without_end_zeros(text)}, '0')"
+    as_number = _lookup(bare, _by_number(attribute, recipe), str(UNSEEN))
+    return _lookup(text, exact, _lookup(lower, any_case, as_number))
+
+
+def is_gap(column: str, attribute: Attribute, recipe: Recipe, sql: Dialect) -> str:
+    """Whether `code` would give MISSING, which takes far less to find out."""
+    (text, lower), (exact, any_case) = texts(column, sql), _by_spelling(attribute, recipe)
+    gaps = {form for form, code in any_case.items() if code == MISSING}
+    surely = {form for form, code in exact.items() if code == MISSING}
+    never = {form for form in exact.keys() - surely if form.translate(_LOWER) in gaps}
+
+    def among(cell: str, forms: set[str]) -> str:
+        return f"{cell} IN ({', '.join(map(string, sorted(forms)))})" if forms else "1 = 0"
+
+    return f"({among(text, surely)} OR ({among(lower, gaps)} AND NOT {among(text, never)}))"

@@ -1,0 +1,107 @@
+"""From a table's columns to the attributes `x{j}`, as `cawnb predict` reads them.
+
+A cell that `cawnb predict` would refuse, or read by other means, stops the query.
+"""
+
+from collections.abc import Iterable
+
+from cawnb.features.sql import Dialect, name, number, real, string
+from cawnb.model.query.categories import code, is_gap, lowered, texts
+from cawnb.table.recipe import TRUTH, Attribute, Recipe
+from cawnb.table.spelling import parse_number
+
+# New columns: each one's name, and its expression.
+Step = dict[str, str]
+MICROSECONDS_A_DAY = 86_400e6
+_HAS_A_ZONE = "':[0-9.]+ ?([-+Zz]|UTC|GMT)'"
+
+
+def column_of(attribute: Attribute, row: str = "t") -> str:
+    return f"{row}.{name(attribute.written or attribute.name)}"
+
+
+def _plain(column: str, sql: Dialect) -> str:
+    return lowered(f"COALESCE(trim(CAST({column} AS TEXT)), '')", sql)
+
+
+def _sqlite_stops(attribute: Attribute, kind: str, cell: str) -> str:
+    """SQLite casts any text to 0, and has no way to raise an error but to cause one."""
+    return f"json_extract('0', {string(f'cawnb: {attribute.name} needs {kind}, not ')} || {cell})"
+
+
+def _gaps(attribute: Attribute) -> str:
+    marks = {"", "nan", *(mark for mark in attribute.missing if "\0" not in mark)}
+    marks |= {f"{mark}inity" for mark in marks & {"inf", "-inf"}}
+    return ", ".join(map(string, sorted(marks)))
+
+
+def _number(cell: str, text: str, attribute: Attribute, sql: Dialect) -> str:
+    """By way of text, so that 0.1 is 0.1 in a REAL too, and no type is refused."""
+    truth = " ".join(f"WHEN {text} = '{word}' THEN {digit}" for word, digit in TRUTH.items())
+    known = f"WHEN {text} IN ({_gaps(attribute)}) THEN NULL {truth}"
+    if sql.engine == "sqlite":
+        is_plain = f"{text} GLOB '*[0-9]*' AND {text} NOT GLOB '*[^-+.0-9e]*'"
+        is_plain += f" AND {text} NOT GLOB '*.*.*' AND {text} NOT GLOB '*[^e][-+]*'"
+        otherwise = _sqlite_stops(attribute, "numbers", cell)
+        value = f"CASE {known} WHEN {is_plain} THEN {real(cell)} ELSE {otherwise} END"
+    else:
+        value = f"CASE {known} ELSE {real(text)} END"
+    for mark in attribute.missing:
+        if (sentinel := parse_number(mark)) and sentinel.with_point is not None:
+            value = f"NULLIF({value}, {sql.exact(sentinel.with_point)})"
+    return value
+
+
+def _sqlite_microseconds(cell: str, attribute: Attribute) -> str:
+    """Its date functions keep only milliseconds, so the fraction is read apart."""
+    zone = f"ltrim(substr({cell}, 20), '.0123456789')"
+    fraction = f"substr({cell}, 21, max(length({cell}) - 20 - length({zone}), 0))"
+    seconds = f"strftime('%s', substr({cell}, 1, 19) || {zone})"
+    if_whole = f"strftime('%s', {cell}) * 1000000"
+    exact = f"{seconds} * 1000000 + CAST(substr({fraction} || '000000', 1, 6) AS INTEGER)"
+    iso = (
+        f"CASE WHEN substr({cell}, 20, 1) = '.' THEN {exact} "
+        f"WHEN {cell} GLOB '[0-9][0-9][0-9][0-9]-*' THEN {if_whole} END"
+    )
+    return f"COALESCE({iso}, {_sqlite_stops(attribute, 'ISO dates', cell)})"
+
+
+def _days(cell: str, text: str, attribute: Attribute, sql: Dialect) -> str:
+    """A time with a zone is that moment, and one without is UTC, whatever the connection's zone."""
+    zoned, plain, written = (f"CAST({cell} AS {k})" for k in ("TIMESTAMPTZ", "TIMESTAMP", "TEXT"))
+    if sql.engine == "sqlite":
+        since = _sqlite_microseconds(f"trim({cell})", attribute)
+    elif sql.engine == "duckdb":
+        has_zone = f"regexp_matches({written}, {_HAS_A_ZONE})"
+        since = f"CASE WHEN {has_zone} THEN epoch_us({zoned}) ELSE epoch_us({plain}) END"
+    else:
+        has_zone = f"pg_typeof({cell}) = pg_typeof(now()) OR {written} ~ {_HAS_A_ZONE}"
+        moment = f"CASE WHEN {has_zone} THEN {zoned} ELSE {plain} AT TIME ZONE 'UTC' END"
+        since = f"round(extract(epoch FROM {moment}) * 1000000)"
+    days = f"{real(since)} / {number(MICROSECONDS_A_DAY)}"
+    return f"CASE WHEN {text} IN ({_gaps(attribute)}) THEN NULL ELSE {days} END"
+
+
+def reading(recipe: Recipe, attributes: Iterable[int], sql: Dialect) -> list[Step]:
+    """Two steps. Only the first names the table's columns."""
+    cells: Step = {}
+    values: Step = {}
+    for j in attributes:
+        attribute, cell, text = recipe.attributes[j], f"c{j}", f"t{j}"
+        column = column_of(attribute)
+        if attribute.is_numeric:
+            cells |= {cell: column, text: _plain(column, sql)}
+            read = _days if attribute.kind == "date" else _number
+            values[f"x{j}"] = read(cell, text, attribute, sql)
+        else:
+            cells[cell], cells[text] = texts(column, sql)
+            values[f"x{j}"] = code(cell, text, attribute, recipe)
+    return [cells, values]
+
+
+def is_absent(column: str, attribute: Attribute, recipe: Recipe, sql: Dialect) -> str:
+    if attribute.kind == "date":
+        return f"{_plain(column, sql)} IN ({_gaps(attribute)})"
+    if attribute.kind == "numeric":
+        return f"{_number(column, _plain(column, sql), attribute, sql)} IS NULL"
+    return is_gap(column, attribute, recipe, sql)

@@ -1,0 +1,175 @@
+"""The whole SELECT: a table's own columns, and then the model's.
+
+The table's columns are only ever named as `t."…"`, and the query's own never stand beside them in
+one scope. So neither can be taken for the other, whatever the table holds.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from cawnb.errors import InputError, listing, quoted
+from cawnb.features.sql import DIALECTS, Dialect, name, number, string, total
+from cawnb.model.file import SavedModel
+from cawnb.model.query import reasons as why
+from cawnb.model.query.blocks import Block, Entry, blocks
+from cawnb.table.columns.retype import require_distinct_keys
+from cawnb.table.recipe import RULES
+from cawnb.table.spelling import name_key
+
+# PostgreSQL cuts a longer name short.
+LONGEST_NAME_BYTES = 63
+
+
+def _label(label: object) -> str:
+    if isinstance(label, bool):
+        # To SQLite, TRUE is a column of that name if there is one.
+        return f"(1 = {int(label)})"
+    return string(label) if isinstance(label, str) else str(label)
+
+
+@dataclass(frozen=True)
+class Query:
+    saved: SavedModel
+    engine: str
+    table: str
+    reasons: int = 0
+
+    @property
+    def _sql(self) -> Dialect:
+        return DIALECTS[self.engine]
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """Each output, and what it is called: with a prefix, where training's table had it too."""
+        outputs = ["log_odds", "probability", "prediction"]
+        outputs += ["calibrated_probability"] if self.saved.final.calibration else []
+        outputs += [f"reason_{place}" for place in range(1, self.reasons + 1)]
+        recipe, names = self.saved.recipe, {}
+        taken = set(map(name_key, [*recipe.columns, *recipe.names]))
+        for output in outputs:
+            names[output] = output
+            while names[output] in taken:
+                names[output] = f"cawnb_{names[output]}"
+        return names
+
+    def notes(self) -> Iterator[str]:
+        recipe = self.saved.recipe
+        for output, called in self.names.items():
+            if called != output:
+                yield f"The table has its own {quoted(output)}, so the model's is {quoted(called)}."
+        if written := [quoted(a.written) for a in recipe.attributes if a.written]:
+            yield f"The columns must be named exactly as training's were: {listing(written)}."
+        if recipe.rules < RULES and not all(a.is_numeric for a in recipe.attributes):
+            yield (
+                "This model is from an earlier release, and does not hold the spellings that "
+                "training met. A cell with unusual characters, such as full-width letters, may "
+                "count as unseen. Train it again to be sure."
+            )
+
+    def text(self) -> str:
+        self._refuse_what_cannot_be_exact()
+        source = ".".join(map(name, self.table.split("."))) + " AS t"
+        return self._carrying_the_row(source) if self.engine == "duckdb" else self._beside(source)
+
+    def _refuse_what_cannot_be_exact(self) -> None:
+        attributes, most = self.saved.recipe.attributes, self._sql.most_columns
+        for attribute in attributes:
+            require_distinct_keys(attribute)
+        if most and len(attributes) + len(self.names) > most:
+            raise InputError(
+                f"the model has {len(attributes):,} attributes, and {self.engine} allows "
+                f"{most:,} columns with the outputs. Use duckdb, or `cawnb predict`."
+            )
+        written = [(attribute.written or attribute.name).encode() for attribute in attributes]
+        seen_as = [
+            w[:LONGEST_NAME_BYTES] if self.engine == "postgres" else w.lower() for w in written
+        ]
+        commonest, count = Counter(seen_as).most_common(1)[0]
+        if count > 1:
+            alike = (
+                quoted(a.name) for a, s in zip(attributes, seen_as, strict=True) if s == commonest
+            )
+            raise InputError(
+                f"{self.engine} cannot tell the columns {listing(alike)} apart. Rename one, and "
+                "train again."
+            )
+
+    def _blocks(self, entries: Iterable[Entry]) -> list[Block]:
+        return list(blocks(entries, self.saved.final.model.filler, self.saved.recipe, self._sql))
+
+    def _sigmoid(self, log_odds: str) -> str:
+        return f"1 / (1 + exp(-{self._sql.clipped(log_odds, -700, 700)}))"
+
+    def _by_prediction(self, log_odds: str, positive: str, negative: str) -> str:
+        threshold = self._sql.exact(self.saved.final.threshold)
+        is_positive = f"{self._sigmoid(log_odds)} >= {threshold}"
+        return f"CASE WHEN {is_positive} THEN {positive} ELSE {negative} END"
+
+    def _outputs(self, log_odds: str, reason: Callable[[int], str]) -> str:
+        negative, positive = map(_label, self.saved.labels)
+        values = [
+            log_odds,
+            self._sigmoid(log_odds),
+            self._by_prediction(log_odds, positive, negative),
+        ]
+        if calibration := self.saved.final.calibration:
+            slope, intercept = number(calibration.slope), number(calibration.intercept)
+            values.append(self._sigmoid(f"{slope} * {log_odds} + {intercept}"))
+        values += map(reason, range(self.reasons))
+        pairs = zip(values, self.names.values(), strict=True)
+        return ",\n  ".join(f"{value} AS {called}" for value, called in pairs)
+
+    def _beside(self, source: str) -> str:
+        """Subqueries score each row. SQLite has no LATERAL, but `json_each` acts as one."""
+        model, sql = self.saved.final.model, self._sql
+        sums = (
+            f"({block.chain(sql)}\n  SELECT {block.sums.get(0, '0')}\n  FROM computed)"
+            for block in self._blocks((0, term) for term in model.terms)
+        )
+        log_odds = total([number(float(model.intercept)), *sums])
+        if self.engine == "sqlite":
+            sources = [source, f"json_each(json_array({log_odds})) AS score"]
+        else:
+            sources = [source, f"LATERAL (SELECT {log_odds} AS value OFFSET 0) AS score"]
+        if self.reasons:
+            sign, parts = (
+                self._by_prediction("score.value", "1", "-1"),
+                self._blocks(why.entries(self.saved)),
+            )
+            rows = why.ranked_rows(self.saved, parts, sign, self.reasons, sql)
+            if self.engine == "sqlite":
+                gathered = f"(SELECT json_group_array(k) FROM ({rows}))"
+                sources.append(f"json_each(json_array({gathered})) AS why")
+            else:
+                sources.append(f"LATERAL (SELECT ARRAY({rows}) AS value OFFSET 0) AS why")
+
+        def reason(n: int) -> str:
+            is_json = self.engine == "sqlite"
+            place = f"json_extract(why.value, '$[{n}]')" if is_json else f"why.value[{n + 1}]"
+            return why.wording(self.saved, place, "t", sql)
+
+        listed = ",\n  ".join(sources)
+        return f"SELECT t.*,\n  {self._outputs('score.value', reason)}\nFROM {listed};\n"
+
+    def _carrying_the_row(self, source: str) -> str:
+        """DuckDB would turn a subquery into a join, so the row travels along as one value."""
+        model = self.saved.final.model
+        entries = [(-1, term) for term in model.terms]
+        entries += why.entries(self.saved) if self.reasons else ()
+        (block,) = self._blocks(entries)
+        parts = dict(block.sums)
+        log_odds = total([number(float(model.intercept)), parts.pop(-1, "0")])
+        chain = block.chain(self._sql, source, "struct_pack(*COLUMNS(*))")
+        scored = f"SELECT *, {log_odds} AS score FROM computed"
+        if self.reasons:
+            ranked = why.ranked_list(self.saved, parts, self._by_prediction("score", "1", "-1"))
+            scored = f"SELECT own, score, {ranked} AS why FROM ({scored})"
+
+        def reason(n: int) -> str:
+            place = f'CASE WHEN why[{n + 1}]."order" < 0 THEN why[{n + 1}].k END'
+            return why.wording(self.saved, place, "own", self._sql)
+
+        outputs = self._outputs("score", reason)
+        return f"{chain}\nSELECT own.*,\n  {outputs}\nFROM ({scored});\n"
