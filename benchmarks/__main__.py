@@ -11,7 +11,8 @@ from pathlib import Path
 from benchmarks.measuring import ROOT
 
 _NAMES = {
-    "performance.md": "answer growth scaling solver reading predicting",
+    "performance.md": "answer growth scaling solver reading predicting one_row",
+    "deploying.md": "checks",
     "statistics.md": "false_alarms coverage widths",
     "incumbent.md": "incumbent",
     "your-own-data.md": "guards",

@@ -83,7 +83,10 @@ def test_wide_model_stays_within_the_engines_limits(engine, model, width, tmp_pa
         width = 40  # It has no such limit, and plans slowly.
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(150, width)) + 0.2 * random.normal(size=(150, 1)))
-    X, y = X.add_prefix("x").round(3).astype("float32").astype(str).astype(float), np.arange(150) % 4 == 0
+    X, y = (
+        X.add_prefix("x").round(3).astype("float32").astype(str).astype(float),
+        np.arange(150) % 4 == 0,
+    )
     X = X.mask(random.random(X.shape) < 0.05)
     save_model(model.set_params(calibrate=False).fit(X, y), tmp_path / "m.json")
     reasons = 2 * isinstance(model, LogisticClassifier)

@@ -326,7 +326,7 @@ def test_check_sets_a_challenger_against_its_champion_each_at_its_own_threshold(
         f1_score(later.defaulted, model.predict(later))
         for model in (plain.best_model, cawnb.load_model(last_year))
     )
-    assert printed.startswith(f"{tmp_path}/new.json is better than what is in use")
+    assert f"{tmp_path}/new.json is better than what is in use" in printed
     assert f"is {100 * (ours - theirs):+.1f} points" in printed
     assert "flatters" not in printed
     assert (
@@ -351,5 +351,5 @@ def test_check_against_a_column_gives_it_as_many_alarms(plain, tmp_path, capsys)
     assert f"against {roc_auc_score(known.defaulted, -known.bureau):.1%}" in printed
     assert "A lower 'bureau' means more risk" in printed
     status, printed = checked(capsys, model, later.drop(columns="defaulted"), tmp_path, "bureau")
-    assert status
+    assert status == 2
     assert "--against needs the rows' outcomes" in printed

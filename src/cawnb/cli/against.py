@@ -1,6 +1,7 @@
 """`cawnb check --against`: a model and what is in use, on the same labelled rows."""
 
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,10 +19,11 @@ from cawnb.report.duel import (
 from cawnb.solvers.losses import sigmoid
 from cawnb.storage import is_model_file
 from cawnb.study.incumbent.champion import ModelInUse
-from cawnb.study.incumbent.duel import duel_on_new_rows
+from cawnb.study.incumbent.duel import duel_on_new_rows, verdict_of
 from cawnb.study.incumbent.rule import Rule
 from cawnb.study.training.trainer import FoldFit
-from cawnb.table.columns.design import read_amounts
+from cawnb.study.watching.later_rows import present
+from cawnb.table.columns.design import read_amounts, read_weights
 from cawnb.table.columns.retype import column_names, locate
 from cawnb.table.columns.target import match_classes
 from cawnb.table.formats.opening import open_table
@@ -31,6 +33,13 @@ from cawnb.table.options import ReadingOptions
 from cawnb.table.ordering import lexical_order
 from cawnb.table.rows import Rows
 from cawnb.table.sample import Sample
+
+
+class Comparison(NamedTuple):
+    """The verdict is the first of the `sentences`."""
+
+    sentences: list[str]
+    figures: dict[str, Any]
 
 
 def _goal_of(saved: SavedModel) -> Goal:
@@ -45,6 +54,8 @@ def _labelled(rows: Rows, saved: SavedModel, target: str | None, options: Readin
         raise InputError("--against needs the rows' outcomes. Name their column with --target.")
     cells = rows.cells(find_column(target, table.names, "--target"))
     label, weight, _ = rows.labelled(match_classes(cells, *saved.classes, options), None, options)
+    for j in locate(table, saved.recipe, present(table, saved, saved.recipe.weights)):
+        weight = weight * read_weights(rows.cells(j), table.separator, options)
     amount = None
     for j in locate(table, saved.recipe, [goal.column] if goal.column else []):
         amount = read_amounts(rows.cells(j), label, table.separator, options)
@@ -64,7 +75,7 @@ def _as_a_rule(theirs: InUse, sample: Sample, ours: FoldFit, goal: Goal) -> tupl
     if theirs.incumbent.kind == "decision":
         return rule.applied(theirs.values, ours.capacity), way
     # A capacity of 0 would mean none.
-    share = max(float(ours.decide(0, sample.weight)[1].mean()), 1e-15)
+    share = max(float(np.average(ours.decide(0, sample.weight)[1], weights=sample.weight)), 1e-15)
     return rule.applied(theirs.values, share), f"{way} It flags as many rows as the model does."
 
 
@@ -75,8 +86,7 @@ def against(
     target: str | None,
     rival: str,
     options: ReadingOptions,
-) -> list[str]:
-    """The comparison in sentences, the verdict first."""
+) -> Comparison:
     champion, goal = read_model(rival) if is_model_file(rival) else None, _goal_of(saved)
     if champion and champion.classes[0] != saved.classes[0]:
         raise InputError(f"{rival} and {model} predict different labels. Name two of one outcome.")
@@ -90,14 +100,14 @@ def against(
         else:
             column = find_column(rival, table.names, "--against")
             theirs = read_incumbent(rows, learn_incumbent(rows, column, options), options)
-        shared = np.flatnonzero(~np.isnan(theirs.values))
+        shared = np.flatnonzero(~np.isnan(theirs.values) & (sample.weight > 0))
         if not sample.has_both_classes(shared):
             raise InputError("--against needs rows of both classes that both sides can score.")
     # By their values, so that the file's order reaches no interval.
     shared = shared[
         lexical_order([sample.label[shared], ours.values[shared], theirs.values[shared]])
     ]
-    left_out, sample = len(sample) - len(shared), sample.take(shared)
+    left_out, sample = int(np.isnan(theirs.values).sum()), sample.take(shared)
     theirs = theirs._replace(values=theirs.values[shared])
     our_fit = _as_saved(saved, ours.values[shared], goal.value if goal.kind == "top" else None)
     if champion:
@@ -110,11 +120,25 @@ def against(
     duel = duel_on_new_rows(our_fit, their_fit, sample, goal)
     names = Names(str(model), rival if champion else quoted(theirs.incumbent.name))
     without = f", without {left_out:,} that lack {names.theirs}" if left_out else ""
-    return [
+    warnings = [*ours.warnings, *theirs.warnings, *theirs.notes]
+    sentences = [
         verdict_words(duel, goal, names),
-        *(f"Warning: {words}" for words in (*ours.warnings, *theirs.warnings, *theirs.notes)),
+        *(f"Warning: {words}" for words in warnings),
         f"{scores_words(duel, goal)} That is on {counted(len(sample), 'labelled row')}{without}.",
         *([] if goal.kind == "roc_auc" else [ranking_words(duel)]),
         swaps_words(duel, names),
         treatment,
     ]
+    figures = {
+        "verdict": verdict_of(duel, goal),
+        "scoring": str(goal),
+        "rows": len(sample),
+        "score": duel.our_score.value,
+        "incumbent_score": duel.their_score.value,
+        "gain": duel.gain.value,
+        "gain_low": duel.gain.low,
+        "gain_high": duel.gain.high,
+        "swaps": duel.swaps._asdict(),
+        "warnings": warnings,
+    }
+    return Comparison(sentences, figures)

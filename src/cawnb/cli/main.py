@@ -87,7 +87,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     _add_settings(predict, "how to read the file, such as decimal=, or member=Sheet2")
 
-    check = commands.add_parser("check", help="say whether a file still looks like training's")
+    check = commands.add_parser(
+        "check",
+        help="say whether a model still works on a later file",
+        epilog="Exit status: 0 passes, 1 fails, and 2 could not be checked.",
+    )
     check.add_argument("model", type=Path)
     check.add_argument("file", type=Path, help="it is scored too, if it has the target")
     check.add_argument("--target", help="its column, if the model does not know the name")
@@ -97,6 +101,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="COLUMN_OR_MODEL",
         help="compare it with what is in use: a column of the file, or a .json model",
     )
+    check.add_argument("--json", action="store_true", dest="as_json", help="for a program to read")
     _add_settings(check, "how to read the file, as for predict")
 
     export = commands.add_parser("export", help="write a saved model as one SQL query")

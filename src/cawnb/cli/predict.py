@@ -12,9 +12,10 @@ from typing import IO
 import numpy as np
 
 from cawnb.errors import InputError, counted, listing, quoted
-from cawnb.model.drift import LARGE
+from cawnb.model.drift import LARGE, Drift, nearest
 from cawnb.model.file import SavedModel, read_model
-from cawnb.model.predicting import Predictor, Wanted
+from cawnb.model.predicting import Predictor, Scored, Wanted
+from cawnb.model.reference import references
 from cawnb.report.predicted_csv import write_predicted
 from cawnb.storage import atomic
 from cawnb.study.selection import ENOUGH_FOLDS
@@ -61,6 +62,13 @@ def destination(output: Path | None) -> Iterator[IO[bytes]]:
         raise InputError(
             f"{output} cannot be written: {error.strerror}. Choose another --output."
         ) from None
+
+
+def _watched(every: Iterator[Scored], drifts: list[Drift]) -> Iterator[Scored]:
+    for scored in every:
+        for drift in drifts:
+            drift.add(scored.columns, np.ones(len(scored.numbers)))
+        yield scored
 
 
 def _doubts(saved: SavedModel) -> Iterator[str]:
@@ -118,12 +126,13 @@ def predict(
         with open_table(file, options) as table:
             top = math.ceil(top * sum(len(batch[0]) for batch in table.batches()))
     wanted = replace(wanted, top=top)
+    drifts = [Drift(reference, saved.recipe.names) for reference in references(saved.final)]
     with destination(output) as written, open_table(file, options) as table:
         predictor = Predictor(saved, table, options, wanted)
-        write_predicted(written, predictor.batches())
+        write_predicted(written, predictor.batches(_watched(predictor.scored(), drifts)))
     shifted = (
         f"{quoted(shift.name)} has shifted since training: {shift.change}. See `cawnb check`."
-        for shift in predictor.drift.shifts()
+        for shift in nearest(drifts)
         if shift.is_drift and shift.size >= LARGE
     )
     for warning in (*table.warnings, *predictor.retyper.warnings(), *_doubts(saved), *shifted):

@@ -2,6 +2,8 @@
 
 import inspect
 import warnings
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -17,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from cawnb.errors import DataWarning, InputError, listing
 from cawnb.estimators.columns import columns_by_name, columns_in_order, learn_columns, positions
 from cawnb.estimators.first_pickles import in_second_version
+from cawnb.estimators.one_row import RowPredictor
 from cawnb.estimators.rows import checked_amounts, checked_groups, checked_weights, rarer_class
 from cawnb.evaluate.goals import Goal, threshold_rule
 from cawnb.evaluate.seeds import seed_from
@@ -119,8 +122,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         self._final, self._recipe = final, recipe
         self.balance_, self.threshold_ = final.balance, final.threshold
         self.converged_ = final.converged
-        for of_a_loaded_model in ("provenance_", "metrics_"):
-            self.__dict__.pop(of_a_loaded_model, None)
+        for of_an_earlier_model in ("provenance_", "metrics_", "_row_predictor"):
+            self.__dict__.pop(of_an_earlier_model, None)
         if final.profile:
             self.feature_importances_ = np.array(final.profile["importances"])
         self._expose(final)
@@ -220,6 +223,37 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         positive = self._final.calibration.probability(log_odds, prevalence)
         return np.column_stack([1 - positive, positive][:: self._direction])
 
+    def predict_one(self, row: Mapping[str, Any], reasons: int = 0) -> dict[str, Any]:
+        """Decide on one case, many times quicker than `predict` on a frame of one row.
+
+        Parameters
+        ----------
+        row : dict or Series
+            Each attribute's value under its name, in any order. None is a gap. Other keys are
+            ignored.
+        reasons : int, default=0
+            How many of the strongest reasons to add.
+
+        Returns
+        -------
+        dict
+            The positive class's "probability", the "prediction" and, if the model has one, the
+            "calibrated_probability". Then "reason_1" and so on, as `cawnb predict` words them, or
+            None where fewer attributes push towards the prediction.
+        """
+        if not isinstance(row, Mapping | pd.Series):
+            raise InputError(f"predict_one takes a dict of one case, not {type(row).__name__}.")
+        if not isinstance(reasons, Integral) or reasons < 0:
+            raise InputError(f"reasons must be a whole number from 0, not {reasons!r}.")
+        if "_row_predictor" not in vars(self):
+            check_is_fitted(self, "converged_")
+            labels = self.classes_.tolist()[:: self._direction]
+            self._row_predictor = RowPredictor(self._final, self._recipe, labels)
+        found, doubts = self._row_predictor(row, reasons)
+        for doubt in doubts:
+            warnings.warn(doubt, DataWarning, stacklevel=2)
+        return found
+
     def explain(self, X: Any) -> pd.DataFrame:
         """Each attribute's exact share of the positive class's log-odds.
 
@@ -261,10 +295,16 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         )
         return frame
 
+    def _in_order(self, X: Any) -> Any:
+        """A frame with just the columns that `fit` had may have them in any order."""
+        names = list(getattr(self, "feature_names_in_", ()))
+        is_shuffled = isinstance(X, pd.DataFrame) and list(X.columns) != names
+        return X[names] if is_shuffled and Counter(X.columns) == Counter(names) else X
+
     def _columns(self, X: Any) -> Columns:
         check_is_fitted(self, "converged_")
         if self._recipe.target is None:
-            frame = self._frame(as_pandas(X), reset=False)
+            frame = self._frame(self._in_order(as_pandas(X)), reset=False)
             columns, doubts = columns_in_order(frame, self._recipe)
         else:
             columns, doubts = columns_by_name(X, self._recipe)
@@ -347,6 +387,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         """The model goes as plain numbers, so that a pickle names none of our inner classes."""
         state = super().__getstate__() | {"_pickle_version": PICKLE_VERSION}
+        state.pop("_row_predictor", None)
         if "_final" in state:
             state["_final"] = encode(self._final, self._recipe.names)
             state["_recipe"] = asdict(self._recipe)

@@ -69,7 +69,7 @@ def _fitted(rows: Parts, features: np.ndarray, offset: np.ndarray, start: np.nda
         every._replace(weight=rows.weight**2).slopes(whole),
     )
     noise = float((inverse @ spread @ inverse)[-1, -1])
-    return Fitted(float(whole[-1]), alone, np.array(deleted)[:, -1], noise)
+    return Fitted(float(whole[-1]), alone, np.array([theta[-1] for theta in deleted]), noise)
 
 
 def _log_odds(probability: np.ndarray) -> np.ndarray:

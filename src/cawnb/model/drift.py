@@ -6,13 +6,15 @@ import numpy as np
 from scipy import special
 
 from cawnb.model.distribution import Distribution
-from cawnb.model.final import FinalModel
+from cawnb.model.reference import Reference
 from cawnb.table.sample import Columns
 
 # The chance of a false alarm on any column of an unchanged file.
 FALSE_ALARM = 0.01
 # The usual marks on the population stability index.
 NOTABLE, LARGE = 0.1, 0.25
+# Rare categories must have lost this much of their overlap, by this many standard errors.
+OVERLAP_LOST, STANDARD_ERRORS = 0.3, 6
 
 
 class Shift(NamedTuple):
@@ -24,46 +26,124 @@ class Shift(NamedTuple):
     change: str
 
 
-def _change(usual: Distribution, shares: np.ndarray, categories: tuple[str, ...]) -> str:
+def _stability(every: np.ndarray) -> tuple[float, float]:
+    """The index of two rows of counts, and the p-value of their G-test."""
+    if not every.any(axis=1).all():
+        return 0.0, 1.0
+    counts = every[:, every.any(axis=0)]
+    rows, degrees = counts.sum(axis=1, keepdims=True), max(counts.shape[1] - 1, 1)
+    expected = rows * counts.sum(axis=0) / rows.sum()
+    g = 2 * (counts * np.log(np.maximum(counts, 1e-9) / expected)).sum()
+    before, now = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
+    index = float((now - before) @ np.log(now / before) - degrees * (1 / rows).sum())
+    return max(index, 0), float(special.chdtrc(degrees, max(g, 0)))
+
+
+def _overlap(every: np.ndarray, rows: np.ndarray) -> tuple[float, float]:
+    """Morisita's overlap of two samples of categories, and how many standard errors it is from 1.
+
+    It compares the chances that two rows match, so it needs no category to be common.
+    """
+    if rows.min() < 2:
+        return 1.0, 0.0
+    within = np.maximum((every * (every - 1)).sum(axis=1), 0) / (rows * (rows - 1))
+    between = every[0] @ every[1] / rows.prod()
+    both = every.sum(axis=0)
+    matching = max(both @ (both - 1), 1) / (rows.sum() * (rows.sum() - 1))
+    error = np.sqrt(2 * matching) * (1 / rows).sum()
+    return float(2 * between / max(within.sum(), 1e-12)), float(
+        (within.sum() - 2 * between) / error
+    )
+
+
+def _gathered(shares: np.ndarray, parts: list[str]) -> str:
     """Where the rows have gathered most."""
+    place = int((shares[1] - shares[0]).argmax())
+    before, now = shares[:, place]
+    return f"{now:.0%} {parts[place]}, against {before:.0%}"
+
+
+def _by_cuts(shares: np.ndarray, cuts: list[float]) -> tuple[np.ndarray, list[str]]:
+    below = shares[:, :-1].cumsum(axis=1)
+    above = shares.sum(axis=1, keepdims=True) - below
+    parts = [f"are {side} {cut:.6g}" for side in ("up to", "over") for cut in cuts]
+    return np.hstack([below, above]), parts
+
+
+def _change(usual: Distribution, every: np.ndarray, categories: tuple[str, ...]) -> str:
+    shares = every / every.sum(axis=1, keepdims=True)
     if usual.cuts is None:
         parts = [*(f"are {categories[code]!r}" for code in usual.codes or ()), "are rare or new"]
     else:
-        below = shares[:, :-2].cumsum(axis=1)
-        above = shares[:, :-1].sum(axis=1, keepdims=True) - below
-        shares = np.hstack([below, above, shares[:, -1:]])
-        parts = [f"are {side} {cut:.6g}" for side in ("up to", "over") for cut in usual.cuts]
-    place = int((shares[1] - shares[0]).argmax())
-    before, now = shares[:, place]
-    return f"{now:.0%} {[*parts, 'are missing'][place]}, against {before:.0%}"
+        known, parts = _by_cuts(shares[:, :-1], usual.cuts)
+        shares = np.hstack([known, shares[:, -1:]])
+    return _gathered(shares, [*parts, "are missing"])
 
 
 class Drift:
-    def __init__(self, final: FinalModel, names: list[str]):
-        stored = (final.profile or {}).get("distributions", [])
-        self._usual = [Distribution(**distribution) for distribution in stored]
-        self._counts = [np.zeros(len(usual.counts), int) for usual in self._usual]
-        self._names = names
-        self._categories: list[tuple[str, ...]] = []
+    """Counts later rows, a batch at a time."""
 
-    def add(self, columns: Columns) -> None:
+    def __init__(self, reference: Reference, names: list[str]):
+        self.reference, self._names, self._usual = reference, names, reference.distributions
+        self._counts = [np.zeros(len(usual.counts)) for usual in self._usual]
+        self._details = [np.zeros(len(usual.detail)) for usual in self._usual]
+        self._categories: list[tuple[str, ...]] = []
+        self._weight = self._squares = 0.0
+
+    def add(self, columns: Columns, weight: np.ndarray) -> None:
         self._categories = [column.categories or () for column in columns]
-        for counts, usual, column in zip(self._counts, self._usual, columns, strict=False):
-            counts += usual.count(column)
+        self._weight += weight.sum()
+        self._squares += weight @ weight
+        for j, (usual, column) in enumerate(zip(self._usual, columns, strict=True)):
+            self._counts[j] += usual.count(column, weight)
+            self._details[j] += usual.count_detail(column, weight)
 
     def shifts(self) -> list[Shift]:
-        """One for each attribute, or none if the model does not know its training rows."""
+        """One for each attribute."""
         return [self._shift(j) for j in range(len(self._usual))]
 
+    def _in_rows(self, before: list[float], now: np.ndarray) -> np.ndarray:
+        row_weights = [[self.reference.row_weight], [self._squares / self._weight]]
+        return np.array([before, now]) / row_weights
+
     def _shift(self, j: int) -> Shift:
-        """Drift must pass a G-test, and be large enough to matter."""
-        every = np.array([self._usual[j].counts, self._counts[j]], float)
-        counts = every[:, every.any(axis=0)]
-        rows, degrees = counts.sum(axis=1, keepdims=True), max(counts.shape[1] - 1, 1)
-        expected = rows * counts.sum(axis=0) / rows.sum()
-        g = 2 * (counts * np.log(np.maximum(counts, 1e-9) / expected)).sum()
-        before, now = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
-        index = max(float((now - before) @ np.log(now / before) - degrees * (1 / rows).sum()), 0)
-        is_drift = index >= NOTABLE and special.chdtrc(degrees, g) < FALSE_ALARM / len(self._usual)
-        change = _change(self._usual[j], every / rows, self._categories[j])
-        return Shift(self._names[j], index, bool(is_drift), change)
+        """Drift must pass a test, and be large enough to matter."""
+        usual, name = self._usual[j], self._names[j]
+        every = self._in_rows(usual.counts, self._counts[j])
+        index, p = _stability(every)
+        is_drift = index >= NOTABLE and p < FALSE_ALARM / len(self._usual)
+        plain = Shift(name, index, is_drift, _change(usual, every, self._categories[j]))
+        if is_drift or not usual.detail:
+            return plain
+        detail = self._in_rows(usual.detail, self._details[j])
+        if usual.cuts is None:
+            return self._among_rare(j, detail, every[:, -2]) or plain
+        return self._among_the_rest(j, detail) or plain
+
+    def _among_the_rest(self, j: int, detail: np.ndarray) -> Shift | None:
+        usual, (index, p) = self._usual[j], _stability(detail)
+        if index < LARGE or p >= FALSE_ALARM / len(self._usual):
+            return None
+        shares, parts = _by_cuts(detail / detail.sum(axis=1, keepdims=True), usual.detail_cuts)
+        which = "known values" if usual.mode is None else f"values other than {usual.mode:.6g}"
+        return Shift(self._names[j], index, True, f"of the {which}, {_gathered(shares, parts)}")
+
+    def _among_rare(self, j: int, detail: np.ndarray, rows: np.ndarray) -> Shift | None:
+        """`rows` are all that have a rare category, a new one included."""
+        overlap, distance = _overlap(detail, rows)
+        if overlap > 1 - OVERLAP_LOST or distance < STANDARD_ERRORS:
+            return None
+        # A row of training would have been new, had it been left out, if it stands alone.
+        is_alone = (detail[0] > 0) & (detail[0] <= 1)
+        new = [detail[0] @ is_alone, rows[1] - detail[1].sum()]
+        shares = np.column_stack([detail, new]) / rows[:, None]
+        parts = [*(f"are {word!r}" for word in self._categories[j][: detail.shape[1]]), "are new"]
+        change = f"of the rows in rare categories, {_gathered(shares, parts)}"
+        # For a small change, this is about what the index would be.
+        return Shift(self._names[j], 2 * (1 - overlap), True, change)
+
+
+def nearest(drifts: list[Drift]) -> list[Shift]:
+    """By the reference from which the fewest columns have drifted. None without a reference."""
+    every = (drift.shifts() for drift in drifts)
+    return min(every, key=lambda shifts: sum(shift.is_drift for shift in shifts), default=[])

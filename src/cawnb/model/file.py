@@ -44,14 +44,14 @@ class SavedModel:
         return known.get("positive_labels", positive), known.get("negative_labels", negative)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """JSON has no NaN and no infinity."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
-        return {key: _plain(part) for key, part in value.items()}
+        return {key: plain(part) for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(part) for part in value]
+        return [plain(part) for part in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return value
@@ -76,7 +76,7 @@ def write_model(saved: SavedModel, path: str | Path) -> None:
         "reading": reading,
         "model": encode(saved.final, saved.recipe.names),
     }
-    content = _plain(content)
+    content = plain(content)
     text = json.dumps(content | {"sha256": _checksum(content)}, ensure_ascii=False, indent=1)
     # Each list of plain values goes on one line. A line break is never part of a string.
     text = re.sub(

@@ -1,7 +1,7 @@
 """Apply a saved model to a table, a batch of rows at a time."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from cawnb.errors import InputError
-from cawnb.model.drift import Drift
 from cawnb.model.file import SavedModel
 from cawnb.model.reasons import JOINT, NO_REASON, in_words, strongest
 from cawnb.solvers.losses import sigmoid
@@ -76,6 +75,16 @@ def _texts(cells: pa.Array) -> list[str]:
     return [cell if isinstance(cell, str) else cell_text(cell) for cell in cells.to_pylist()]
 
 
+def _riskiest(every: Iterable[Scored], count: int) -> Scored:
+    """Ties go to the earlier row."""
+    best = None
+    for scored in every:
+        both = best.joined(scored) if best else scored
+        best = both.take(np.argsort(-both.log_odds, stable=True)[:count])
+    assert best is not None
+    return best
+
+
 class Predictor:
     def __init__(self, saved: SavedModel, table: RawTable, options: ReadingOptions, wanted: Wanted):
         self._saved, self._table, self._wanted = saved, table, wanted
@@ -87,7 +96,6 @@ class Predictor:
         }
         self.retyper = Retyper(saved.recipe, table, options)
         self.called: Counter[bool] = Counter()
-        self.drift = Drift(saved.final, self._names)
 
     def scored(self) -> Iterator[Scored]:
         kept = {*self.ids.values(), *(self._positions if self._wanted.reasons else ())}
@@ -100,24 +108,15 @@ class Predictor:
             log_odds = self._saved.final.log_odds(columns)
             is_positive = self._saved.final.is_positive(log_odds)
             self.called.update({True: int(is_positive.sum()), False: int((~is_positive).sum())})
-            self.drift.add(columns)
             numbers = first + np.arange(len(log_odds))
             yield Scored(numbers, columns, {j: batch[j] for j in kept}, log_odds)
         if not self.called.total():
             raise InputError("there are no data rows. Export the table again.")
 
-    def _riskiest(self, count: int) -> Scored:
-        """Ties go to the earlier row."""
-        best = None
-        for scored in self.scored():
-            both = best.joined(scored) if best else scored
-            best = both.take(np.argsort(-both.log_odds, stable=True)[:count])
-        assert best is not None
-        return best
-
-    def batches(self) -> Iterator[Output]:
+    def batches(self, every: Iterable[Scored]) -> Iterator[Output]:
+        """`every` is what `scored` gives."""
         wanted = self._wanted
-        for scored in [self._riskiest(wanted.top)] if wanted.top else self.scored():
+        for scored in [_riskiest(every, wanted.top)] if wanted.top else every:
             count = len(scored.numbers)
             size = ROWS_EXPLAINED_AT_ONCE if wanted.explain or wanted.reasons else count
             for start in range(0, count, size):

@@ -1,1 +1,1 @@
-"""A saved model as one SELECT. docs/predicting.md says what a table must hold."""
+"""A saved model as one SELECT. docs/deploying.md says what a table must hold."""

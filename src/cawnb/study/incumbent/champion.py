@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from cawnb.errors import InputError
-from cawnb.model.distribution import Distribution
 from cawnb.model.file import SavedModel, read_model
+from cawnb.model.reference import references
 from cawnb.storage import file_checksum
 from cawnb.table.dataset import Incumbent
 from cawnb.table.formats.table import RawTable
@@ -40,11 +40,10 @@ def has_met(saved: SavedModel, columns: Columns) -> bool:
 
     A model keeps the counts in its columns' deciles, and those deciles, which are rows' own values.
     """
-    stored = (saved.final.profile or {}).get("distributions", [])
-    pairs = [
-        (Distribution(**usual), column) for usual, column in zip(stored, columns, strict=False)
-    ]
-    if pairs and all(usual.count(column).tolist() == usual.counts for usual, column in pairs):
+    known = references(saved.final)
+    pairs = list(zip(known[-1].distributions, columns, strict=True)) if known else []
+    ones = np.ones(len(columns[0].values))
+    if pairs and all(usual.count(column, ones).tolist() == usual.counts for usual, column in pairs):
         return True
     chances = [_chance_of_holding(column, usual.cuts) for usual, column in pairs if usual.cuts]
     return all(chances) and prod(chances) < COINCIDENCE

@@ -5,31 +5,51 @@ from typing import Any
 
 import numpy as np
 
+from cawnb.evaluate.inner import InnerPredictions
+from cawnb.evaluate.ranking import Ranked, roc_auc
 from cawnb.learners.learner import AdditiveLearner
 from cawnb.model.calibration import calibrate
-from cawnb.model.distribution import Distribution
 from cawnb.model.effects import InnerFit, effects_of
 from cawnb.model.final import FinalModel, subsampled
 from cawnb.model.parts import Parts, level_shares
+from cawnb.model.reference import Reference
 from cawnb.model.twins import find_twins
 from cawnb.study.training.training_set import TrainingSet
 from cawnb.study.training.tuning import Tuning, fit_tuned
 from cawnb.table.sample import Sample
 
 
+def _reference(
+    final: FinalModel, sample: Sample, shares: np.ndarray, inner: InnerPredictions | None
+) -> Reference:
+    reference = Reference.of(final, sample, shares)
+    if inner is None:
+        return reference
+    area = roc_auc(Ranked.of(inner.log_odds[:1], inner.label, inner.weight))
+    return replace(reference, roc_auc=float(area[0]))
+
+
 def _profile(
-    final: FinalModel, sample: Sample, shares: np.ndarray, fits: list[InnerFit]
+    final: FinalModel,
+    sample: Sample,
+    shares: np.ndarray,
+    fits: list[InnerFit],
+    inner: InnerPredictions | None,
 ) -> dict[str, Any]:
     """`shares` are those of the subsampled sample."""
-    some = subsampled(sample)
-    sizes, log_odds = np.abs(shares) @ some.weight, final.log_odds(some.columns)
-    return {
+    sizes = np.abs(shares) @ subsampled(sample).weight
+    profile = {
         "importances": (sizes / (sizes.sum() or 1)).tolist(),
         "effects": asdict(effects_of(final, sample, fits)),
-        "distributions": [asdict(Distribution.of(column)) for column in some.columns],
-        "mean_shares": shares.mean(axis=1).tolist(),
-        "flagged": float(final.is_positive(log_odds).mean()),
+        **asdict(_reference(final, sample, shares, inner)),
     }
+    # A later file may come without weights.
+    if np.ptp(sample.weight):
+        plain = replace(sample, weight=np.ones(len(sample)))
+        inner = inner and replace(inner, weight=np.ones(len(inner.label)))
+        unweighted = _reference(final, plain, shares, inner)
+        profile["unweighted"] = asdict(replace(unweighted, ignores_weights=True))
+    return profile
 
 
 def final_model(
@@ -59,7 +79,7 @@ def final_model(
         centres=centres.tolist(),
         twins=find_twins(shares, some),
     )
-    profile = _profile(final, sample, final.pooled(shares), fits)
+    profile = _profile(final, sample, final.pooled(shares), fits, tuned.inner)
     remarks = [*fit.remarks, *tuned.choice.remarks]
     # The inner folds' models set the threshold, and this one may never reach it.
     if isinstance(tuning.threshold, str) and not profile["flagged"]:

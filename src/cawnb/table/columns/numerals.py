@@ -141,7 +141,7 @@ def read_numbers(cells: Cells, marks: Set[str]) -> Numbers:
     else:
         values = cells.array.cast(pa.float64(), safe=False).to_numpy()
         numbers = Numbers({".": values, ",": values})
-    sentinels = _numeric_marks(frozenset(marks))
+    sentinels = numeric_marks(frozenset(marks))
     if sentinels:
         for mark, values in numbers.readings.items():
             numbers.readings[mark] = np.where(np.isin(values, sentinels), np.nan, values)
@@ -149,7 +149,7 @@ def read_numbers(cells: Cells, marks: Set[str]) -> Numbers:
 
 
 @cache
-def _numeric_marks(marks: frozenset[str]) -> list[float]:
+def numeric_marks(marks: frozenset[str]) -> list[float]:
     parsed = [np.inf if mark == "inf" else -np.inf if mark == "-inf" else None for mark in marks]
     parsed += [number.with_point for mark in marks if (number := parse_number(mark))]
     return [value for value in parsed if value is not None]

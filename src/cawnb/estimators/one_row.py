@@ -1,0 +1,128 @@
+"""`predict_one`: a dict, read by the model's recipe, with no DataFrame on the usual way."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from math import isfinite, nan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cawnb.errors import InputError, listing, quoted, suggestion
+from cawnb.estimators.columns import columns_by_name, columns_in_order
+from cawnb.model.final import FinalModel
+from cawnb.model.one_row import StackedTerms
+from cawnb.model.parts import terms_by_attribute
+from cawnb.model.reasons import NO_REASON, in_words, strongest
+from cawnb.solvers.losses import sigmoid
+from cawnb.table.columns.cells import cell_text
+from cawnb.table.columns.numerals import numeric_marks
+from cawnb.table.recipe import RULES, Attribute, Recipe
+from cawnb.table.sample import MISSING, UNSEEN
+from cawnb.table.spelling import name_key, tidy
+
+SPELLINGS_REMEMBERED = 4096
+_PLAIN_NUMBERS = (int, float, np.integer, np.floating)
+# An attribute's number or code, or None for a cell that needs the whole reader.
+Shortcut = Callable[[Any], float | None]
+
+
+def _is_gap(cell: Any) -> bool:
+    return cell is None or cell is pd.NA or (isinstance(cell, float) and cell != cell)
+
+
+def _shortcut(attribute: Attribute, recipe: Recipe) -> Shortcut:
+    marks, match = (
+        set(numeric_marks(frozenset(attribute.missing))),
+        attribute.matcher(recipe.match_case),
+    )
+    code = lru_cache(SPELLINGS_REMEMBERED)(lambda text: match(tidy(text)))
+
+    def number(cell: Any) -> float | None:
+        if isinstance(cell, _PLAIN_NUMBERS) and isfinite(cell) and attribute.kind == "numeric":
+            # 12 for 12% is a likely mistake, of which the whole reader warns.
+            is_odd = attribute.unit == "%" and cell > 1
+            return None if is_odd else nan if cell in marks else float(cell)
+        return nan if _is_gap(cell) else None
+
+    def category(cell: Any) -> float | None:
+        is_gap = _is_gap(cell)
+        if not (is_gap or isinstance(cell, (str, np.bool_, *_PLAIN_NUMBERS))):
+            return None
+        found = code("" if is_gap else cell_text(float(cell) if isinstance(cell, float) else cell))
+        # Earlier rules read some spellings otherwise.
+        return None if found == UNSEEN or recipe.rules < RULES else found
+
+    return number if attribute.is_numeric else category
+
+
+class RowPredictor:
+    """`labels` are the negative, then the positive."""
+
+    def __init__(self, final: FinalModel, recipe: Recipe, labels: list[Any]):
+        self._final, self._recipe, self._labels, self._names = final, recipe, labels, recipe.names
+        self._shortcuts = [_shortcut(attribute, recipe) for attribute in recipe.attributes]
+        self._terms = StackedTerms([(0, term) for term in final.model.terms], final.model.filler, 1)
+
+    @cached_property
+    def _parts(self) -> StackedTerms:
+        own = terms_by_attribute(self._final.model, self._final.level_shares)
+        entries = [(j, term) for j, terms in own.items() for term in terms]
+        return StackedTerms(entries, self._final.model.filler, len(self._names))
+
+    def _cells(self, row: Mapping[Any, Any]) -> list[Any]:
+        if all(name in row for name in self._names):
+            return [row[name] for name in self._names]
+        given = {name_key(str(key)): cell for key, cell in row.items()}
+        if absent := [name for name in self._names if name_key(name) not in given]:
+            hint = suggestion(absent[0], list(map(str, row)))
+            hint = hint if hint.startswith("Did") else "Give None for a gap."
+            raise InputError(f"The row lacks {listing(map(quoted, absent))}. {hint}")
+        return [given[name_key(name)] for name in self._names]
+
+    def _values(self, cells: list[Any]) -> tuple[list[float], list[str]]:
+        values: list[Any] = [read(cell) for read, cell in zip(self._shortcuts, cells, strict=True)]
+        others = [j for j, value in enumerate(values) if value is None]
+        if not others:
+            return values, []
+        recipe = replace(self._recipe, attributes=[self._recipe.attributes[j] for j in others])
+        frame = pd.DataFrame({self._names[j]: [cells[j]] for j in others})
+        read = columns_in_order if recipe.target is None else columns_by_name
+        columns, doubts = read(frame, recipe)
+        for j, column in zip(others, columns, strict=True):
+            values[j] = column.values[0].item()
+        return values, doubts
+
+    def _reasons(
+        self, cells: list[Any], values: list[float], sign: int, count: int
+    ) -> dict[str, Any]:
+        shares = self._parts.of(values) - self._final.centres
+        reasons = self._final.reasons(len(shares))
+        push = sign * np.array([[shares[list(reason)].sum()] for reason in reasons])
+
+        def typed(j: int) -> str | None:
+            is_numeric = self._recipe.attributes[j].is_numeric
+            if np.isnan(values[j]) or (values[j] == MISSING and not is_numeric):
+                return None
+            cell = cells[j].item() if isinstance(cells[j], np.number) else cells[j]
+            return "" if _is_gap(cell) else cell_text(cell)
+
+        return {
+            f"reason_{rank}": None if k == NO_REASON else in_words(reasons[k], self._names, typed)
+            for rank, k in enumerate(strongest(push, count)[:, 0], 1)
+        }
+
+    def __call__(self, row: Mapping[Any, Any], reasons: int) -> tuple[dict[str, Any], list[str]]:
+        """Also gives warnings."""
+        final, cells = self._final, self._cells(row)
+        values, doubts = self._values(cells)
+        log_odds = final.model.intercept + self._terms.of(values)
+        probability = float(sigmoid(log_odds)[0])
+        is_positive = probability >= final.threshold
+        found = {"probability": probability, "prediction": self._labels[is_positive]}
+        if final.calibration:
+            found["calibrated_probability"] = float(final.calibration.probability(log_odds)[0])
+        if reasons:
+            found |= self._reasons(cells, values, 1 if is_positive else -1, reasons)
+        return found, doubts

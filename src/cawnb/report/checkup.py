@@ -1,0 +1,102 @@
+"""A check for a person to read: the verdict, what to do, and then the grounds."""
+
+from collections.abc import Iterator
+
+from cawnb.errors import counted, listing, quoted
+from cawnb.evaluate.metrics import METRICS
+from cawnb.model.file import SavedModel
+from cawnb.report.markup import TextTable
+from cawnb.study.watching.checkup import Checkup
+
+MOST_FINDINGS, MOST_COLUMNS = 10, 15
+# A column that has not drifted is listed if it moves the share flagged by this much.
+NOTABLE_EFFECT = 0.02
+
+
+def advice(found: Checkup) -> str | None:
+    kinds = {finding.kind for finding in found.findings}
+    if "ranking" in kinds:
+        return (
+            "Do not rely on it. Check that the outcomes and the columns mean what they did, and "
+            "then train it again."
+        )
+    if "drift" in kinds:
+        return (
+            "Check how those columns are made: their units, codes and gaps. If the change is real, "
+            "train it again on recent rows."
+        )
+    if kinds:
+        return (
+            "Check that the outcomes are complete. If they are, train it again: its risks and its "
+            "threshold no longer fit. Until then, `cawnb predict --prevalence` mends the risks."
+        )
+    return None
+
+
+def _verdict(found: Checkup, file: str) -> Iterator[str]:
+    if found.findings:
+        yield f"FAIL: {file}"
+        yield from (f"  {finding.message}" for finding in found.findings[:MOST_FINDINGS])
+        if more := found.findings[MOST_FINDINGS:]:
+            yield f"  {counted(len(more), 'more column')} drifted too; --json lists them all."
+        yield f"What to do: {advice(found)}"
+    elif found.flagged_in_training is not None:
+        yield f"PASS: {file} shows no drift that {counted(found.rows, 'row')} could reveal."
+    else:
+        yield f"PASS: {file}, as far as it can be checked."
+    if found.flagged_in_training is None:
+        yield (
+            "This is a version 1 model, which does not hold training's distribution, so drift "
+            "cannot be checked. Train it again for that."
+        )
+    if not 0 < found.positives < found.labelled_rows:
+        yield "Without outcomes of both kinds, it cannot be told whether the model is still right."
+
+
+def _columns_table(found: Checkup) -> str:
+    shown = [c for c in found.columns if c.drift or abs(c.flagged) >= NOTABLE_EFFECT]
+    rows = [
+        [
+            quoted(own.column, 40)[1:-1],
+            "drift" if own.drift else "",
+            "" if own.shift is None else f"{own.shift:.2f}",
+            f"{own.score:+z.2f}",
+            f"{100 * own.flagged:+z.1f}",
+        ]
+        for own in shown[:MOST_COLUMNS]
+    ]
+    caption = (
+        "The columns that matter. Shift is the population stability index. Score is the column's "
+        "effect\non the mean log-odds, and Flagged its effect on the share flagged, in points."
+    )
+    header = ["Column", "", "Shift", "Score", "Flagged"]
+    return TextTable(caption, header, rows, text_columns=2).plain() if rows else ""
+
+
+def _metrics_table(found: Checkup, saved: SavedModel) -> str:
+    rows = []
+    for name, value in found.metrics.items():
+        usual = (saved.metrics or {}).get(name, {})
+        is_known = None not in (usual.get("value"), usual.get("low"))
+        expected = "{value:.3f} ({low:.3f} to {high:.3f})".format(**usual) if is_known else ""
+        rows.append([METRICS[name].title, f"{value:.3f}", expected])
+    labelled = counted(found.labelled_rows, "labelled row")
+    caption = f"On {labelled}, of which {found.positives:,} are positive:"
+    header = ["Metric", "This file", "Cross-validated"]
+    return TextTable(caption, header, rows, text_columns=1).plain() if rows else ""
+
+
+def checkup_words(found: Checkup, saved: SavedModel, file: str, comparison: list[str]) -> str:
+    """`comparison` is that of --against."""
+    flags = f"It flags {found.flagged:.1%} of {counted(found.rows, 'row')}"
+    flags += f", weighted by {listing(found.weighted_by)}" if found.weighted_by else ""
+    if found.flagged_in_training is not None:
+        flags += f", against {found.flagged_in_training:.1%} in training"
+    blocks = [
+        "".join(f"{line}\n" for line in _verdict(found, file)),
+        "\n  ".join(comparison) + "\n" if comparison else "",
+        f"{flags}.\n",
+        _columns_table(found),
+        _metrics_table(found, saved),
+    ]
+    return "\n".join(filter(None, blocks))

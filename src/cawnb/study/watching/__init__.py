@@ -1,0 +1,1 @@
+"""Whether a saved model still works on later rows."""
