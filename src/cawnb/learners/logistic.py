@@ -22,7 +22,8 @@ SMALLEST_L2 = 1e-8
 SMALLEST_CATEGORY_L2 = 1e-4
 # Mini-batch noise never vanishes, so it has converged when no slope of the mean loss is above this.
 SETTLED_SLOPE = 0.05
-SPARSE_FROM = 300
+# With about this many categories, a sparse design is the quicker.
+SPARSE_FROM = 100
 # Coefficients are read in original units, where a tiny gain in loss can be a visible change.
 EXACT = 1e-10
 
@@ -72,7 +73,9 @@ class LogisticLearner:
 
     def build_objective(self, sample: Sample, prepared: Scaler) -> Objective:
         """The summed cross-entropy, plus l2·‖θ‖² on all but the bias."""
-        is_sparse = prepared.width >= max(SPARSE_FROM, 8 * len(sample.columns) * self.times**2)
+        widths = list(map(width_of, prepared.features))
+        is_sparse, widest = prepared.width >= SPARSE_FROM + 2 * len(widths), int(np.argmax(widths))
+        exclusive = slice(sum(widths[:widest]), sum(widths[: widest + 1])) if is_sparse else None
 
         def build(rows: slice) -> Rows:
             part = sample.take(rows)
@@ -84,14 +87,12 @@ class LogisticLearner:
             stack = [prepared.sparse_matrix(part.columns), np.ones((1, len(part)))]
             return Rows.signed(sparse.vstack(stack, format="csr"), 0.0, part.label, part.weight)
 
-        design = Design(build, len(sample), prepared.width + 1, sparse=is_sparse)
+        design = Design(build, len(sample), prepared.width + 1, exclusive)
         floors = [
             SMALLEST_CATEGORY_L2 if isinstance(feature, Categories) else SMALLEST_L2
             for feature in prepared.features
         ]
-        l2 = np.append(
-            np.repeat(np.maximum(floors, self.l2), list(map(width_of, prepared.features))), 0
-        )
+        l2 = np.append(np.repeat(np.maximum(floors, self.l2), widths), 0)
         return Objective(cll, design, l2)
 
     def _descend(

@@ -31,7 +31,9 @@ class Rows:
     @classmethod
     def signed(cls, features: Any, offset: Any, label: np.ndarray, count: np.ndarray) -> "Rows":
         sign = 2.0 * label - 1
-        return cls(features * sign, offset * sign, count * label, count * ~label)
+        signed = features * sign
+        signed = signed if isinstance(signed, np.ndarray) else signed.tocsr()
+        return cls(signed, offset * sign, count * label, count * ~label)
 
     def margins(self, weights: np.ndarray) -> np.ndarray:
         margins = weights @ self.features
@@ -82,6 +84,7 @@ class Design:
     """Rows in blocks that fit the processor's cache. Large data is rebuilt on every pass.
 
     `single_precision` says that the features are alike enough in scale for such Hessians.
+    A sparse design names `exclusive` features, of which no row has two: one attribute's categories.
     """
 
     def __init__(
@@ -89,10 +92,11 @@ class Design:
         build: Callable[[slice], Rows],
         rows: int,
         width: int,
-        sparse: bool = False,
+        exclusive: slice | None = None,
         single_precision: bool = False,
     ):
-        self.rows, self.width, self._build, self.is_sparse = rows, width, build, sparse
+        self.rows, self.width, self._build, self.exclusive = rows, width, build, exclusive
+        self.is_sparse = sparse = exclusive is not None
         self._allows_single_precision = single_precision
         self.is_single_precision = (
             single_precision and rows * width**2 > LEAST_SINGLE_PRECISION_WORK and width < NARROW
