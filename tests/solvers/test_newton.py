@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from paper import NAMES, as_sample, load, mixed_table
 
 from cawnb.evaluate.splits import KFold
 from cawnb.learners import patterns
 from cawnb.learners.bayes import BayesLearner
+from cawnb.learners.logistic import LogisticLearner
 from cawnb.solvers import newton, objective
 from cawnb.solvers.box_step import box_step
 from cawnb.solvers.losses import sigmoid
@@ -90,3 +92,20 @@ def test_wide_data_converges_as_low_as_the_papers_solver(loss):
     ours, theirs = (fit(sample, [0, 0.5], loss, solver=s, **bins) for s in ("newton", "lbfgs"))
     assert ours.converged.all()
     assert losses(ours)[1] <= losses(theirs)[1] * (1 + (1e-6 if loss == "cll" else 0.02))
+
+
+@pytest.mark.parametrize("wide_columns", [1, 2])
+def test_many_rare_categories_beside_correlated_numbers_reach_the_minimum(wide_columns):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(1500, 1)) + 0.05 * random.normal(size=(1500, 8)))
+    chances = 1 / np.arange(1, 901) ** 0.85
+    for k in range(wide_columns):
+        X[f"job {k}"] = pd.Categorical(random.choice(900, 1500, p=chances / chances.sum()))
+    sample = as_sample(X.rename(columns=str), X[0] + random.normal(size=1500) > 2)
+    learner = LogisticLearner()
+    objective = learner.build_objective(sample, learner.preparation.fit(sample))
+    start, one = np.zeros((1, objective.design.width)), np.ones(1)
+    found = newton.newton(objective, one, start, (-np.inf, np.inf), 1e-10)
+    assert objective.design.is_sparse
+    assert found.converged.all()
+    assert np.abs(objective.value_and_gradient(found.weights, one)[1]).max() < 1e-4

@@ -1,6 +1,7 @@
 import gzip
 import hashlib
 import shutil
+import socket
 import ssl
 import subprocess
 import threading
@@ -143,3 +144,28 @@ def test_certificate_failure_is_named_with_a_remedy_that_works(tmp_path, monkeyp
         fetch.download(*arguments)
         secure.shutdown()
     assert (tmp_path / "out").read_bytes() == TABLE
+
+
+def test_each_failure_is_given_its_own_cause(tmp_path, server, monkeypatch):
+    monkeypatch.setattr(transfer, "RETRY", transfer.RETRY.new(total=0))
+    monkeypatch.setattr(transfer, "TIMEOUT_SECONDS", 0.3)
+    server.answers["/circle"] = [reply(b"", 302, Location="/circle", Content_Length=0)] * 40
+    server.answers["/away"] = [reply(b"", 302, Location="ftp://127.0.0.1/t", Content_Length=0)]
+    with socket.socket() as closed, socket.create_server(("127.0.0.1", 0)) as silent:
+        closed.bind(("127.0.0.1", 0))
+        refusing = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        for url, cause in {
+            f"{server.url}/circle": "redirects in a circle",
+            f"{server.url}/away": "not http or https",
+            server.url.replace("http", "https"): "perhaps the address is http",
+            refusing: "refused the connection",
+            f"http://127.0.0.1:{silent.getsockname()[1]}": "did not answer in time",
+            "http://": "not a valid address",
+        }.items():
+            with pytest.raises(InputError, match=cause):
+                transfer.retrieve(url, tmp_path / "out")
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", refusing)
+        with pytest.raises(InputError, match="the proxy could not be reached"):
+            transfer.retrieve(server.url, tmp_path / "out")

@@ -4,8 +4,10 @@ import os
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
+import yaml
 from paper import ROOT
 from project import write_config
 
@@ -91,3 +93,15 @@ def test_queued_job_plans_only_its_own_dataset(tmp_path, monkeypatch):
         assert len(part.config.datasets) == 1
         assert part.stages["train_folds"].call(name) == whole.stages["train_folds"].call(name)
     assert len(load_snapshot("SNAPSHOT", [*whole.stages["write_tables"].jobs])[0].datasets) == 3
+
+
+def test_lsf_gives_the_number_that_its_cancel_command_needs(stand_in):
+    lines = (ROOT / "workflow/profiles/generic/config.yaml").read_text().partition("# LSF")[2]
+    keys = yaml.safe_load("\n".join(line[2:] for line in lines.splitlines()[1:]))
+    resources = SimpleNamespace(mem_mb=1000, runtime=11)
+    submit = keys["cluster-generic-submit-cmd"].format(threads=1, resources=resources) + ' "a job"'
+    stand_in("bsub", 'for last; do :; done; echo "Job <71> is submitted to queue <$last>."')
+    assert subprocess.check_output(submit, shell=True, text=True) == "71\n"
+    assert keys["cluster-generic-cancel-cmd"] == "bkill"
+    stand_in("bsub", "exit 255")
+    assert subprocess.run(submit, shell=True).returncode

@@ -17,7 +17,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cawnb.errors import DataWarning, InputError, listing
-from cawnb.estimators.columns import columns_by_name, columns_in_order, learn_columns, positions
+from cawnb.estimators.columns import (
+    columns_by_name,
+    columns_in_order,
+    densified,
+    learn_columns,
+    positions,
+)
 from cawnb.estimators.first_pickles import in_second_version
 from cawnb.estimators.one_row import RowPredictor
 from cawnb.estimators.rows import checked_amounts, checked_groups, checked_weights, rarer_class
@@ -283,6 +289,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         return 1 if self.pos_label_ == self.classes_[1] else -1
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        X = densified(X)
         if not isinstance(X, pd.DataFrame) or 0 in X.shape:
             mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US"
             array = np.asarray(X, object) if mixed else X
@@ -416,4 +423,5 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
+        tags.input_tags.sparse = True
         return tags

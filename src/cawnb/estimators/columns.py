@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Iterator
+from math import prod
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
+from scipy import sparse
 
 from cawnb.errors import InputError, listing, quoted, suggestion
 from cawnb.table.columns.cells import Cells
@@ -21,7 +23,19 @@ from cawnb.table.recipe import Recipe
 from cawnb.table.sample import MISSING, UNSEEN, Columns
 from cawnb.table.spelling import parse_number
 
+MOST_SPARSE_CELLS = 100_000_000
 OPTIONS = ReadingOptions(keeps_columns=True, limits=Limits(categories=sys.maxsize))
+
+
+def densified(X: Any) -> Any:
+    if not sparse.issparse(X):
+        return X
+    if prod(X.shape) > MOST_SPARSE_CELLS:
+        raise InputError(
+            f"X is sparse, and would fill {prod(X.shape) * 8 / 1e9:.1f} GB. Give categories as "
+            "they are, not one-hot coded, or fewer columns. If that is fine, pass X.toarray()."
+        )
+    return X.toarray()
 
 
 def positions(key: str, given: Any, names: list[str]) -> set[int]:

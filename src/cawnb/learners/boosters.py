@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, ClassVar
 
+import numpy as np
+
 from cawnb.evaluate.splits import inner_splits
 from cawnb.features.framing import Framer, Framing
 from cawnb.features.scaling import Scaler, Scaling
@@ -16,24 +18,31 @@ FeaturesOf = Callable[[Columns], Any]
 PATIENCE = 50
 MOST_PAIRS = 60
 ROUNDS_WITHOUT_A_CHECK = 100
+# It rescales earlier trees in each round, so it cannot stop early.
+DART_ROUNDS = 300
+# LightGBM's names for that parameter.
+_ROUNDS = {
+    *("n_estimators", "num_iterations", "num_iteration", "n_iter", "num_tree", "num_trees"),
+    *("num_round", "num_rounds", "nrounds", "num_boost_round", "max_iter"),
+}
 
 
 @dataclass(frozen=True)
 class BoosterLearner(RivalLearner):
     features: str = "frame"
     # The library's parameter for monotone constraints.
-    constraints: ClassVar[str | None] = "monotone_constraints"
+    constraints: ClassVar[str] = "monotone_constraints"
 
     @property
     def keeps_directions(self) -> bool:
-        return self.features == "frame" and self.constraints not in (None, *self.params)
+        return self.features == "frame" and self.constraints not in self.params
 
     def fit(
         self, sample: Sample, prepared: Scaler | Framer, balances: Sequence[float], seed: int
     ) -> Fit:
         directions, learner = [column.direction for column in sample.columns], self
         if any(directions) and self.keeps_directions:
-            learner = replace(self, params=self.params | {str(self.constraints): directions})
+            learner = replace(self, params=self.params | {self.constraints: directions})
         return RivalLearner.fit(learner, sample, prepared, balances, seed)
 
     def features_of(self, prepared: Scaler | Framer, columns: Columns) -> Any:
@@ -54,7 +63,7 @@ class HistogramLearner(BoosterLearner):
     """scikit-learn's own booster."""
 
     most_categories: int | None = 255
-    constraints: ClassVar[str | None] = "monotonic_cst"
+    constraints: ClassVar[str] = "monotonic_cst"
 
     @property
     def preparation(self) -> Scaling | Framing:
@@ -81,12 +90,22 @@ class LightGBMLearner(BoosterLearner):
 
     def train(self, estimator: Any, features_of: FeaturesOf, sample: Sample, seed: int) -> Any:
         self._small_leaves(estimator, "min_child_samples", sample)
-        if "n_estimators" not in self.params:
+        if not self.params.keys() & _ROUNDS:
             estimator.set_params(n_estimators=self._rounds(estimator, features_of, sample, seed))
         return super().train(estimator, features_of, sample, seed)
 
-    @staticmethod
-    def _rounds(estimator: Any, features_of: FeaturesOf, sample: Sample, seed: int) -> int:
+    def _as_trained(self, train: Sample, check: Sample) -> np.ndarray:
+        """Weights that favour the positives as training does, or every round would look worse."""
+        params = self.params
+        factor = params.get("scale_pos_weight", 1)
+        factor *= params.get("pos_bagging_fraction", 1) / params.get("neg_bagging_fraction", 1)
+        if any(params.get(key) for key in ("is_unbalance", "unbalance", "unbalanced_sets")):
+            factor *= np.sum(~train.label) / np.sum(train.label)
+        return check.weight * np.where(check.label, factor, 1)
+
+    def _rounds(self, estimator: Any, features_of: FeaturesOf, sample: Sample, seed: int) -> int:
+        if "dart" in (self.params.get(key) for key in ("boosting_type", "boosting", "boost")):
+            return DART_ROUNDS
         splits = list(inner_splits(sample, seed) or ())
         if not splits or not all(map(sample.has_both_classes, splits[-1])):
             return ROUNDS_WITHOUT_A_CHECK
@@ -94,8 +113,10 @@ class LightGBMLearner(BoosterLearner):
         estimator.fit(
             features_of(train.columns),
             train.label.astype(int),
-            eval_set=[(features_of(check.columns), check.label.astype(int))],
-            eval_sample_weight=[check.weight],
+            eval_X=features_of(check.columns),
+            eval_y=check.label.astype(int),
+            eval_sample_weight=[self._as_trained(train, check)],
+            eval_class_weight=[estimator.class_weight],
             callbacks=[import_module("lightgbm").early_stopping(PATIENCE, verbose=False)],
             **weights_of(train),
         )
@@ -105,6 +126,13 @@ class LightGBMLearner(BoosterLearner):
 @dataclass(frozen=True)
 class CatBoostLearner(BoosterLearner):
     """It takes categories as whole numbers, and a gap among them as one more."""
+
+    def build(self, seed: int) -> Any:
+        """It allows only one of its settings for printing."""
+        defaults = dict(self.defaults)
+        if self.params.keys() & {"silent", "logging_level", "verbose_eval"}:
+            del defaults["verbose"]
+        return BoosterLearner.build(replace(self, defaults=defaults), seed)
 
     def features_of(self, prepared: Scaler | Framer, columns: Columns) -> Any:
         features = super().features_of(prepared, columns)
@@ -125,8 +153,6 @@ class CatBoostLearner(BoosterLearner):
 @dataclass(frozen=True)
 class ExplainableLearner(BoosterLearner):
     """InterpretML's explainable boosting machine."""
-
-    constraints: ClassVar[str | None] = None
 
     def train(self, estimator: Any, features_of: FeaturesOf, sample: Sample, seed: int) -> Any:
         if "interactions" not in self.params:

@@ -14,13 +14,13 @@ from cawnb.errors import InputError
 from cawnb.evaluate.splits import Splits, effort, outer_splits
 from cawnb.notebook.keys import as_in_a_config
 from cawnb.notebook.study import Study
-from cawnb.storage import file_checksum
 from cawnb.study.comparing import compare
 from cawnb.study.design import StudyDesign
 from cawnb.study.incumbent.champion import champion_for
 from cawnb.study.training.preparing import prepare_each
 from cawnb.study.training.trainer import Trained
 from cawnb.table.dataset import Dataset
+from cawnb.table.formats.folder import source_checksum
 from cawnb.table.formats.frame import as_pandas, frame_table, named_as_in_a_file
 from cawnb.table.formats.header import renamed
 from cawnb.table.formats.table import RawTable
@@ -85,7 +85,7 @@ def run(data: Any, target: str | int, **keys: Any) -> Study:
     with threadpool_limits(1):
         trained = list(_train(design, dataset, splits, test))
         result = compare(design, dataset, splits, trained, test)
-    sha256 = file_checksum(file) if file else None
+    sha256 = source_checksum(file) if file else None
     return Study(result, dataset, test, splits, trained, config.seed, sha256)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from cawnb.errors import InputError
+from cawnb.table.recipe import RULES, Recipe
 
 ColumnReference = str | int
 
@@ -65,7 +66,21 @@ class ReadingOptions:
     keeps_columns: bool = False
     # Names that a header is expected to hold, which settles whether there is one.
     known_names: list[str] = field(default_factory=list)
-    # The encoding that training was told, for a file that is not UTF-8.
-    usual_encoding: str | None = None
-    # For a model that was trained when merged cells, durations and LIBSVM were read as they stand.
-    first_rules: bool = False
+    # For a later file: how training's was read.
+    like: Recipe | None = None
+
+    @property
+    def rules(self) -> int:
+        """A model goes on reading files by the rules that it was trained under."""
+        return self.like.rules if self.like else RULES
+
+    @property
+    def first_rules(self) -> bool:
+        """By them, merged cells, durations and LIBSVM are read as they stand."""
+        return self.rules == 1
+
+    @property
+    def usual_encoding(self) -> str | None:
+        """The encoding that training was told, for a file that is not Unicode."""
+        told = self.like.encoding if self.like else None
+        return None if str(told).startswith("utf") else told

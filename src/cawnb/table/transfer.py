@@ -1,7 +1,9 @@
 """One download over HTTP. urllib3 decides what to retry, and how long to wait."""
 
+import socket
+import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import requests
@@ -22,10 +24,47 @@ RETRY = Retry(
 TIMEOUT_SECONDS = 30
 LEAST_BYTES_A_SECOND = 1000
 _REMEDY = "Check `url` and the network, or download the file and give its `path`."
+# The first that applies holds.
+_CAUSES: dict[type[BaseException], str] = {
+    requests.exceptions.ProxyError: "the proxy could not be reached, or refused",
+    ssl.SSLCertVerificationError: "the server's certificate could not be verified",
+    ssl.SSLEOFError: "the connection was cut off",
+    ssl.SSLError: "no secure connection could be made; perhaps the address is http, not https",
+    socket.gaierror: "no host of that name was found",
+    ConnectionRefusedError: "the server refused the connection",
+    TimeoutError: "the server did not answer in time",
+    requests.TooManyRedirects: "the server redirects in a circle, as some do without a login",
+    requests.exceptions.InvalidURL: "it is not a valid address",
+    requests.exceptions.InvalidSchema: "it leads to an address that is not http or https",
+}
+_OWN_REMEDIES: dict[type[BaseException], str] = {
+    requests.exceptions.ProxyError: "Check HTTP_PROXY and HTTPS_PROXY.",
+    ssl.SSLCertVerificationError: (
+        "If your organisation has its own authority, name its file in REQUESTS_CA_BUNDLE."
+    ),
+}
 
 
 def _failure(url: str, cause: str, remedy: str = _REMEDY) -> InputError:
     return InputError(f"{url} could not be downloaded: {cause}. {remedy}")
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    """The libraries wrap the real error several times."""
+    while error is not None:
+        yield error
+        reason = getattr(error, "reason", None)
+        error = (
+            reason if isinstance(reason, BaseException) else error.__cause__ or error.__context__
+        )
+
+
+def _cause(error: BaseException) -> tuple[str, str]:
+    """With its remedy."""
+    for kind, cause in _CAUSES.items():
+        if any(isinstance(each, kind) for each in _chain(error)):
+            return cause, _OWN_REMEDIES.get(kind, _REMEDY)
+    return "the connection failed or was cut off", _REMEDY
 
 
 def _save(url: str, response: requests.Response, target: Path) -> None:
@@ -60,11 +99,5 @@ def retrieve(url: str, target: Path) -> Mapping[str, str]:
                         # A streamed body fails after the library has handed it over.
                         retry = retry.increment("GET", url, error=error)
                         retry.sleep()
-        except requests.exceptions.SSLError:
-            raise _failure(
-                url,
-                "the server's certificate could not be verified",
-                "If your organisation has its own authority, name its file in REQUESTS_CA_BUNDLE.",
-            ) from None
-        except (requests.RequestException, MaxRetryError):
-            raise _failure(url, "the connection failed or was cut off") from None
+        except (requests.RequestException, MaxRetryError) as error:
+            raise _failure(url, *_cause(error)) from None

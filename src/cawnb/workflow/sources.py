@@ -8,6 +8,7 @@ from typing import Any
 from cawnb.config.schema import Config, DatasetEntry
 from cawnb.errors import InputError, suggestion
 from cawnb.storage import is_url
+from cawnb.table.formats.folder import parts_of, source_checksum
 from cawnb.workflow.steps.seals import Checksums
 
 PACKING_RATIO = 5
@@ -38,9 +39,16 @@ def _text_size(path: Path) -> int:
     return path.stat().st_size * (PACKING_RATIO if is_packed else 1)
 
 
+def _folder_source(path: Path) -> Source:
+    try:
+        return Source(str(path), False, source_checksum(path), sum(map(_text_size, parts_of(path))))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
 def local_source(path: Path, checksums: Checksums) -> Source:
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Name the file inside it.")
+        return _folder_source(path)
     if not path.exists():
         beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
         hint = suggestion(path.name, beside) if beside else ""

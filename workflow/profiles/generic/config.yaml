@@ -17,5 +17,6 @@ cluster-generic-status-cmd: '"${CAWNB_PYTHON:-python}" -P -m cawnb.workflow.queu
 # cluster-generic-submit-cmd: qsub -terse -cwd -V -S /bin/sh -j y -v OMP_NUM_THREADS={threads},OPENBLAS_NUM_THREADS={threads},MALLOC_ARENA_MAX=2 -pe smp {threads} -l h_vmem=$((({resources.mem_mb} + 3000) / {threads}))M,h_rt=$(({resources.runtime} * 60))
 # cluster-generic-cancel-cmd: qdel
 
-# LSF
-# cluster-generic-submit-cmd: bsub -o lsf-%J.out -n {threads} -W {resources.runtime} -R "span[hosts=1] rusage[mem={resources.mem_mb}MB]"
+# LSF. bsub prints a sentence, and bkill needs the job's number alone.
+# cluster-generic-submit-cmd: sh -c 'said=$(bsub -o lsf-%J.out -n {threads} -W {resources.runtime} -R "span[hosts=1] rusage[mem={resources.mem_mb}MB]" "$0") && echo "$said" | sed -n "s/^Job <\([0-9]*\)>.*/\1/p"'
+# cluster-generic-cancel-cmd: bkill

@@ -9,8 +9,8 @@ import numpy as np
 from cawnb.errors import InputError
 from cawnb.model.file import SavedModel, read_model
 from cawnb.model.reference import references
-from cawnb.storage import file_checksum
 from cawnb.table.dataset import Incumbent
+from cawnb.table.formats.folder import source_checksum
 from cawnb.table.formats.table import RawTable
 from cawnb.table.incumbent import InUse, retyped
 from cawnb.table.options import ReadingOptions
@@ -72,7 +72,7 @@ class ModelInUse:
     def _is_its_own_file(self) -> bool:
         """All that a model of format 1 can tell."""
         sha256 = self.saved.provenance.get("data_sha256")
-        return isinstance(self.source, Path) and file_checksum(self.source) == sha256
+        return isinstance(self.source, Path) and source_checksum(self.source) == sha256
 
 
 def champion_for(

@@ -32,10 +32,13 @@ def _has_leading_zeros(cells: Cells, values: np.ndarray) -> bool:
     return bool(pc.any(pc.starts_with(texts, "0")).as_py())
 
 
+def is_past_a_float(values: np.ndarray) -> bool:
+    return bool((values >= 2.0**53).any() or (values <= -(2.0**53)).any())
+
+
 def _same_number(cells: Cells, values: np.ndarray) -> str | None:
     """Whole numbers that differ by leading zeros, or in more digits than a float holds."""
-    is_long = (values >= 2.0**53).any() or (values <= -(2.0**53)).any()
-    if not (is_long or (cells.is_text and _has_leading_zeros(cells, values))):
+    if not (is_past_a_float(values) or (cells.is_text and _has_leading_zeros(cells, values))):
         return None
     seen: dict[float, str] = {}
     for text in _number_texts(cells, np.where(values == 0, np.nan, values)):

@@ -20,9 +20,17 @@ from cawnb.table.sample import MISSING
 from cawnb.table.spelling import parse_number
 
 
-def read_weights(cells: Cells, separator: str | None, options: ReadingOptions) -> np.ndarray:
+def _numbers(cells: Cells, separator: str | None, options: ReadingOptions) -> np.ndarray:
+    """NaN for a word or infinity too, since an attribute's remedies would not help here."""
     numbers = read_numbers(cells, number_marks(options))
-    weight = settle_numbers(cells, numbers, options.decimal, separator)
+    finite = {mark: np.where(np.isinf(v), np.nan, v) for mark, v in numbers.readings.items()}
+    return settle_numbers(
+        cells, replace(numbers, readings=finite, words=[]), options.decimal, separator
+    )
+
+
+def read_weights(cells: Cells, separator: str | None, options: ReadingOptions) -> np.ndarray:
+    weight = _numbers(cells, separator, options)
     if not (weight >= 0).all():
         problem = "a `weight` must be a number, and not negative. Correct it, or remove the row."
         raise cells.mistake(int(np.argmin(weight >= 0)), problem)
@@ -30,8 +38,7 @@ def read_weights(cells: Cells, separator: str | None, options: ReadingOptions) -
 
 
 def read_counts(cells: Cells, separator: str | None, options: ReadingOptions) -> np.ndarray:
-    numbers = read_numbers(cells, number_marks(options))
-    counts = settle_numbers(cells, numbers, options.decimal, separator)
+    counts = _numbers(cells, separator, options)
     is_count = (counts >= 0) & (counts == counts.round())
     if not is_count.all():
         problem = "`counts` needs a whole number from 0. Correct it, or use `weight` for fractions."
@@ -44,8 +51,7 @@ def read_amounts(
     cells: Cells, label: np.ndarray, separator: str | None, options: ReadingOptions
 ) -> np.ndarray:
     """Only a positive row can be missed, so the others need none."""
-    numbers = read_numbers(cells, number_marks(options))
-    amount = np.where(label, settle_numbers(cells, numbers, options.decimal, separator), 0)
+    amount = np.where(label, _numbers(cells, separator, options), 0)
     if not (amount >= 0).all():
         problem = "a positive row needs its cost, as a number that is not negative. Fill it in."
         raise cells.mistake(int(np.argmin(amount >= 0)), problem)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cawnb.errors import counted, listing, quoted
 from cawnb.table.columns.cells import Cells, Spellings, cell_text
-from cawnb.table.columns.codes import loss_as_numbers
+from cawnb.table.columns.codes import is_past_a_float, loss_as_numbers
 from cawnb.table.columns.dates import day_order, read_days
 from cawnb.table.columns.numerals import Numbers, are_bare_numbers, read_numbers
 from cawnb.table.options import ReadingOptions
@@ -106,7 +106,9 @@ def numbers_if_numeric(
         return None
     values = next(iter(numbers.readings.values()))
     count = np.count_nonzero(~np.isnan(values))
-    if count and kind != "numeric" and (loss := loss_as_numbers(cells, numbers, options.decimal)):
+    # Even a column that is declared as numbers must not lose digits.
+    is_settled = wanted == "numeric" or (kind == "numeric" and not is_past_a_float(values))
+    if count and not is_settled and (loss := loss_as_numbers(cells, numbers, options.decimal)):
         return loss
     if not numbers.words:
         return numbers if count or kind == "numeric" else None
@@ -227,17 +229,19 @@ def _useless_as_categories(found: Spellings) -> str | None:
     return None
 
 
-def _numbers_as_text(cells: Cells, found: Spellings) -> str | None:
+def _numbers_as_text(cells: Cells, found: Spellings, options: ReadingOptions) -> str | None:
     probes = found.spellings[:: len(found.keys) // 500 + 1]
     words = [text for text in probes if not parse_number(text)]
     numbers = len(probes) - len(words)
     if not (numbers > 2 * len(words) and (numbers > MANY_NUMBERS or words)):
         return None
     cause = f", because of {listing(map(quoted, words), 3)}" if words else ""
+    remedy = "List it in `numeric`" + (" and those words in `missing`" if words else "")
+    if options.keeps_columns:
+        remedy = 'Convert it with pd.to_numeric(…, errors="coerce")'
     return (
         f"Column {quoted(cells.name)} holds numbers as text{cause}, so it counts as "
-        f"{len(found.keys):,} categories. Convert it with "
-        'pd.to_numeric(…, errors="coerce"), or list it in `nominal`.'
+        f"{len(found.keys):,} categories. {remedy}, or list it in `nominal`."
     )
 
 
@@ -254,7 +258,9 @@ def type_words(
     if wanted:
         return _as_categories(cells, found, wanted, options, loss)
     useless = _useless_as_categories(found)
-    doubt = _numbers_as_text(cells, found) if cells.declared == "string" and not loss else None
+    doubt = (
+        _numbers_as_text(cells, found, options) if cells.declared == "string" and not loss else None
+    )
     if options.keeps_columns:
         if useless == "dates" and cells.declared != "nominal":
             return replace(type_dates(cells, options), doubt=_kept_anyway(cells, useless, "days"))

@@ -23,11 +23,7 @@ def options_like(recipe: Recipe, options: ReadingOptions) -> ReadingOptions:
     """For opening a later file: training's names help to find its header and its sheet."""
     names = [attribute.name for attribute in recipe.attributes if recipe.columns]
     target = recipe.target or next(iter(names), None)
-    legacy = None if str(recipe.encoding).startswith("utf") else recipe.encoding
-    first_rules = recipe.rules == 1
-    return replace(
-        options, target=target, known_names=names, usual_encoding=legacy, first_rules=first_rules
-    )
+    return replace(options, target=target, known_names=names, like=recipe)
 
 
 def column_names(table: RawTable, recipe: Recipe) -> list[str]:
@@ -56,7 +52,9 @@ def locate(table: RawTable, recipe: Recipe, names: list[str]) -> list[int]:
     if absent:
         spare = [name for name in present if name_key(name) not in set(map(name_key, names))]
         hint = suggestion(absent[0], spare) if spare else ""
-        hint = hint if hint.startswith("Did") else "Add it; its cells may be empty."
+        if not hint.startswith("Did"):
+            is_attribute = absent[0] in recipe.names and len(recipe.names) > 1
+            hint = "Add it; its cells may be empty." if is_attribute else "Add it, with its values."
         raise InputError(
             f"it lacks the training file's column {listing(map(quoted, absent))}. {hint}"
         )

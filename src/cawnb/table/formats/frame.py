@@ -15,6 +15,20 @@ from cawnb.table.formats.table import RawTable, unnamed
 from cawnb.table.spelling import tidy
 
 
+def _as_series(column: narwhals.Series) -> pd.Series:
+    """Whole numbers with gaps would become floats, which lose digits past 2⁵³."""
+    if column.dtype in (narwhals.Int128, narwhals.UInt128):
+        return pd.Series(column.to_list(), dtype=object)
+    cells = column.to_arrow()
+    if pa.types.is_integer(cells.type) and cells.null_count:
+        return pd.Series(cells, dtype=pd.ArrowDtype(cells.type))
+    if pa.types.is_dictionary(cells.type) and cells.type.value_type == pa.string_view():
+        cells = pa.DictionaryArray.from_arrays(
+            cells.indices, cells.dictionary.cast(pa.large_string())
+        )
+    return (cells.cast(pa.large_string()) if cells.type == pa.string_view() else cells).to_pandas()
+
+
 def as_pandas(X: Any) -> Any:
     """A frame of polars or Arrow keeps its names and types. Anything else is left as it is."""
     if isinstance(X, pd.DataFrame):
@@ -22,7 +36,9 @@ def as_pandas(X: Any) -> Any:
     frame = narwhals.from_native(X, pass_through=True)
     if isinstance(frame, narwhals.LazyFrame):
         frame = frame.collect()
-    return frame.to_pandas() if isinstance(frame, narwhals.DataFrame) else X
+    if not isinstance(frame, narwhals.DataFrame):
+        return X
+    return pd.DataFrame({name: _as_series(frame[name]) for name in frame.columns}, copy=False)
 
 
 def _text(value: Any) -> str:
@@ -55,6 +71,8 @@ def _typed_cells(series: pd.Series) -> tuple[pa.Array, str]:
     """The cells, and what their type declares them to be."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         return _words(series), "nominal"
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
     kind = _kind_of_objects(series) if series.dtype == object else series.dtype.kind
     if kind == "m":
         series = series.infer_objects() / pd.Timedelta(days=1)
@@ -81,6 +99,8 @@ def frame_table(frame: pd.DataFrame, as_text: Container[int] = ()) -> RawTable:
             series = series.sparse.to_dense()
         if isinstance(series.dtype, np.dtype) and not series.dtype.isnative:
             series = series.astype(series.dtype.newbyteorder())
+        if series.dtype == pd.ArrowDtype(pa.string_view()):
+            series = pd.Series(pa.array(series).cast(pa.large_string()).to_pandas())
         cells, declared[j] = _typed_cells(series)
         if j in as_text and not pa.types.is_string(cells.type):
             cells = _words(series)

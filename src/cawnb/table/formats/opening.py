@@ -1,5 +1,6 @@
 """The one way into every format."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,8 @@ from cawnb.errors import InputError
 from cawnb.table.formats.arff import is_arff, read_arff
 from cawnb.table.formats.cases import only_cases
 from cawnb.table.formats.delimited import read_delimited
+from cawnb.table.formats.folder import write_as_one
+from cawnb.table.formats.json_lines import is_json_lines, read_json_lines
 from cawnb.table.formats.libsvm import is_libsvm, read_libsvm
 from cawnb.table.formats.payload import DAMAGE, DAMAGED, Payload, unwrap
 from cawnb.table.formats.table import RawTable
@@ -32,7 +35,9 @@ def _binary(payload: Payload, options: ReadingOptions) -> RawTable:
 
 def _text(payload: Payload, options: ReadingOptions) -> RawTable:
     text = scan_text(payload, options)
-    if is_arff(text):
+    if is_json_lines(text):
+        table = read_json_lines(text, options)
+    elif is_arff(text):
         table = read_arff(text, options)
     elif not (options.separator or options.first_rules) and is_libsvm(text):
         table = read_libsvm(text, options)
@@ -42,7 +47,16 @@ def _text(payload: Payload, options: ReadingOptions) -> RawTable:
     return table
 
 
+def _folder(path: Path, options: ReadingOptions) -> RawTable:
+    # It has no name, and so goes when the table does.
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    write_as_one(path, file)
+    return _binary(Payload(lambda: file, "parquet", None, [], False), options)
+
+
 def _table(path: Path, options: ReadingOptions) -> RawTable:
+    if path.is_dir():
+        return _folder(path, options)
     try:
         path.open("rb").close()
     except OSError as error:

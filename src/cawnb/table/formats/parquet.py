@@ -1,6 +1,7 @@
 """Parquet files."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
 from pyarrow import compute as pc
@@ -33,14 +34,41 @@ def plain_column(column: pa.Array) -> pa.Array:
     return text.cast(pa.float64()) if is_number else pc.fill_null(text, "")
 
 
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _as_declared(column: pa.Array, noted: dict[str, Any]) -> pa.Array:
+    """A time of day is a duration, and one of pandas's periods the date of its start."""
+    if pa.types.is_time(column.type):
+        return column.cast(pa.time64("ns")).cast(pa.int64()).cast(pa.duration("ns"))
+    if not str(noted.get("numpy_type")).startswith("period["):
+        return column
+    import pandas as pd
+
+    ordinals = getattr(column, "storage", column)
+    frequency = noted["numpy_type"].removeprefix("period[").removesuffix("]")
+    periods = pd.PeriodIndex.from_ordinals(ordinals.fill_null(0).to_numpy(), freq=frequency)
+    is_gap = ordinals.is_null().to_numpy(zero_copy_only=False)
+    return pa.array(periods.to_timestamp().to_numpy("M8[us]"), mask=is_gap)
+
+
 def read_parquet(payload: Payload, options: ReadingOptions) -> RawTable:
+    is_current = options.rules >= 3
     try:
-        file = parquet.ParquetFile(payload.seekable(options.limits), pre_buffer=False)
+        # As nanoseconds, Spark's 96-bit times would wrap round outside the years 1677 to 2262.
+        unit = "us" if is_current else None
+        source = payload.seekable(options.limits)
+        file = parquet.ParquetFile(source, pre_buffer=False, coerce_int96_timestamp_unit=unit)
         schema, facts = file.schema_arrow, file.metadata
         sizes = [facts.row_group(i).total_byte_size for i in range(facts.num_row_groups)]
         # pandas stores a row index that is not a plain range under this name.
         kept = [j for j, name in enumerate(schema.names) if not name.startswith("__index_level_")]
-        noted = (schema.pandas_metadata or {}).get("columns", [])
+        noted = {c.get("field_name"): c for c in (schema.pandas_metadata or {}).get("columns", [])}
+    except pa.ArrowNotImplementedError as error:
+        raise InputError(
+            f"Arrow cannot read a type of its columns: {error}. Cast it, and export again."
+        ) from None
     except (pa.ArrowException, ValueError):
         raise InputError(DAMAGED) from None
     if not kept:
@@ -48,21 +76,26 @@ def read_parquet(payload: Payload, options: ReadingOptions) -> RawTable:
     options.limits.enforce_shape(facts.num_rows, len(kept))
     options.limits.enforce("unpacked_bytes", sum(sizes))
 
+    notes = [noted.get(schema[j].name, {}) for j in kept]
+
     def batches() -> Iterator[Batch]:
         try:
             for batch in file.iter_batches(max(BATCH_CELLS // len(kept), 1000), use_threads=False):
                 batch.validate(full=True)
-                yield [plain_column(batch.column(j)) for j in kept]
+                columns = [batch.column(j) for j in kept]
+                yield list(
+                    map(plain_column, map(_as_declared, columns, notes) if is_current else columns)
+                )
         except (pa.ArrowException, OSError):
             raise InputError(DAMAGED) from None
 
     names = renamed([tidy(schema[j].name) or unnamed(j) for j in kept], options, "the schema")
+    declared = {i: "string" for i, j in enumerate(kept) if is_text(schema[j].type)}
     # Parquet keeps only text as a dictionary, so pandas notes its other categories beside it.
-    categorical = {c.get("field_name") for c in noted if c.get("pandas_type") == "categorical"}
-    declared = {
+    declared |= {
         i: "nominal"
         for i, j in enumerate(kept)
-        if pa.types.is_dictionary(schema[j].type) or schema[j].name in categorical
+        if pa.types.is_dictionary(schema[j].type) or notes[i].get("pandas_type") == "categorical"
     }
     return RawTable(
         names,

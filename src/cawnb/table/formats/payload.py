@@ -39,7 +39,7 @@ _NOT_TABLES = {
     rb"%PDF-|\x89PNG|\xff\xd8\xff|SQLite format|7z\xbc|Rar!|ARROW1|\x89HDF|.{257}ustar": (
         "it is not in a format that cawnb reads. Unpack it, or export the table as CSV."
     ),
-    rb'\s*\[?\s*\{\s*"[^"]*"\s*:': "it is JSON. Export the table as CSV.",
+    rb'\s*\[\s*\{\s*"[^"]*"\s*:': "it is a JSON list. Export the table as JSON Lines, or as CSV.",
 }
 _DOCUMENTATION = re.compile(
     r"(^|/)(__macosx/|\.|readme|licen[cs]e|index$)|\.(names|md|pdf|docx?|html?)$", re.IGNORECASE

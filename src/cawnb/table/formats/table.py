@@ -20,7 +20,7 @@ class RawTable:
 
     `place` names a data row as the user would find it, such as "line 12". `declared` holds the
     columns that the source itself calls "nominal", "numeric", "date", "text" or "unused"; a
-    frame's "string" may also be numbers that its maker could not parse. `batches` streams, while
+    "string" may also be numbers that its maker could not parse. `batches` streams, while
     `batches_at_once` may use more memory to be quicker. `notes` are routine; `warnings` are not.
     """
 

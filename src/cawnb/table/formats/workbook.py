@@ -15,7 +15,8 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from cawnb.errors import InputError, listing, quoted, suggestion
+from cawnb.errors import InputError, counted, listing, quoted, suggestion
+from cawnb.table.formats.formulas import REMEDY, column_number, uncalculated
 from cawnb.table.formats.header import MOST_TITLE_ROWS, Record, find_layout
 from cawnb.table.formats.payload import BLOCK_BYTES, Payload
 from cawnb.table.formats.table import Batch, RawTable
@@ -46,7 +47,7 @@ def _check_extent(file: IO[bytes], limits: Limits) -> None:
                     cells += len(found)
                     last_row = max([last_row, *(int(row) for _, row in found)])
                     letters = max({letters, *(c for c, _ in found)}, key=lambda c: (len(c), c))
-            columns = sum(26**i * (letter - 64) for i, letter in enumerate(reversed(letters)))
+            columns = column_number(letters)
             limits.enforce_shape(last_row - MOST_TITLE_ROWS, columns)
             if last_row * columns > max(20_000_000, 10 * cells):
                 raise InputError(
@@ -110,6 +111,19 @@ def _column(cells: list[Any]) -> pa.Array:
     return pa.array([_text(cell) for cell in cells], pa.string())
 
 
+def _about_formulas(counts: dict[str, int], rows: int, options: ReadingOptions) -> Iterator[str]:
+    """A column that is needed, and has nothing else, stops the reading."""
+    dropped = {name_key(str(name)) for name in options.drop}
+    needed = {name_key(str(name)) for name in (*options.known_names, options.target)}
+    for name, count in counts.items():
+        if name_key(name) in dropped or (options.like and name_key(name) not in needed):
+            continue
+        words = f"{quoted(name)} has {counted(count, 'formula')} without a stored value"
+        if count >= rows - 1:
+            raise InputError(f"column {words}. {REMEDY}")
+        yield f"Column {words}, read as missing. {REMEDY}"
+
+
 def read_workbook(payload: Payload, options: ReadingOptions) -> RawTable:
     with payload.seekable(options.limits) as file:
         if zipfile.is_zipfile(file):
@@ -148,5 +162,17 @@ def read_workbook(payload: Payload, options: ReadingOptions) -> RawTable:
     def place(row: int) -> str:
         return f"sheet {quoted(sheet)}, row {rows[row][0]}"
 
+    with payload.seekable(options.limits) as file:
+        empty = uncalculated(file, sheet, layout.first_line)
+    counts = {name: empty[j] for name, j in zip(layout.names, layout.kept, strict=True) if empty[j]}
+    warnings = list(_about_formulas(counts, len(rows), options))
     notes = [f"Read the sheet {quoted(sheet)}.", *layout.notes]
-    return RawTable(layout.names, batches, place, notes, layout.has_names, written=layout.written)
+    return RawTable(
+        layout.names,
+        batches,
+        place,
+        notes,
+        layout.has_names,
+        warnings=warnings,
+        written=layout.written,
+    )

@@ -36,7 +36,8 @@ def perform(call: dict[str, Any]) -> None:
         write_problem(arguments["output"], problem)
     if step.is_sealed:
         # A local file's copy has just been checked against this.
-        is_copy = step.is_verbatim and not (problem or arguments["is_url"])
+        is_local = step.is_verbatim and not (problem or arguments["is_url"])
+        is_copy = is_local and Path(arguments["location"]).is_file()
         write_seal(arguments["output"], notes or [], arguments["sha256"] if is_copy else None)
 
 
