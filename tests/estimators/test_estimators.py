@@ -14,11 +14,24 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from cawnb import BoostedCAWNBClassifier, CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier
+from cawnb import (
+    BoostedCAWNBClassifier,
+    CAWNBClassifier,
+    LogisticClassifier,
+    ScorecardClassifier,
+    SmoothCAWNBClassifier,
+)
 from cawnb.solvers import damping, lbfgs
 
 every = pytest.mark.parametrize(
-    "kind", [CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier, BoostedCAWNBClassifier]
+    "kind",
+    [
+        CAWNBClassifier,
+        LogisticClassifier,
+        SmoothCAWNBClassifier,
+        BoostedCAWNBClassifier,
+        ScorecardClassifier,
+    ],
 )
 
 # The boosted model draws rows and columns at random, so an equivalent table gives another draw.
@@ -34,6 +47,7 @@ exact = pytest.mark.parametrize(
         LogisticClassifier(),
         SmoothCAWNBClassifier(),
         BoostedCAWNBClassifier(),
+        ScorecardClassifier(),
     ]
 )
 def test_scikit_learn_checks_pass(estimator, check):

@@ -14,6 +14,7 @@ from cawnb import (
     BoostedCAWNBClassifier,
     CAWNBClassifier,
     LogisticClassifier,
+    ScorecardClassifier,
     SmoothCAWNBClassifier,
     load_model,
     save_model,
@@ -26,6 +27,7 @@ MODELS = {
     "logistic": LogisticClassifier(times=2, l2=1, missing_as_category=True, calibrate=True),
     "smooth": SmoothCAWNBClassifier(calibrate=True),
     "boosted": BoostedCAWNBClassifier(),
+    "scorecard": ScorecardClassifier(),
 }
 
 

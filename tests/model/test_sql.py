@@ -15,6 +15,7 @@ from cawnb import (
     BoostedCAWNBClassifier,
     CAWNBClassifier,
     LogisticClassifier,
+    ScorecardClassifier,
     SmoothCAWNBClassifier,
     save_model,
 )
@@ -26,6 +27,7 @@ MODELS = {
     "logistic": LogisticClassifier(times=3, l2=1, missing_as_category=True, scoring="f2"),
     "smooth": SmoothCAWNBClassifier(),
     "boosted": BoostedCAWNBClassifier(),
+    "scorecard": ScorecardClassifier(),
 }
 
 
@@ -53,7 +55,7 @@ def test_query_equals_predict_on_gaps_unseen_categories_cuts_and_quotes(engine, 
     model = MODELS[family].set_params(nominal=["code"]).fit(X, y)
     save_model(model, tmp_path / "m.json")
     new, _ = table(1, 120)
-    if family != "logistic":
+    if family not in ("logistic", "scorecard"):
         cuts = next(
             f.cuts for f in model._final.model.features if (f.attribute, f.kind) == (4, "bins")
         )

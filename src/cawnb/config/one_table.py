@@ -7,7 +7,7 @@ from cawnb.config.loading import load_config
 from cawnb.config.schema import DEFAULT_METHODS, Config, CrossValidation
 
 # With boosting, so that the cost of a readable model shows.
-METHODS = [*DEFAULT_METHODS, "cawnb-boosted", "boosting-balanced"]
+METHODS = [*DEFAULT_METHODS, "cawnb-boosted", "cawnb-scorecard", "boosting-balanced"]
 
 
 def dataset_name(file: Path) -> str:

@@ -31,6 +31,7 @@ from cawnb.errors import listing, quoted, suggestion
 from cawnb.evaluate.goals import Goal
 from cawnb.features.scaling import MOST_TIMES
 from cawnb.learners.methods import DECIDING, INCUMBENT, METHODS, Variant
+from cawnb.learners.scorecard.learner import MOST_CONDITIONS
 from cawnb.storage import is_model_file
 from cawnb.study.design import StudyDesign
 from cawnb.study.training.tuning import GRID
@@ -156,6 +157,8 @@ class MethodEntry(Section):
     """A squared penalty on the summed objective; none by default, but 2 for `cawnb-smooth`."""
     interactions: int | None = Field(None, ge=0)
     """The most joint tables and products: 20, growing to 60 on long data. 0 allows none."""
+    size: int | None = Field(None, ge=1, le=MOST_CONDITIONS)
+    """The most conditions on a points card; 10 by default."""
     scoring: Scoring | None = None
     """This method's own goal, in place of the dataset's `scoring`."""
     threshold: Fraction | Literal["auto"] | None = None

@@ -8,6 +8,7 @@ import numpy as np
 from cawnb.errors import InputError
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.estimators.extensions import BoostedCAWNBClassifier, SmoothCAWNBClassifier
+from cawnb.estimators.scorecard import ScorecardClassifier
 from cawnb.features.levels import Bins, Categories
 from cawnb.features.numbers import Power
 from cawnb.features.scaling import MOST_TIMES
@@ -20,6 +21,7 @@ __all__ = [
     "BoostedCAWNBClassifier",
     "CAWNBClassifier",
     "LogisticClassifier",
+    "ScorecardClassifier",
     "SmoothCAWNBClassifier",
 ]
 

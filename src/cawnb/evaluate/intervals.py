@@ -155,3 +155,10 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)
+
+
+def wilson(share: float, rows: float) -> tuple[float, float, float]:
+    """The share of so many independent rows, with its 95% interval."""
+    pull = 1.96**2 / rows
+    reach = (pull * share * (1 - share) + pull**2 / 4) ** 0.5
+    return share, (share + pull / 2 - reach) / (1 + pull), (share + pull / 2 + reach) / (1 + pull)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cawnb.evaluate.intervals import wilson
 from cawnb.table.bands import reading_order
 from cawnb.table.dataset import Dataset
 
@@ -47,10 +48,7 @@ def _wilson(hit: np.ndarray, weight: np.ndarray) -> tuple[float, float, float]:
     """A weighted share with its 95% interval. Unequal weights count as fewer rows (Kish)."""
     if not (total := float(weight.sum())):
         return math.nan, math.nan, math.nan
-    share = min(float(hit @ weight) / total, 1)
-    pull = 1.96**2 * float(weight @ weight) / total**2
-    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return share, (share + pull / 2 - reach) / (1 + pull), (share + pull / 2 + reach) / (1 + pull)
+    return wilson(min(float(hit @ weight) / total, 1), total**2 / float(weight @ weight))
 
 
 def _order(value: str) -> tuple:

@@ -15,6 +15,7 @@ from cawnb.learners.boosters import (
 )
 from cawnb.learners.logistic import LogisticLearner
 from cawnb.learners.rivals import RivalLearner
+from cawnb.learners.scorecard.learner import ScorecardLearner
 from cawnb.learners.smooth.learner import SmoothLearner
 from cawnb.learners.smote import SmoteLearner
 from cawnb.table.sample import Sample
@@ -98,6 +99,14 @@ METHODS = {
         "#00b4d8",
         BoostedLearner(),
         (),
+        has_lambda=True,
+        is_extension=True,
+    ),
+    "cawnb-scorecard": Method(
+        "Points card (extension)",
+        "#8c510a",
+        ScorecardLearner(),
+        ("size",),
         has_lambda=True,
         is_extension=True,
     ),

@@ -9,7 +9,7 @@ from cawnb.report.commands import out_of_step
 from cawnb.report.markup import TextTable
 from cawnb.report.paper_tables import headline_table
 from cawnb.report.question import outcome, question
-from cawnb.report.rivals import leads, shortlist
+from cawnb.report.rivals import leads, prices_of_cards, shortlist
 from cawnb.report.trust import benefit, calibration, too_few_positives
 from cawnb.report.wording import capitalised, count_text, ends_text, score_text
 from cawnb.study.claims import is_papers
@@ -66,7 +66,7 @@ def _in_full(result: DatasetResult) -> list[str]:
     trust = list(too_few_positives(result))
     if not has_learned_nothing(result):
         best = answer_of(result).best.name
-        answer += _lines([*leads(result), *out_of_step(result)], "  ")
+        answer += _lines([*leads(result), *prices_of_cards(result), *out_of_step(result)], "  ")
         trust[:0] = [
             f"Can its risks be taken at face value? {calibration(result, best).verdict}",
             f"Is it better than flagging everybody or nobody? {benefit(result, best).verdict}",

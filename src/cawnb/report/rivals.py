@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cawnb.errors import listing
+from cawnb.errors import counted, listing
 from cawnb.learners.methods import Variant
 from cawnb.report.incumbent import stays
 from cawnb.report.paper_tables import percent
@@ -44,13 +44,17 @@ def _roles(result: DatasetResult) -> dict[str, str]:
         )
     )
     papers = [v for v in result.variants if v.kind.has_lambda and not v.kind.is_extension]
-    others = [v for v in result.variants if v.name not in roles and v not in papers]
+    others = [
+        v for v in result.variants if v.name not in {*roles, *result.cards} and v not in papers
+    ]
     # One of our own is no rival to another.
     outsiders = [v for v in others if not v.kind.has_lambda]
     if rivals := (outsiders or others) if found.best.kind.has_lambda else others:
         roles[best_variant(result, rivals).name] = "the best rival"
     if papers:
         roles.setdefault(best_variant(result, papers).name, "the paper's best")
+    if cards := [v for v in result.variants if v.name in result.cards]:
+        roles.setdefault(best_variant(result, cards).name, "fits on one page")
     return roles
 
 
@@ -117,14 +121,38 @@ def passed_over(result: DatasetResult) -> Iterator[str]:
 
 
 def leads(result: DatasetResult) -> Iterator[str]:
-    """Over the others of the shortlist."""
+    """Over the others of the shortlist. A card has its own sentence."""
     goal, others = result.goal, shortlist(result)
     for proof, words in _SENTENCES.items():
         gaps = [
             f"{c.variant.title} (by {score_text(goal, c.gap.value)}; {ends_text(goal, c.gap)})"
             for c in others
-            if c.gap and c.proof == proof
+            if c.gap and c.proof == proof and c.variant.name not in result.cards
         ]
         if gaps:
             where = ", in cross-validation" if result.holdout else ""
             yield f"{words} {listing(gaps)}{where}."
+
+
+def price_of_a_card(result: DatasetResult, method: str) -> str:
+    goal, best = result.goal, best_variant(result)
+    card = "A points card" if len(result.cards) == 1 else f"The card {result.title_of(method)}"
+    card += f" of {counted(len(result.cards[method].lines), 'line')}"
+    if method == best.name:
+        return f"{card} costs nothing here: no other method scores better."
+    own, theirs = (figure(goal, result.attained[name].score) for name in (method, best.name))
+    words = f"{card} has a cross-validated {goal.title} of {own}, against {theirs} for {best.title}"
+    if gap := _gap(result, best.name, method)[0]:
+        unit = " percentage points" if goal.direction > 0 else ""
+        words += f", so it costs {score_text(goal, gap.value)}{unit}"
+        words += f" (95% interval {ends_text(goal, gap)})"
+    if result.holdout:
+        own, theirs = (
+            figure(goal, result.holdout[name].score.value) for name in (method, best.name)
+        )
+        words += f". On the test file it has {own}, against {theirs}"
+    return f"{words}."
+
+
+def prices_of_cards(result: DatasetResult) -> list[str]:
+    return [price_of_a_card(result, method) for method in result.cards]

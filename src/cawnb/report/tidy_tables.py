@@ -11,9 +11,12 @@ from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.subgroups import Subgroup
 from cawnb.evaluate.swaps import Swaps
 from cawnb.learners.methods import Variant
+from cawnb.model.card import Line, Tally
 from cawnb.report.answer import answer_row
+from cawnb.report.card import risk_of
 from cawnb.report.csv_tables import TidyTable
 from cawnb.study.claims import Verdict, verdicts
+from cawnb.study.coefficients import Coefficient
 from cawnb.study.ranks import Ranking
 from cawnb.study.results import Attainment, Comparison, DatasetResult, Estimate, Summary
 
@@ -50,6 +53,9 @@ HEADERS: dict[str, Sequence[str]] = {
     "holdout-net-benefit": (*METHOD, *NetBenefit._fields),
     "holdout-scores": (*METHOD, "part", *SCORE),
     "swaps": (*METHOD, "basis", *Swaps._fields),
+    "scorecard": (*METHOD, *Line._fields),
+    "scorecard-risks": (*METHOD, *Tally._fields, "risk", "low", "high"),
+    "coefficients": (*METHOD, *Coefficient._fields),
 }
 KEPT_WHEN_EMPTY = ("comparisons", "notes")
 
@@ -103,7 +109,7 @@ def _rows_of(result: DatasetResult) -> dict[str, Iterable[Row]]:
     facts, told = result.facts, result.description
     sizes = [facts.rows, len(facts.attributes), facts.missing]
     classes = [" + ".join(told.positive), facts.positives, facts.negatives, facts.imbalance_ratio]
-    curves, holdouts = result.curves.items(), result.holdout.items()
+    curves, holdouts, cards = result.curves.items(), result.holdout.items(), result.cards.items()
     return {
         "answer": [answer_row(result)],
         "datasets": [[*sizes, *classes]],
@@ -124,6 +130,17 @@ def _rows_of(result: DatasetResult) -> dict[str, Iterable[Row]]:
         ),
         "holdout-scores": _holdout_rows(result),
         "swaps": _swaps_rows(result),
+        "scorecard": ([method, *line] for method, card in cards for line in card.lines),
+        "scorecard-risks": (
+            [method, *own, *risk_of(card, own.rows, own.positives)]
+            for method, card in cards
+            for own in card.tallies
+        ),
+        "coefficients": (
+            [method, *own]
+            for method, found in result.equations.items()
+            for own in found.coefficients
+        ),
     }
 
 

@@ -14,6 +14,19 @@ def decimals(value: float, places: int) -> str:
     return "–" if math.isnan(value) else f"{value:z.{places}f}".replace("-", "−")
 
 
+def digits(value: float) -> str:
+    return f"{value:z.3g}".replace("-", "−")
+
+
+def ratio(value: float) -> str:
+    """With as many places as it takes to show how it differs from 1."""
+    if math.isnan(value):
+        return ""
+    if value == 1 or not 0.5 < value < 2:
+        return digits(value)
+    return f"{value:.{1 - math.floor(math.log10(abs(value - 1)))}f}"
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -16,6 +16,7 @@ from cawnb.study.evidence import gather_evidence
 from cawnb.study.holdout import on_test_file, overlap_warnings
 from cawnb.study.incumbent.challenge import challenged
 from cawnb.study.named_folds import by_named_fold
+from cawnb.study.readable import card_of, equation_of
 from cawnb.study.results import (
     DatasetFacts,
     DatasetResult,
@@ -49,6 +50,10 @@ def compare(
         if own.final:
             result.finals[name] = FinalFacts.of(own.final.final)
             result.notes.extend(f"The final {name} {remark}." for remark in own.final.remarks)
+            if card := card_of(own.final, data, test):
+                result.cards[name] = card
+            if equation := equation_of(own.final, data):
+                result.equations[name] = equation
         if data.sample.time is not None or data.fold is not None:
             result.named_folds.extend(
                 by_named_fold(scored.settings, own.folds, data, splits, result.goal)

@@ -14,8 +14,10 @@ from cawnb.evaluate.intervals import Uncertain
 from cawnb.evaluate.subgroups import Subgroup
 from cawnb.evaluate.swaps import Swaps
 from cawnb.learners.methods import Variant
+from cawnb.model.card import Card
 from cawnb.model.effects import Effects
 from cawnb.model.final import FinalModel
+from cawnb.study.coefficients import Equation
 from cawnb.study.training.trainer import Balance
 from cawnb.table.dataset import Dataset, Description
 
@@ -248,6 +250,8 @@ class DatasetResult:
     test_facts: DatasetFacts | None = None
     optimism: float = 0.0
     challenge: Challenge | None = None
+    cards: dict[str, Card] = field(default_factory=dict)
+    equations: dict[str, Equation] = field(default_factory=dict)
 
     @property
     def shown(self) -> list[Variant]:

@@ -35,6 +35,11 @@ FITTING_ROWS = 50_000
 Split = tuple[np.ndarray, np.ndarray]
 
 
+def own_splits(sample: Sample, seed: int) -> list[Split]:
+    """Those of its inner fits, for a sample whose copies are merged."""
+    return usable_splits(sample, seed, FOLDS, ENOUGH_ROWS)
+
+
 def _mix(log_odds: np.ndarray, tested: Sample) -> tuple[np.ndarray, float]:
     """Each member's weight, never negative, and the intercept."""
     centres = log_odds @ tested.weight / tested.weight.sum()
@@ -143,7 +148,7 @@ class BoostedLearner:
             return smoother.along_penalties(rows, prepared, seed, PLAIN_PENALTY, PENALTIES)
 
         smooth, converged = smooth_members(sample)
-        splits = usable_splits(sample, seed, FOLDS, ENOUGH_ROWS)
+        splits = own_splits(sample, seed)
         if not splits:
             return _at_one(smooth.mixed(PRIOR_MIX[:-1] / PRIOR_MIX[:-1].sum()), converged), None
         features = [

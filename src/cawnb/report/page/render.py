@@ -10,7 +10,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cawnb.evaluate.metrics import METRICS
 from cawnb.learners.methods import Variant
-from cawnb.report import answer, commands, incumbent, question, rivals, trust, wording
+from cawnb.model.card import Card
+from cawnb.report import answer, card, commands, incumbent, question, rivals, trust, wording
 from cawnb.report.colours import method_colours
 from cawnb.report.curve_panels import curve_panels
 from cawnb.report.methods_text import methods_paragraph
@@ -27,7 +28,7 @@ from cawnb.study.selection import answer_of, best_variant, has_learned_nothing
 
 SHOWN_METRICS = ("f1", "recall", "precision", "accuracy", "g_mean", "average_precision", "roc_auc")
 CALIBRATION_METRICS = ("brier", *(name for name, metric in METRICS.items() if metric.is_calibrated))
-MOST_COLUMNS_LISTED = 300
+MOST_COLUMNS_LISTED, MOST_COEFFICIENTS_LISTED = 300, 60
 MOST_DATASETS_IN_FULL = 4
 
 
@@ -77,6 +78,8 @@ def _environment() -> Environment:
         setting=_setting,
         count=wording.count_text,
         decimals=wording.decimals,
+        digits=wording.digits,
+        ratio=wording.ratio,
         capitalised=wording.capitalised,
         file_name=file_name,
         shell=shlex.quote,
@@ -86,6 +89,7 @@ def _environment() -> Environment:
     environment.tests["twins"] = lambda title: " & " in title
     environment.globals.update(
         answer=answer,
+        cards=card,
         commands=commands,
         controls=controls,
         incumbent=incumbent,
@@ -103,6 +107,7 @@ def _environment() -> Environment:
         threshold_controls=_threshold_controls,
         metrics={metric: METRICS[metric].title for metric in SHOWN_METRICS},
         checks={metric: METRICS[metric].title for metric in CALIBRATION_METRICS},
+        most_coefficients=MOST_COEFFICIENTS_LISTED,
         most_columns=MOST_COLUMNS_LISTED,
     )
     return environment
@@ -141,3 +146,9 @@ def render_page(
 def render_summary(result: DatasetResult) -> str:
     """A fragment for a notebook."""
     return _environment().get_template("summary.html").render(result=result)
+
+
+def render_card(own: Card, outcome: str) -> str:
+    """A fragment for a notebook."""
+    template = '{% from "card.html" import sheet %}{{ sheet(card, outcome) }}'
+    return _environment().from_string(template).render(card=own, outcome=outcome)

@@ -1,0 +1,1 @@
+"""A points card: a few conditions with whole points, learned from a better model."""

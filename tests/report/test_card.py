@@ -1,0 +1,56 @@
+"""The card on the page, in a browser."""
+
+import re
+
+import pytest
+from by_hand import borrowers, holds
+from project import quick_study
+from pypdfium2 import PdfDocument
+
+TICK = """(card, wanted) => wanted.map(lines => {
+  card.querySelectorAll("input").forEach((box, k) => box.checked === lines[k] || box.click());
+  return [...card.querySelectorAll("output")].map(own => own.value);
+})"""
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    table = borrowers().replace({"purpose": {"boat": "<i>boat"}})
+    study = quick_study(table, ["logistic", "cawnb-scorecard"], numeric="opened")
+    study.save_report(file := tmp_path_factory.mktemp("card") / "report.html")
+    return table, study, file
+
+
+def test_ticking_gives_the_models_total_and_decision_on_every_row(show, made):
+    table, study, file = made
+    card, model = show(file).locator(".card"), study.models["cawnb-scorecard"]
+    names = card.locator("input").evaluate_all("boxes => boxes.map(box => box.name)")
+    lines = zip(names, card.locator("label span").all_text_contents(), strict=True)
+    ticks = list(zip(*(holds(table, *line).tolist() for line in lines), strict=True))
+    shown = card.evaluate(TICK, list(map(list, ticks)))
+    assert [int(total.replace("−", "-")) for total, _, _ in shown] == model.predict_points(
+        table
+    ).tolist()
+    assert [words == "flagged" for _, _, words in shown] == (model.predict(table) == 1).tolist()
+    for risk, rows in table.groupby([float(risk) for _, risk, _ in shown]):
+        assert risk == pytest.approx(100 * rows.defaulted.mean(), abs=0.051)
+
+
+def test_two_bands_of_one_number_cannot_both_be_ticked(show, made):
+    boxes = show(made[2]).locator(".card input[name=age]")
+    boxes.nth(0).check()
+    boxes.nth(1).check()
+    assert not boxes.nth(0).is_checked()
+
+
+def test_the_card_prints_alone_on_one_sheet(show, made):
+    page = show(made[2])
+    page.evaluate("window.print = () => {}")
+    page.get_by_text("Print this card").click()
+    page.emulate_media(media="print")
+    (sheet,) = PdfDocument(page.pdf(format="A4"))
+    text = " ".join(sheet.get_textpage().get_text_range().split())
+    assert re.search(
+        r"Points for defaulted = 1.*<i>boat or car.*Flag a case whose.*optimistic", text
+    )
+    assert "What should I use" not in text
