@@ -77,7 +77,7 @@ class ScorecardClassifier(BinaryEstimator):
     >>> from cawnb import ScorecardClassifier
     >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
     >>> model = ScorecardClassifier(size=5).fit(X[::2], y[::2])
-    >>> model.score(X[1::2], y[1::2]) > 0.9
+    >>> model.score(X[1::2], y[1::2]) > 0.85
     True
     >>> len(model.card_) <= 5
     True

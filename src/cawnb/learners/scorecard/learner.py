@@ -1,6 +1,5 @@
 """Fit a card to the boosted model's probabilities, which are less noisy than the labels."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -42,15 +41,37 @@ class Teaching:
         return BoostedLearner().preparation.fit(sample)
 
 
-def _term(feature: Levels, points: np.ndarray, scale: float) -> LookupTerm:
-    """With only the cuts, or the categories, that the points depend on."""
+def _search(sample: Sample, teacher: AdditiveModel, seed: int) -> Search:
+    rows, weight = fitting_rows(sample, SEARCHED_ROWS, seed)
+    sample = replace(sample.take(rows), weight=weight)
+    risk = sigmoid(teacher.log_odds(sample.columns)).clip(1e-6, 1 - 1e-6)
+    offered = [candidates(j, column, weight, risk) for j, column in enumerate(sample.columns)]
+    return Search(offered, sample, risk)
+
+
+def _term(feature: Levels, values: np.ndarray) -> LookupTerm:
+    """With only the cuts, or the categories, that the values depend on."""
     if isinstance(feature, Bins):
-        (steps,) = np.diff(points[:-1]).nonzero()
+        (steps,) = np.diff(values[:-1]).nonzero()
         feature = Bins(feature.attribute, [feature.cuts[k] for k in steps])
-        return LookupTerm((feature,), scale * points[[*steps, -2, -1]])
-    (scoring,) = points.nonzero()
+        return LookupTerm((feature,), values[[*steps, -2, -1]])
+    (scoring,) = values.nonzero()
     feature = Categories(feature.attribute, [feature.seen[k] for k in scoring])
-    return LookupTerm((feature,), scale * points[[*scoring, -1]])
+    return LookupTerm((feature,), values[[*scoring, -1]])
+
+
+def _model(
+    search: Search, conditions: list[int], intercept: float, weights: np.ndarray
+) -> AdditiveModel:
+    """An attribute's conditions add up to one table."""
+    tables: dict[int, np.ndarray] = {}
+    for condition, weight in zip(conditions, weights, strict=True):
+        j, k = search.places[condition]
+        tables[j] = tables.get(j, 0.0) + weight * search.offered[j].holds[k]
+    terms: list[Term] = [
+        _term(search.offered[j].feature, tables[j]) for j in sorted(tables) if tables[j].any()
+    ]
+    return AdditiveModel(np.array(intercept), terms)
 
 
 @dataclass(frozen=True)
@@ -74,7 +95,7 @@ class ScorecardLearner:
     def fit_with_inner(
         self, sample: Sample, prepared: list[View], seed: int
     ) -> tuple[Fit, InnerPredictions | None]:
-        """Each of the teacher's inner models teaches a card, on the rows that it was fitted on."""
+        """Each of the teacher's inner models teaches a draft, on the rows that it was fitted on."""
         merged = with_copies_merged(sample)
         teacher, taught = BoostedLearner().fit_with_inner(sample, prepared, seed)
         model, scale = self.card(merged, teacher.additive(), seed)
@@ -86,7 +107,7 @@ class ScorecardLearner:
             return fit, None
         splits, fits, parts = own_splits(merged, seed), [], []
         for (train, test), own in zip(splits, taught.fits, strict=True):
-            fits.append(InnerFit(self.card(merged.take(train), own.model, seed)[0], own.share))
+            fits.append(InnerFit(self._draft(merged.take(train), own.model, seed), own.share))
             parts.append(fits[-1].model.log_odds(merged.take(test).columns))
         return fit, InnerPredictions.of(np.concatenate(parts)[None], held_out(merged, splits), fits)
 
@@ -94,20 +115,14 @@ class ScorecardLearner:
         self, sample: Sample, teacher: AdditiveModel, seed: int
     ) -> tuple[AdditiveModel, float]:
         """And the log-odds that a point is worth."""
-        rows, weight = fitting_rows(sample, SEARCHED_ROWS, seed)
-        sample = replace(sample.take(rows), weight=weight)
-        risk = sigmoid(teacher.log_odds(sample.columns)).clip(1e-6, 1 - 1e-6)
-        offered = [candidates(j, column, weight, risk) for j, column in enumerate(sample.columns)]
-        search = Search(offered, sample, risk)
-        chosen = search.best(self.size)
+        search = _search(sample, teacher, seed)
+        chosen = search.exchanged(search.grown(self.size))
         found = whole_points(chosen.theta, search.regression(chosen.conditions))
         scale = max(round(found.scale / GRAIN), 1) * GRAIN
-        by_attribute: dict[int, list[np.ndarray]] = defaultdict(list)
-        for condition, points in zip(chosen.conditions, found.points, strict=True):
-            j, k = search.places[condition]
-            by_attribute[j].append(points * offered[j].holds[k])
-        tables = {j: np.sum(own, axis=0) + 0.0 for j, own in sorted(by_attribute.items())}
-        terms: list[Term] = [
-            _term(offered[j].feature, p, scale) for j, p in tables.items() if p.any()
-        ]
-        return AdditiveModel(np.array(found.intercept), terms), scale
+        return _model(search, chosen.conditions, found.intercept, scale * found.points), scale
+
+    def _draft(self, sample: Sample, teacher: AdditiveModel, seed: int) -> AdditiveModel:
+        """Neither exchanged nor rounded: that is most of the work, and hardly moves its risks."""
+        search = _search(sample, teacher, seed)
+        conditions, theta, _ = search.grown(self.size)
+        return _model(search, conditions, theta[0], theta[1:])

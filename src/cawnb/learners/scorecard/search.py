@@ -34,7 +34,7 @@ class Search:
         self._levels = [
             own.feature.of(sample.columns[own.feature.attribute].values) for own in offered
         ]
-        self._offered, self.signs = offered, np.concatenate([own.signs for own in offered])
+        self.offered, self.signs = offered, np.concatenate([own.signs for own in offered])
         # Each condition's attribute, and its place among that attribute's.
         self.places = [(j, k) for j, own in enumerate(offered) for k in range(len(own.holds))]
         ones = np.ones(len(sample)), np.arange(len(sample))
@@ -49,7 +49,7 @@ class Search:
 
     def _rows_of(self, condition: int) -> np.ndarray:
         j, k = self.places[condition]
-        return self._offered[j].holds[k][self._levels[j]]
+        return self.offered[j].holds[k][self._levels[j]]
 
     def _patterns(self, conditions: list[int]) -> tuple[np.ndarray, np.ndarray]:
         """Each row's pattern, and their features: a 1, and whether each condition holds."""
@@ -96,21 +96,24 @@ class Search:
         lawful = (own for own in found if (own.theta[1:] * self.signs[own.conditions] >= 0).all())
         return min(lawful, key=lambda own: round(own.loss, 7), default=None)
 
-    def best(self, size: int) -> Card:
+    def grown(self, size: int) -> Card:
         card = self._fitted([], self.regression([]), np.zeros(1))
-        least = LEAST_GAIN * card.loss
         while len(card.conditions) < size:
             longer = self._with_one_more(card.conditions, card.theta)
-            if longer is None or longer.loss > card.loss - least:
+            if longer is None or longer.loss > (1 - LEAST_GAIN) * card.loss:
                 break
             card = longer
+        return card
+
+    def exchanged(self, card: Card) -> Card:
         for _ in range(EXCHANGE_ROUNDS):
             before = card
             for condition in before.conditions:
                 place = card.conditions.index(condition)
                 others = [other for other in card.conditions if other != condition]
                 changed = self._with_one_more(others, np.delete(card.theta, place + 1))
-                card = changed if changed and changed.loss < card.loss - least else card
+                if changed and changed.loss < (1 - LEAST_GAIN) * card.loss:
+                    card = changed
             if card is before:
                 break
         return card
