@@ -16,7 +16,7 @@ _NAMES = {
     "statistics.md": "false_alarms coverage widths",
     "incumbent.md": "incumbent",
     "your-own-data.md": "guards",
-    "benchmarks.md": "suite cards",
+    "benchmarks.md": "suite cards texts",
 }
 PAGES = {name: page for page, names in _NAMES.items() for name in names.split()}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks.contest import FIELD, KEEL
-from cawnb.table.guards import guards
+from cawnb.table.guards import about_columns, about_rows
 
 KINDS = {
     "A serial number": "serial number",
@@ -15,7 +15,7 @@ KINDS = {
 
 def lines() -> Iterator[str]:
     said = {
-        task: " ".join(guards(sample, None, set()))
+        task: " ".join([*about_columns(sample, set()), *about_rows(sample, None, False)])
         for suite in (KEEL, FIELD)
         for task, sample in suite.tasks()
     }

@@ -14,6 +14,7 @@ from pyarrow import parquet
 
 from cawnb import save_model
 from cawnb.model.file import read_model
+from cawnb.table.spelling import tidy
 
 DRAWS = range(*map(int, os.environ.get("CAWNB_SQL_DRAWS", "0 12").split()))
 ROWS, NEW_ROWS = 160, 40
@@ -131,12 +132,18 @@ def draw(seed, folder):
     parquet.write_table(pa.table(trained | {"event": target}), folder / "t.parquet")
     keys = {role: [n for n in trained if roles[n] == role] for role in ("numeric", "nominal")}
     keys |= {"match_case": random.random() < 0.2, "missing_as_category": random.random() < 0.3}
+    local = (
+        n for n in trained if pa.types.is_timestamp(trained[n].type) and not trained[n].type.tz
+    )
+    keys["calendar"] = list(local)
     method = "cawnb-boosted" if seed % 10 == 9 else pick(random, METHODS)
     cv = {"folds": 2, "repeats": 1}
     study = quick_study(folder / "t.parquet", [method], "event", cv, balance=0.5, **keys)
     save_model(study.best_model, folder / "m.json")
     features = read_model(folder / "m.json").final.model.features
-    cuts = {names[f.attribute]: f.cuts for f in features if f.kind == "bins"}
+    sources = read_model(folder / "m.json").recipe.sources
+    written = {tidy(name): name for name in names}
+    cuts = {written[sources[f.attribute]]: f.cuts for f in features if f.kind == "bins"}
     later = {
         name: stored_otherwise(random, on_cuts(array[:NEW_ROWS], cuts.get(name, [])), roles[name])
         for name, array in columns.items()

@@ -1,10 +1,31 @@
 # In: labelled rows and folds.
 # Out: out-of-fold predictions for each method and λ, and their metrics.
 
+words = plan.stages["weigh_words"]
 prepare = plan.stages["prepare_folds"]
 train = plan.stages["train_folds"]
 holdout = plan.stages["predict_test"]
 score = plan.stages["score_dataset"]
+
+
+rule weigh_words:
+    """Learn the evidence of each text's words, on each training fold."""
+    input:
+        dataset=words.input("dataset"),
+        folds=words.input("folds"),
+        checked=ancient(plan.checked),
+    output:
+        words.output,
+    log:
+        words.log,
+    localrule: words.is_light
+    resources:
+        mem_mb=words.memory_mb,
+        runtime=words.minutes,
+    params:
+        command=words.command,
+    shell:
+        "{params.command}"
 
 
 rule prepare_folds:
@@ -12,6 +33,7 @@ rule prepare_folds:
     input:
         dataset=prepare.input("dataset"),
         folds=prepare.input("folds"),
+        words=prepare.input("words"),
         checked=ancient(plan.checked),
     output:
         prepare.output,

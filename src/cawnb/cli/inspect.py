@@ -10,11 +10,11 @@ from cawnb.cli.entry import config_for
 from cawnb.errors import InputError, listing, quoted
 from cawnb.report.markup import TextTable
 from cawnb.study.incumbent.champion import champion_for
+from cawnb.study.reading import read_for_a_study
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.kinds import categories_of
 from cawnb.table.formats.opening import open_table
 from cawnb.table.options import ReadingOptions
-from cawnb.table.reading import read_dataset
 from cawnb.table.sample import MISSING, Column
 
 
@@ -51,7 +51,7 @@ def inspect(
     options = config.options_of(name)
     if target is None:
         options = _guess_target(file, replace(options, target=None))
-    dataset = read_dataset(file, options, champion=champion_for(entry.model_in_use, file))
+    dataset = read_for_a_study(file, options, None, champion_for(entry.model_in_use, file))
     told, sample = dataset.description, dataset.sample
     examples = {column.name: _examples(column) for column in sample.columns}
     rows = [

@@ -295,6 +295,11 @@ class DatasetEntry(Section):
     """Columns to treat as categories, or `all`."""
     numeric: ColumnList = []
     """Columns to treat as numbers. A date becomes a number of days."""
+    text: ColumnList = []
+    """Columns of [free text](text-and-dates.md) to learn from."""
+    calendar: ColumnList = []
+    """Dates or timestamps whose [hour, weekday and month](text-and-dates.md#calendar) may matter.
+    One may be the `time` too."""
     increasing: ColumnList = []
     """Numeric attributes in which the risk may [only rise](models.md#directions)."""
     decreasing: ColumnList = []

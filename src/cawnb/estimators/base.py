@@ -21,6 +21,7 @@ from cawnb.estimators.columns import (
     columns_by_name,
     columns_in_order,
     densified,
+    input_places,
     learn_columns,
     positions,
 )
@@ -30,6 +31,7 @@ from cawnb.estimators.rows import checked_amounts, checked_groups, checked_weigh
 from cawnb.evaluate.goals import Goal, threshold_rule
 from cawnb.evaluate.seeds import seed_from
 from cawnb.learners.learner import AdditiveLearner
+from cawnb.learners.words import with_words_weighed
 from cawnb.model.earlier_formats import decode_earlier
 from cawnb.model.encoding import decode, encode
 from cawnb.model.final import FinalModel
@@ -53,6 +55,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
 
     balance: float | str
     nominal: Any
+    text: Any
+    calendar: Any
     pos_label: Any
     scoring: str | None
     calibrate: bool
@@ -112,6 +116,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         if goal.column:
             sample = replace(sample, amount=checked_amounts(goal.column, sample))
         sample = sample.take(order_by_values(sample, None, ()))
+        sample, recipe = with_words_weighed(sample, recipe)
         seed = seed_from(check_random_state(self.random_state))
         grid = GRID if self.balance == "auto" else (float(self.balance),)
         rule = threshold_rule(self.scoring, self.balance == "auto")
@@ -131,7 +136,9 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         for of_an_earlier_model in ("provenance_", "metrics_", "_row_predictor"):
             self.__dict__.pop(of_an_earlier_model, None)
         if final.profile:
-            self.feature_importances_ = np.array(final.profile["importances"])
+            self.feature_importances_ = np.bincount(
+                input_places(recipe), final.profile["importances"]
+            )
         self._expose(final)
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -272,7 +279,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         -------
         DataFrame of shape (n_samples, n_features + 1)
             Each row sums to the log-odds. The last column, "baseline", is those of an average
-            training row. Near twins whose shares would cancel split their sum equally.
+            training row. Near twins whose shares would cancel split their sum equally. A column
+            of `calendar`, or of `text` whose values repeat, has a share for each of its parts.
         """
         columns, final = self._columns(X), self._final
         names = self._recipe.names
@@ -336,8 +344,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         # Whole weights are counts, whatever their mean.
         if (weight % 1).any() and (doubt := doubt_about_scale(weight)):
             warnings.warn(f"{doubt} Divide sample_weight by its mean.", DataWarning, stacklevel=4)
-        columns, recipe, doubts = learn_columns(frame, self.nominal)
-        names = [column.name for column in columns]
+        columns, recipe, doubts = learn_columns(frame, self.nominal, self.text, self.calendar)
+        names = recipe.inputs
         for doubt in doubts:
             warnings.warn(doubt, DataWarning, stacklevel=4)
         directed = (

@@ -50,6 +50,10 @@ class CAWNBClassifier(BinaryEstimator):
         Adds l2·‖W - 1‖² to the summed objective, which pulls towards naive Bayes.
     nominal : "all" or list of str or int, default=None
         Columns to treat as categories. Words, category and boolean columns always are.
+    text : list of str or int, default=None
+        Columns of free text, whose words are weighed. The model keeps those that 3 rows have.
+    calendar : list of str or int, default=None
+        Dates or timestamps, to be used by their hour, weekday and month in place of their days.
     missing_as_category : bool, default=False
         Treat a missing value as a value of its own.
     pos_label : int, str or bool, default=None
@@ -125,6 +129,8 @@ class CAWNBClassifier(BinaryEstimator):
         discretizer: str = "mdl",
         bins: int = 10,
         nominal: str | Sequence[str | int] | None = None,
+        text: Sequence[str | int] | None = None,
+        calendar: Sequence[str | int] | None = None,
         missing_as_category: bool = False,
         bounds: tuple[float, float] = (0.0, 1.0),
         l2: float = 0.0,
@@ -140,6 +146,8 @@ class CAWNBClassifier(BinaryEstimator):
         self.discretizer = discretizer
         self.bins = bins
         self.nominal = nominal
+        self.text = text
+        self.calendar = calendar
         self.missing_as_category = missing_as_category
         self.bounds = bounds
         self.l2 = l2
@@ -230,6 +238,10 @@ class LogisticClassifier(BinaryEstimator):
         Its passes over the rows.
     nominal : "all" or list of str or int, default=None
         Columns to treat as categories. Words, category and boolean columns always are.
+    text : list of str or int, default=None
+        Columns of free text, whose words are weighed. The model keeps those that 3 rows have.
+    calendar : list of str or int, default=None
+        Dates or timestamps, to be used by their hour, weekday and month in place of their days.
     missing_as_category : bool, default=False
         Treat a missing value as a value of its own.
     pos_label : int, str or bool, default=None
@@ -306,6 +318,8 @@ class LogisticClassifier(BinaryEstimator):
         batch_size: int = 70,
         epochs: int = 1000,
         nominal: str | Sequence[str | int] | None = None,
+        text: Sequence[str | int] | None = None,
+        calendar: Sequence[str | int] | None = None,
         missing_as_category: bool = False,
         pos_label: Any = None,
         scoring: str | None = None,
@@ -322,6 +336,8 @@ class LogisticClassifier(BinaryEstimator):
         self.batch_size = batch_size
         self.epochs = epochs
         self.nominal = nominal
+        self.text = text
+        self.calendar = calendar
         self.missing_as_category = missing_as_category
         self.pos_label = pos_label
         self.scoring = scoring

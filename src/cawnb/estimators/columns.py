@@ -56,34 +56,49 @@ def positions(key: str, given: Any, names: list[str]) -> set[int]:
     return found
 
 
-def learn_columns(frame: pd.DataFrame, nominal: Any) -> tuple[Columns, Recipe, list[str]]:
+def learn_columns(
+    frame: pd.DataFrame, nominal: Any, text: Any = None, calendar: Any = None
+) -> tuple[Columns, Recipe, list[str]]:
     """Every column of X, how it was read, and warnings."""
     for name, kind in frame.dtypes.items():
         if kind.kind == "c":
             raise InputError(f"Complex data not supported, in column {quoted(name)}.")
-    forced = positions("nominal", nominal, list(map(str, frame.columns)))
+    names = list(map(str, frame.columns))
+    texts, dates = positions("text", text, names), positions("calendar", calendar, names)
+    if both := texts & dates:
+        raise InputError(f"{quoted(names[min(both)])} is in both `text` and `calendar`. Keep one.")
+    forced = positions("nominal", nominal, names) - texts - dates
     table, wanted = frame_table(frame, as_text=forced), {}
     if not table.has_names:
         # An array's numbers are taken as they are.
         wanted = {j: kind for j, kind in table.declared.items() if kind == "numeric"}
-    wanted |= dict.fromkeys(forced, "nominal")
+    wanted |= dict.fromkeys(forced, "nominal") | dict.fromkeys(texts, "text")
     with open_table(table, OPTIONS, "X"):
         cells = {
             j: Cells(table.names[j], array, table.place, table.declared[j])
             for j, array in enumerate(table.columns())
         }
-        typed, recipe = learn_recipe(table, cells, wanted, len(frame), OPTIONS)
-    columns = tuple(outcome.column for outcome in typed.values() if outcome.column)
+        typed, recipe = learn_recipe(table, cells, wanted, len(frame), OPTIONS, dates)
+    columns = tuple(part.column for outcome in typed.values() for part in outcome.parts)
     return columns, recipe, [outcome.doubt for outcome in typed.values() if outcome.doubt]
+
+
+def input_places(recipe: Recipe) -> list[int]:
+    """For each attribute, the place of its column in X."""
+    place = {name: j for j, name in enumerate(recipe.inputs)}
+    return [place[name] for name in recipe.sources]
 
 
 def columns_in_order(frame: pd.DataFrame, recipe: Recipe) -> tuple[Columns, list[str]]:
     """For a model that `fit` made: as in scikit-learn, X has just the columns that it had."""
-    nominal = {j for j, attribute in enumerate(recipe.attributes) if not attribute.is_numeric}
+    places = input_places(recipe)
+    pairs = list(zip(places, recipe.attributes, strict=True))
+    nominal = {j for j, attribute in pairs if attribute.kind in ("nominal", "flag")}
     with open_table(frame_table(frame, as_text=nominal), OPTIONS, "X") as table:
-        columns = Retyper(recipe, table, OPTIONS).read(table.columns(), table.place)
-        for j, (column, attribute) in enumerate(zip(columns, recipe.attributes, strict=True)):
-            if attribute.is_numeric or table.declared[j] not in ("numeric", "date"):
+        arrays = table.columns()
+        columns = Retyper(recipe, table, OPTIONS).read([arrays[j] for j in places], table.place)
+        for column, (j, attribute) in zip(columns, pairs, strict=True):
+            if j not in nominal or table.declared[j] not in ("numeric", "date"):
                 continue
             is_all_new = column.values.max() < 0 and UNSEEN in column.values
             if is_all_new and not any(map(parse_number, attribute.keys)):
@@ -99,7 +114,7 @@ def columns_by_name(X: Any, recipe: Recipe) -> tuple[Columns, list[str]]:
         table.names = named_as_in_a_file(table)
         require_distinct(table.names, "its header")
         table.separator = recipe.separator
-        wanted = locate(table, recipe, recipe.names)
+        wanted = locate(table, recipe, recipe.sources)
         retyper, arrays = Retyper(recipe, table, OPTIONS), table.columns()
         return retyper.read([arrays[j] for j in wanted], table.place), list(retyper.warnings())
 

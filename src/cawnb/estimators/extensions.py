@@ -28,6 +28,10 @@ class SmoothCAWNBClassifier(BinaryEstimator):
         Likewise, in which it may only fall.
     nominal : "all" or list of str or int, default=None
         Columns to treat as categories. Words, category and boolean columns always are.
+    text : list of str or int, default=None
+        Columns of free text, whose words are weighed. The model keeps those that 3 rows have.
+    calendar : list of str or int, default=None
+        Dates or timestamps, to be used by their hour, weekday and month in place of their days.
     missing_as_category : bool, default=False
         Treat a missing value as a value of its own.
     pos_label : int, str or bool, default=None
@@ -93,6 +97,8 @@ class SmoothCAWNBClassifier(BinaryEstimator):
         increasing: Sequence[str | int] | None = None,
         decreasing: Sequence[str | int] | None = None,
         nominal: str | Sequence[str | int] | None = None,
+        text: Sequence[str | int] | None = None,
+        calendar: Sequence[str | int] | None = None,
         missing_as_category: bool = False,
         pos_label: Any = None,
         scoring: str | None = None,
@@ -105,6 +111,8 @@ class SmoothCAWNBClassifier(BinaryEstimator):
         self.increasing = increasing
         self.decreasing = decreasing
         self.nominal = nominal
+        self.text = text
+        self.calendar = calendar
         self.missing_as_category = missing_as_category
         self.pos_label = pos_label
         self.scoring = scoring
@@ -138,6 +146,10 @@ class BoostedCAWNBClassifier(BinaryEstimator):
         Likewise, in which it may only fall.
     nominal : "all" or list of str or int, default=None
         Columns to treat as categories. Words, category and boolean columns always are.
+    text : list of str or int, default=None
+        Columns of free text, whose words are weighed. The model keeps those that 3 rows have.
+    calendar : list of str or int, default=None
+        Dates or timestamps, to be used by their hour, weekday and month in place of their days.
     missing_as_category : bool, default=True
         Treat a missing value as a value of its own. The tables learn from gaps either way.
     pos_label : int, str or bool, default=None
@@ -199,6 +211,8 @@ class BoostedCAWNBClassifier(BinaryEstimator):
         increasing: Sequence[str | int] | None = None,
         decreasing: Sequence[str | int] | None = None,
         nominal: str | Sequence[str | int] | None = None,
+        text: Sequence[str | int] | None = None,
+        calendar: Sequence[str | int] | None = None,
         missing_as_category: bool = True,
         pos_label: Any = None,
         scoring: str | None = None,
@@ -209,6 +223,8 @@ class BoostedCAWNBClassifier(BinaryEstimator):
         self.increasing = increasing
         self.decreasing = decreasing
         self.nominal = nominal
+        self.text = text
+        self.calendar = calendar
         self.missing_as_category = missing_as_category
         self.pos_label = pos_label
         self.scoring = scoring

@@ -54,14 +54,16 @@ def _shortcut(attribute: Attribute, recipe: Recipe) -> Shortcut:
         # Earlier rules read some spellings otherwise.
         return None if found == UNSEEN or recipe.rules < RULES else found
 
-    return number if attribute.is_numeric else category
+    if attribute.kind in ("nominal", "flag"):
+        return category
+    return number if attribute.is_numeric else lambda _: None
 
 
 class RowPredictor:
     """`labels` are the negative, then the positive."""
 
     def __init__(self, final: FinalModel, recipe: Recipe, labels: list[Any]):
-        self._final, self._recipe, self._labels, self._names = final, recipe, labels, recipe.names
+        self._final, self._recipe, self._labels, self._names = final, recipe, labels, recipe.sources
         self._shortcuts = [_shortcut(attribute, recipe) for attribute in recipe.attributes]
         self._terms = StackedTerms([(0, term) for term in final.model.terms], final.model.filler, 1)
 
@@ -75,7 +77,7 @@ class RowPredictor:
         if all(name in row for name in self._names):
             return [row[name] for name in self._names]
         given = {name_key(str(key)): cell for key, cell in row.items()}
-        if absent := [name for name in self._names if name_key(name) not in given]:
+        if absent := [name for name in self._recipe.inputs if name_key(name) not in given]:
             hint = suggestion(absent[0], list(map(str, row)))
             hint = hint if hint.startswith("Did") else "Give None for a gap."
             raise InputError(f"The row lacks {listing(map(quoted, absent))}. {hint}")
@@ -98,19 +100,21 @@ class RowPredictor:
         self, cells: list[Any], values: list[float], sign: int, count: int
     ) -> dict[str, Any]:
         shares = self._parts.of(values) - self._final.centres
-        reasons = self._final.reasons(len(shares))
+        reasons, attributes = self._final.reasons(len(shares)), self._recipe.attributes
         push = sign * np.array([[shares[list(reason)].sum()] for reason in reasons])
 
-        def typed(j: int) -> str | None:
-            is_numeric = self._recipe.attributes[j].is_numeric
+        def cell_of(j: int) -> tuple[str | None, float]:
+            is_numeric = attributes[j].is_numeric
             if np.isnan(values[j]) or (values[j] == MISSING and not is_numeric):
-                return None
+                return None, values[j]
             cell = cells[j].item() if isinstance(cells[j], np.number) else cells[j]
-            return "" if _is_gap(cell) else cell_text(cell)
+            return "" if _is_gap(cell) else cell_text(cell), values[j]
+
+        def words(k: int) -> str | None:
+            return None if k == NO_REASON else in_words(reasons[k], attributes, cell_of, sign)
 
         return {
-            f"reason_{rank}": None if k == NO_REASON else in_words(reasons[k], self._names, typed)
-            for rank, k in enumerate(strongest(push, count)[:, 0], 1)
+            f"reason_{rank}": words(k) for rank, k in enumerate(strongest(push, count)[:, 0], 1)
         }
 
     def __call__(self, row: Mapping[Any, Any], reasons: int) -> tuple[dict[str, Any], list[str]]:

@@ -49,7 +49,7 @@ def save_model(model: BinaryEstimator, path: str | Path) -> None:
     parameters = model.get_params() or dict(model._stored_parameters)
     if isinstance(parameters.get("random_state"), np.random.RandomState):
         parameters["random_state"] = None
-    for key in ("nominal", *DIRECTIONS):
+    for key in ("nominal", "text", "calendar", *DIRECTIONS):
         if not isinstance(parameters.get(key), str | int | None):
             parameters[key] = list(parameters[key])
     made_here = {"made_by": "estimator", "packages": {"cawnb": metadata.version("cawnb")}}
@@ -94,7 +94,7 @@ def as_estimator(saved: SavedModel) -> BinaryEstimator:
     kind = _BY_FAMILY.get(saved.final.family, BinaryEstimator)
     model = kind(**kind._parameters_from(saved.parameters))
     model.classes_, model.pos_label_ = np.array(sorted(saved.labels)), saved.labels[1]
-    names = saved.recipe.names
+    names = saved.recipe.inputs
     model.n_features_in_ = len(names)
     if saved.recipe.columns:
         model.feature_names_in_ = np.array(names, object)

@@ -28,6 +28,10 @@ class ScorecardClassifier(BinaryEstimator):
         Likewise, in which it may only fall.
     nominal : "all" or list of str or int, default=None
         Columns to treat as categories. Words, category and boolean columns always are.
+    text : list of str or int, default=None
+        Columns of free text, whose words are weighed. The model keeps those that 3 rows have.
+    calendar : list of str or int, default=None
+        Dates or timestamps, to be used by their hour, weekday and month in place of their days.
     pos_label : int, str or bool, default=None
         The class that λ favours. None is the rarer one.
     scoring : str, default=None
@@ -93,6 +97,8 @@ class ScorecardClassifier(BinaryEstimator):
         increasing: Sequence[str | int] | None = None,
         decreasing: Sequence[str | int] | None = None,
         nominal: str | Sequence[str | int] | None = None,
+        text: Sequence[str | int] | None = None,
+        calendar: Sequence[str | int] | None = None,
         pos_label: Any = None,
         scoring: str | None = None,
         calibrate: bool = True,
@@ -103,6 +109,8 @@ class ScorecardClassifier(BinaryEstimator):
         self.increasing = increasing
         self.decreasing = decreasing
         self.nominal = nominal
+        self.text = text
+        self.calendar = calendar
         self.pos_label = pos_label
         self.scoring = scoring
         self.calibrate = calibrate

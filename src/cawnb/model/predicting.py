@@ -89,7 +89,7 @@ class Predictor:
     def __init__(self, saved: SavedModel, table: RawTable, options: ReadingOptions, wanted: Wanted):
         self._saved, self._table, self._wanted = saved, table, wanted
         self._names = saved.recipe.names
-        self._positions = locate(table, saved.recipe, self._names)
+        self._positions = locate(table, saved.recipe, saved.recipe.sources)
         present = table.names if table.has_names else column_names(table, saved.recipe)
         self.ids = {
             present[j]: j for j in (find_column(name, present, "--id") for name in wanted.ids)
@@ -147,9 +147,10 @@ class Predictor:
         final, names, wanted = self._saved.final, self._names, self._wanted
         shares, reasons = final.shares(scored.columns), final.reasons(len(names))
         raising = np.array([shares[reason[0]] * len(reason) for reason in reasons])
-        towards = raising * np.where(is_positive, 1, -1)
+        signs = np.where(is_positive, 1, -1)
+        towards = raising * signs
         # A row is on a list of the riskiest for what raises its risk, whatever its prediction.
-        output = self._in_words(scored, reasons, raising if wanted.top else towards)
+        output = self._in_words(scored, reasons, raising, np.abs(signs) if wanted.top else signs)
         if wanted.explain:
             main = strongest(towards, 1)[0] % (len(reasons) + 1)
             titles = [JOINT.join(names[j] for j in reason) for reason in reasons]
@@ -159,7 +160,9 @@ class Predictor:
             output |= {f"share: {name}": share for name, share in zip(names, shares, strict=True)}
         return output
 
-    def _in_words(self, scored: Scored, reasons: list[tuple[int, ...]], push: np.ndarray) -> Output:
+    def _in_words(
+        self, scored: Scored, reasons: list[tuple[int, ...]], raising: np.ndarray, signs: np.ndarray
+    ) -> Output:
         """Such as `late payments = 4`. Where fewer push that way, the rest are empty."""
         typed = cache(lambda j: _texts(scored.cells[self._positions[j]]))
         is_absent = cache(lambda j: scored.columns[j].is_absent)
@@ -167,11 +170,13 @@ class Predictor:
         def words(place: int, row: int) -> str:
             if place == NO_REASON:
                 return ""
-            return in_words(
-                reasons[place], self._names, lambda j: None if is_absent(j)[row] else typed(j)[row]
-            )
 
-        rows = np.arange(push.shape[1])
+            def cell_of(j: int) -> tuple[str | None, float]:
+                return None if is_absent(j)[row] else typed(j)[row], scored.columns[j].values[row]
+
+            return in_words(reasons[place], self._saved.recipe.attributes, cell_of, signs[row])
+
+        rows, push = np.arange(len(signs)), raising * signs
         return {
             f"reason_{rank}": Choices(list(map(words, chosen, range(len(rows)))), rows)
             for rank, chosen in enumerate(strongest(push, self._wanted.reasons), 1)

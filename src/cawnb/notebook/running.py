@@ -17,8 +17,10 @@ from cawnb.notebook.study import Study
 from cawnb.study.comparing import compare
 from cawnb.study.design import StudyDesign
 from cawnb.study.incumbent.champion import champion_for
+from cawnb.study.reading import read_for_a_study
 from cawnb.study.training.preparing import prepare_each
 from cawnb.study.training.trainer import Trained
+from cawnb.study.training.weighing import weigh_each
 from cawnb.table.dataset import Dataset
 from cawnb.table.formats.folder import source_checksum
 from cawnb.table.formats.frame import as_pandas, frame_table, named_as_in_a_file
@@ -26,7 +28,6 @@ from cawnb.table.formats.header import renamed
 from cawnb.table.formats.table import RawTable
 from cawnb.table.later import read_test
 from cawnb.table.options import ReadingOptions
-from cawnb.table.reading import read_dataset
 
 
 def run(data: Any, target: str | int, **keys: Any) -> Study:
@@ -74,7 +75,7 @@ def run(data: Any, target: str | int, **keys: Any) -> Study:
 
     model = config.datasets[name].model_in_use
     source, shown_as = _source(data, "data", options)
-    dataset, test = read_dataset(source, options, shown_as, champion_for(model, source)), None
+    dataset, test = read_for_a_study(source, options, shown_as, champion_for(model, source)), None
     if later is not None:
         source, shown_as = _source(later, "test", options)
         test = read_test(source, options, dataset, shown_as, champion_for(model, source))
@@ -93,13 +94,16 @@ def _train(
     design: StudyDesign, data: Dataset, splits: Splits, test: Dataset | None
 ) -> Iterator[Trained]:
     sample, places, prepared = data.sample, splits.places(), {}
+    words = list(weigh_each(data, splits))
     fits = len(design.variants) * (len(places) + 1)
     with tqdm(total=fits, unit="fit", leave=False) as bar:
         for variant in design.variants:
             bar.set_description(variant.name)
             trainer, preparation = design.trainer(variant), variant.learner.preparation
             if preparation not in prepared:
-                prepared[preparation] = list(prepare_each(preparation, sample, splits, places))
+                prepared[preparation] = list(
+                    prepare_each(preparation, sample, splits, places, words)
+                )
             folds = []
             for fit in trainer.fit_folds(sample, splits, places, prepared[preparation]):
                 folds.append(fit)

@@ -56,6 +56,11 @@ def _sentences(result: DatasetResult) -> Iterator[str]:
         "Scaling, cut points, stand-ins for gaps and Platt calibration were learned inside each "
         "training fold."
     )
+    if texts := [own.name for own in told.recipe.attributes if own.kind == "text"]:
+        yield (
+            f"So were the vocabulary and the word weights of {listing(texts, 99)} (Wang and "
+            "Manning, 2012), whose sum, cross-fitted five ways, was one attribute."
+        )
     if result.attained_own:
         floor = f", with {goal.floor_text}" if goal.is_floor else ""
         yield f"So were λ and the thresholds, which aimed at {goal.title}{floor}."

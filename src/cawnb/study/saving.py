@@ -10,6 +10,7 @@ from cawnb.study.results import DatasetResult
 from cawnb.study.training.trainer import FinalFit, final_random_state
 from cawnb.table.dataset import Description
 from cawnb.table.directions import DIRECTIONS
+from cawnb.table.recipe import CALENDAR
 
 MOST_LABELS_JOINED = 3
 
@@ -35,9 +36,16 @@ def _parameters(variant: Variant, result: DatasetResult, positive: Label) -> dic
     for key, sign in DIRECTIONS.items():
         if variant.keeps_directions:
             settings[key] = [name for name, direction in declared if direction == sign] or None
+
+    def columns_of(*kinds: str) -> list[str]:
+        attributes = result.description.recipe.attributes
+        return list(dict.fromkeys(own.column for own in attributes if own.kind in kinds))
+
     return settings | {
         "balance": 1.0 if balance is None else balance,
-        "nominal": [a.name for a in result.description.recipe.attributes if not a.is_numeric],
+        "nominal": columns_of("nominal", "flag"),
+        "text": columns_of("text") or None,
+        "calendar": columns_of(*CALENDAR) or None,
         "pos_label": positive,
         "scoring": variant.settings.get("scoring", "f1" if variant.threshold == "auto" else None),
         "calibrate": True,

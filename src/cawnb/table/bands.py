@@ -3,6 +3,9 @@
 import math
 import re
 
+from cawnb.table.recipe import CALENDAR
+
+_IN_THE_CALENDAR = [name.casefold() for name in (*CALENDAR["weekday"], *CALENDAR["month"])]
 _NUMBER = re.compile(
     r"(?:(?<![\w)\]])[-−])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(k\b)?|[-−]inf\b"
 )
@@ -13,6 +16,8 @@ _ABOVE = re.compile(r"[>≥+]|\b(?:or |and )?(?:over|above|more|plus|at least)\b
 def reading_order(label: str) -> tuple[str, float, int, str]:
     """By the words before its first number, that number, and the side on which it is open."""
     text = label.casefold()
+    if text in _IN_THE_CALENDAR:
+        return "", _IN_THE_CALENDAR.index(text), 0, text
     # In an interval such as (10,100], the comma parts the ends.
     first = _NUMBER.search(
         text.replace(",", ", ") if re.fullmatch(r"[(\[][^,]*,[^,]*[)\]]", text) else text

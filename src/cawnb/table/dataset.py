@@ -89,6 +89,7 @@ class Dataset:
 
     `row` is each one's place among the source's data rows, from 0, and `fold` the user's own split.
     `group_names` follow the groups' numbers. `in_use` holds the incumbent's values, or NaN.
+    `texts` are the columns of text as they were written, by the places of their attributes.
     """
 
     sample: Sample
@@ -98,6 +99,7 @@ class Dataset:
     subgroups: Columns = ()
     group_names: list[str] = field(default_factory=list)
     in_use: np.ndarray | None = None
+    texts: dict[int, Column] = field(default_factory=dict)
 
     @property
     def missing_cells(self) -> int:
@@ -114,6 +116,7 @@ class Dataset:
             fold=None if self.fold is None else self.fold[rows],
             subgroups=tuple(column.take(rows) for column in self.subgroups),
             in_use=None if self.in_use is None else self.in_use[rows],
+            texts={j: column.take(rows) for j, column in self.texts.items()},
         )
 
     def save(self, path: str | Path) -> None:
@@ -135,9 +138,12 @@ class Dataset:
             file.write(json.dumps(header).encode() + b"\n")
             for array in arrays:
                 np.save(file, array)
+            texts = {j: [c.name, c.values.tolist(), c.categories] for j, c in self.texts.items()}
+            file.write(json.dumps(texts).encode())
 
     @classmethod
-    def load(cls, path: str | Path) -> "Dataset":
+    def load(cls, path: str | Path, with_texts: bool = False) -> "Dataset":
+        """The texts come last, since they are long and only one step needs them."""
         with gzip.open(path) as file:
             header = json.loads(file.readline())
             row, label, weight = (np.load(file) for _ in range(3))
@@ -146,7 +152,12 @@ class Dataset:
                 Column(name, np.load(file), None if levels is None else tuple(levels), direction)
                 for name, levels, direction in header["columns"]
             )
+            stored = json.loads(file.read()) if with_texts else {}
+        texts = {
+            int(j): Column(name, np.array(codes), tuple(own))
+            for j, (name, codes, own) in stored.items()
+        }
         description = Description.restore(header["description"])
         count = len(columns) - len(description.subgroups)
         sample = Sample(columns[:count], label, weight, *design)
-        return cls(sample, row, description, fold, columns[count:], header["groups"], in_use)
+        return cls(sample, row, description, fold, columns[count:], header["groups"], in_use, texts)

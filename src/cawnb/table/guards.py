@@ -8,10 +8,13 @@ import numpy as np
 from cawnb.errors import counted, listing, quoted
 from cawnb.table.columns.kinds import looks_like_an_id
 from cawnb.table.copies import copied_rows, is_table_of_counts
+from cawnb.table.recipe import Attribute
 from cawnb.table.sample import MISSING, Column, Sample
+from cawnb.table.words import strongest_words
 
 FEWEST_ROWS = 30
 ROWS_OF_A_CLASS = 3000
+NEARLY_PERFECT, WORDS_NAMED = 0.98, 5
 _SHORT_ID = re.compile(
     r"(?i)^(\w|pat|patient|subj|subject|cust|customer|user|case|person|record|loan|order)id$"
     r"|(^|[\W_])(no|nr|num|number|seq|seqn|seqno|serial|mrn|ref)\.?$|^(patient|subject)$"
@@ -89,13 +92,8 @@ def _dominant(sample: Sample) -> tuple[str, float, float] | None:
     return (name, best, rest) if misranks_far_less else None
 
 
-def guards(
-    sample: Sample, fold: np.ndarray | None, declared: Set[str], are_counted: bool = False
-) -> Iterator[str]:
-    """`sample` must still be in the file's order. The user vouches for the `declared` columns.
-
-    Rows that `are_counted` are twins by design.
-    """
+def about_columns(sample: Sample, declared: Set[str]) -> Iterator[str]:
+    """`sample` must still be in the file's order. The user vouches for the `declared` columns."""
     for column in sample.columns:
         if column.name not in declared and _is_serial(column):
             yield (
@@ -113,12 +111,29 @@ def guards(
             f"attributes together (ROC AUC about {found[1]:.2f}, against {found[2]:.2f}). {remedy} "
             "If it is sound, list it in `numeric` or `nominal`."
         )
+
+
+def about_text(sample: Sample, j: int, attribute: Attribute) -> Iterator[str]:
+    """`sample` holds the text's evidence, each row's from the words of other rows."""
+    area = _roc_auc(np.nan_to_num(sample.columns[j].values), sample.label)
+    found = _dominant(sample)
+    if area > NEARLY_PERFECT or (found and found[0] == attribute.name):
+        words = listing(quoted(word) for word, _ in strongest_words(attribute, 1, WORDS_NAMED))
+        yield (
+            f"Possible leakage: the words of {quoted(attribute.name)} alone nearly give the "
+            f"target away (ROC AUC about {area:.2f}), most of all {words}. If it is written once "
+            "the outcome is known, take it out of `text`."
+        )
+
+
+def about_rows(sample: Sample, fold: np.ndarray | None, are_counted: bool) -> Iterator[str]:
+    """Rows that `are_counted` are twins by design."""
     side = next((key for key in (fold, sample.group, sample.time) if key is not None), None)
     if not are_counted and (copies := int(copied_rows(sample, side).sum())):
         yield (
             f"{counted(copies, 'row')} have an identical twin, too many for chance, so a model can "
             "be tested on rows that it has seen. Keep them together with `group`, or merge them "
-            "and count them in `weight`."
+            "and count them in `counts`."
         )
     if is_table_of_counts(sample):
         yield (

@@ -40,7 +40,7 @@ Champion = Callable[[Rows, ReadingOptions], InUse]
 
 def retyped(rows: Rows, recipe: Recipe, options: ReadingOptions) -> tuple[Columns, list[str]]:
     """The recipe's attributes, with notes."""
-    arrays = [rows.cells(j).array for j in locate(rows.table, recipe, recipe.names)]
+    arrays = [rows.cells(j).array for j in locate(rows.table, recipe, recipe.sources)]
     retyper = Retyper(recipe, rows.table, options)
     return retyper.read(arrays, rows.place), list(retyper.warnings())
 

@@ -50,7 +50,7 @@ def _label(
     told, recipe = training.description, training.description.recipe
     assert recipe.target is not None
     weights = [name] if (name := told.column_for("weight")) else []
-    target, *positions = locate(table, recipe, [recipe.target, *recipe.names, *weights])
+    target, *positions = locate(table, recipe, [recipe.target, *recipe.sources, *weights])
     optional, notes = _optional_columns(table, told)
     rows = Rows(table, options, optional.get("counts"))
     classes = match_classes(rows.pop(target), told.positive, told.negative, options)
@@ -78,7 +78,7 @@ def _label(
     group = if_readable("group", lambda cells: _groups(cells, training.group_names, options))
     time = if_readable("time", lambda cells: _times(cells, table.separator, told, options))
     retyper = Retyper(recipe, table, options)
-    columns = retyper.read([rows.pop(j).array for j in positions], rows.place)
+    columns = retyper.read([rows.cells(j).array for j in positions], rows.place)
     notes += [*left_out, *table.warnings, *retyper.warnings()]
     description = replace(told, reading=table.notes, notes=notes, warnings=[])
     sample = Sample(columns, label, weight, group, time, amount)

@@ -42,6 +42,8 @@ class ReadingOptions:
     drop: list[ColumnReference] = field(default_factory=list)
     nominal: list[ColumnReference] | str = field(default_factory=list)
     numeric: list[ColumnReference] = field(default_factory=list)
+    text: list[ColumnReference] = field(default_factory=list)
+    calendar: list[ColumnReference] = field(default_factory=list)
     increasing: list[ColumnReference] = field(default_factory=list)
     decreasing: list[ColumnReference] = field(default_factory=list)
     group: ColumnReference | None = None

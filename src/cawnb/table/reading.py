@@ -1,5 +1,6 @@
 """From a file or a frame to a labelled dataset."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 from cawnb.errors import InputError, counted, listing, quoted
 from cawnb.table.columns.cautions import cautions
 from cawnb.table.columns.design import read_amounts, read_memberships, read_times
+from cawnb.table.columns.kinds import Typed
 from cawnb.table.columns.learning import learn_recipe
 from cawnb.table.columns.subgroups import read_subgroups
 from cawnb.table.columns.target import merge_classes
@@ -16,7 +18,7 @@ from cawnb.table.dataset import ColumnRole, Dataset, Description
 from cawnb.table.directions import DIRECTIONS, with_directions
 from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import RawTable, find_column
-from cawnb.table.guards import guards
+from cawnb.table.guards import about_columns, about_rows
 from cawnb.table.incumbent import (
     Champion,
     described,
@@ -35,7 +37,7 @@ _DESIGN_KEYS = ("target", "group", "fold", "time", "weight", "counts", "incumben
 def _assigned_roles(names: list[str], options: ReadingOptions) -> dict[int, str]:
     """What the config says about each column that it mentions."""
     assigned: dict[int, str] = {}
-    for key in (*_DESIGN_KEYS, "drop", "numeric", "nominal"):
+    for key in (*_DESIGN_KEYS, "drop", "text", "numeric", "nominal"):
         given = getattr(options, key)
         if given is None or (key, given) == ("nominal", "all"):
             continue
@@ -54,9 +56,36 @@ def _assigned_roles(names: list[str], options: ReadingOptions) -> dict[int, str]
     return assigned
 
 
+def _calendar(names: list[str], assigned: dict[int, str], options: ReadingOptions) -> set[int]:
+    places = {find_column(reference, names, "calendar") for reference in options.calendar}
+    for j in places:
+        if assigned.get(j) not in (None, "time", "numeric"):
+            raise InputError(
+                f"column {quoted(names[j])} is in both `{assigned[j]}` and `calendar`. Keep one."
+            )
+    return places
+
+
+def _offers(names: list[str], typed: dict[int, Typed], has_own_folds: bool) -> Iterator[str]:
+    """What the user could make of the columns that were dropped."""
+    dates = [quoted(names[j]) for j, outcome in typed.items() if outcome.could_be_time]
+    if dates and not has_own_folds:
+        yield (
+            f"Every row has a date in {listing(dates)}. To learn how a model does on a later "
+            "period, name that column in `time`."
+        )
+    for key, what in (("calendar", "hour, weekday and month"), ("text", "words")):
+        if own := [quoted(names[j]) for j, outcome in typed.items() if outcome.offer == key]:
+            yield (
+                f"To learn from the {what} of {listing(own)}, name it in `{key}`, but only if it "
+                "is written before the outcome is known."
+            )
+
+
 def _label(table: RawTable, options: ReadingOptions, champion: Champion | None) -> Dataset:
     assigned = _assigned_roles(table.names, options)
     special = {key: j for j, key in assigned.items() if key in _DESIGN_KEYS}
+    calendar = _calendar(table.names, assigned, options)
     rows = Rows(table, options, special.get("counts"))
     classes = merge_classes(rows.cells(special["target"]), rows.cases, options)
     label, weight, notes = rows.labelled(classes, special.get("weight"), options)
@@ -83,19 +112,24 @@ def _label(table: RawTable, options: ReadingOptions, champion: Champion | None) 
             numbered = f", from 0: {listing(members[key])}" if key == "fold" else ""
             roles[j] = key, counted(len(members[key]), key) + numbered
         elif key == "time":
-            time, time_is_date = read_times(rows.pop(j), table.separator, options)
+            time, time_is_date = read_times(rows.cells(j), table.separator, options)
             roles[j] = key, counted(len(np.unique(time)), "date" if time_is_date else "value")
         elif key == "weight":
             roles[j] = key, f"from {weight.min():g} to {weight.max():g}"
         elif key == "counts":
             roles[j] = key, f"{len(rows.each_case()):,} cases in {counted(len(label), 'row')}"
-    others = {j: rows.pop(j) for j in list(rows.arrays) if j not in {*roles, *special.values()}}
-    wanted = dict.fromkeys(others, "nominal") if options.nominal == "all" else {}
+    free = [j for j in rows.arrays if j in calendar or j not in {*roles, *special.values()}]
+    others = {j: rows.pop(j) for j in free}
+    wanted = dict.fromkeys(others.keys() - calendar, "nominal") if options.nominal == "all" else {}
     wanted |= {j: key for j, key in assigned.items() if j in others}
-    typed, recipe = learn_recipe(table, others, wanted, rows.total, options)
+    typed, recipe = learn_recipe(table, others, wanted, rows.total, options, calendar)
     for j, outcome in typed.items():
-        kind = "numeric" if outcome.column and outcome.column.categories is None else "nominal"
-        roles[j] = kind if outcome.column else "dropped", outcome.reason
+        is_time = j == special.get("time")
+        roles[j] = (
+            ("time", f"{roles[j][1]}; {outcome.reason}")
+            if is_time
+            else (outcome.role, outcome.reason)
+        )
     if (j := special.get("incumbent", -1)) >= 0:
         alike = replace(options, decimal=recipe.decimal)
         in_use = read_incumbent(rows, learn_incumbent(rows, j, alike), options)
@@ -103,12 +137,13 @@ def _label(table: RawTable, options: ReadingOptions, champion: Champion | None) 
     dropped = [
         f"{quoted(table.names[j])} ({t.reason.split(';')[0]})"
         for j, t in typed.items()
-        if not t.column
+        if roles[j][0] == "dropped"
     ]
-    columns = tuple(outcome.column for outcome in typed.values() if outcome.column)
+    columns = tuple(part.column for outcome in typed.values() for part in outcome.parts)
     if not columns:
         cause = f"Dropped: {listing(dropped)}." if dropped else "Check `separator` and `drop`."
-        raise InputError(f"no column is left to learn from. {cause}")
+        offers = _offers(table.names, typed, has_own_folds=True)
+        raise InputError(" ".join([f"no column is left to learn from. {cause}", *offers]))
     directed = (
         (key, table.names[find_column(reference, table.names, key)])
         for key in DIRECTIONS
@@ -119,12 +154,7 @@ def _label(table: RawTable, options: ReadingOptions, champion: Champion | None) 
     if dropped:
         notes.append(f"Dropped {listing(dropped)}.")
     notes += [outcome.doubt for outcome in typed.values() if outcome.doubt]
-    dates = [quoted(table.names[j]) for j, outcome in typed.items() if outcome.could_be_time]
-    if dates and not special.keys() & {"time", "fold"}:
-        notes.append(
-            f"Every row has a date in {listing(dates)}. To learn how a model does on a later "
-            "period, name that column in `time`."
-        )
+    notes += _offers(table.names, typed, bool(special.keys() & {"time", "fold"}))
     kept = {table.names[j] for j, key in assigned.items() if key in ("numeric", "nominal")}
     target = table.names[special["target"]]
     weights = [table.names[j] for key, j in special.items() if key in ("weight", "counts")]
@@ -159,10 +189,15 @@ def _checked_and_sorted(dataset: Dataset, declared: set[str]) -> Dataset:
             order_by_values, sample, dataset.fold, dataset.subgroups, dataset.in_use
         )
         are_counted = told.column_for("counts") is not None
-        warnings = list(guards(sample, dataset.fold, declared, are_counted))
+        # Texts are judged once their words have been weighed.
+        pairs = zip(sample.columns, told.recipe.attributes, strict=True)
+        plain = replace(
+            sample, columns=tuple(c for c, attribute in pairs if not attribute.is_of_text)
+        )
+        warnings = [*about_columns(plain, declared), *about_rows(sample, dataset.fold, are_counted)]
         told = replace(
             told,
-            notes=[*told.notes, *cautions(sample), *warnings],
+            notes=[*told.notes, *cautions(plain), *warnings],
             warnings=[*told.warnings, *warnings],
         )
     return replace(dataset.take(order.result()), description=told)

@@ -12,6 +12,14 @@ from cawnb.table.spelling import LOOKALIKES, category_key, plain_forms
 
 RULES = 3
 BLANK = "(blank)"
+CALENDAR = {
+    "hour": [f"{hour:02}:00" for hour in range(24)],
+    "weekday": ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"],
+    "month": [
+        *("January", "February", "March", "April", "May", "June", "July", "August"),
+        *("September", "October", "November", "December"),
+    ],
+}
 TRUTH = {"true": "1", "false": "0"}
 
 
@@ -33,6 +41,9 @@ class Attribute:
 
     `keys` are the categories in the order of their codes, and `missing` the marks of a gap.
     `unit` is what stood beside its numbers, and `day_first` the order of its dates, if they showed.
+    A `source` column may give several attributes instead. Those of `calendar` are the CALENDAR's.
+    One of `text` gives a "text", the sum of its `words`, and if its values repeat a "wording":
+    the whole value as a category, where all but the `keys` count as the last.
     For a database, which folds nothing: its name as `written`, and its cells' other `variants`.
     """
 
@@ -46,10 +57,21 @@ class Attribute:
     span: list[float] | None = None
     written: str | None = None
     variants: list[str] = field(default_factory=list)
+    source: str | None = None
+    # None until they have been weighed.
+    words: dict[str, float] | None = None
+
+    @property
+    def column(self) -> str:
+        return self.source or self.name
 
     @property
     def is_numeric(self) -> bool:
-        return self.kind in ("numeric", "date")
+        return self.kind in ("numeric", "date", "text")
+
+    @property
+    def is_of_text(self) -> bool:
+        return self.kind in ("text", "wording")
 
     def matcher(self, match_case: bool) -> Callable[[str], int]:
         """From a tidy cell to its category's code."""
@@ -99,6 +121,16 @@ class Recipe:
     @property
     def names(self) -> list[str]:
         return [attribute.name for attribute in self.attributes]
+
+    @property
+    def sources(self) -> list[str]:
+        """Each attribute's column."""
+        return [attribute.column for attribute in self.attributes]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that later rows need."""
+        return list(dict.fromkeys(self.sources))
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> "Recipe":

@@ -1,5 +1,6 @@
 """Typed columns and labelled rows, as the models see them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,6 +53,11 @@ class Sample:
     def has_both_classes(self, rows: np.ndarray | slice = slice(None)) -> bool:
         label = self.label[rows]
         return bool(label.any() and not label.all())
+
+    def with_columns(self, others: Mapping[int, Column]) -> "Sample":
+        return replace(
+            self, columns=tuple(others.get(j, own) for j, own in enumerate(self.columns))
+        )
 
     def with_even_classes(self, total: float) -> "Sample":
         """Reweighted so that each class holds half of `total`."""

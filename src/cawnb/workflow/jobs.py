@@ -102,16 +102,18 @@ class Plan:
         data = {"dataset": dataset, "folds": folds}
         design = config.design_of(name)
         trainers = [design.trainer(variant) for variant in design.variants]
-        fits = [self._add_fits(trainer, data, source) for trainer in trainers]
+        every_fold = Request(one_pass.size, planned(config.cv)[1])
+        words = (
+            [stages["weigh_words"].add(name, data, {}, request=every_fold)] if entry.text else []
+        )
+        fits = [self._add_fits(trainer, data, words, source) for trainer in trainers]
         scored: dict[str, Any] = data | {"fits": fits, "test": [], "test_fits": []}
         if source.test:
             fetched = sources[f"{name} (test)"] = self._add_fetch(name, source.test, None)
             read = {"source": fetched, "model": model, "dataset": dataset}
             scored |= self._add_test(name, source.test, read, trainers, fits, one_pass)
         scoring = {"design": asdict(design)}
-        scores = stages["score_dataset"].add(
-            name, scored, scoring, request=Request(one_pass.size, planned(config.cv)[1])
-        )
+        scores = stages["score_dataset"].add(name, scored, scoring, request=every_fold)
         if entry.tutorial:
             self._add_tutorial(name, dataset, entry.tutorial, one_pass)
         return DatasetFiles(
@@ -185,7 +187,9 @@ class Plan:
             self.stages["draw_tutorial"].add(name, {"dataset": picked}, fitting, request=request)
         )
 
-    def _add_fits(self, trainer: Trainer, data: dict, source: Source) -> list[str]:
+    def _add_fits(
+        self, trainer: Trainer, data: dict, words: list[str], source: Source
+    ) -> list[str]:
         name, variant = trainer.dataset, trainer.variant
         preparation = variant.learner.preparation
         cv, entry = self.config.cv, self.config.datasets[name]
@@ -199,7 +203,7 @@ class Plan:
             span = f"batch {start}" if is_auto else f"folds {start}-{stop - 1}"
             prepared = self.stages["prepare_folds"].add(
                 f"{name}, {type(preparation).__name__.lower()}, {span}",
-                data,
+                data | {"words": words},
                 batch,
                 {"variant": asdict(variant)},
                 request=request,

@@ -5,9 +5,10 @@ A cell that `cawnb predict` would refuse, or read by other means, stops the quer
 
 from collections.abc import Iterable
 
-from cawnb.features.sql import Dialect, name, number, real, string
+from cawnb.features.sql import Dialect, choice, name, number, real, string
 from cawnb.model.query.categories import code, is_gap, lowered, texts
-from cawnb.table.recipe import TRUTH, Attribute, Recipe
+from cawnb.table.recipe import CALENDAR, TRUTH, Attribute, Recipe
+from cawnb.table.sample import MISSING
 from cawnb.table.spelling import parse_number
 
 # New columns: each one's name, and its expression.
@@ -17,7 +18,7 @@ _HAS_A_ZONE = "':[0-9.]+ ?([-+Zz]|UTC|GMT)'"
 
 
 def column_of(attribute: Attribute, row: str = "t") -> str:
-    return f"{row}.{name(attribute.written or attribute.name)}"
+    return f"{row}.{name(attribute.written or attribute.column)}"
 
 
 def _plain(column: str, sql: Dialect) -> str:
@@ -26,7 +27,7 @@ def _plain(column: str, sql: Dialect) -> str:
 
 def _sqlite_stops(attribute: Attribute, kind: str, cell: str) -> str:
     """SQLite casts any text to 0, and has no way to raise an error but to cause one."""
-    return f"json_extract('0', {string(f'cawnb: {attribute.name} needs {kind}, not ')} || {cell})"
+    return f"json_extract('0', {string(f'cawnb: {attribute.column} needs {kind}, not ')} || {cell})"
 
 
 def _gaps(attribute: Attribute) -> str:
@@ -82,6 +83,34 @@ def _days(cell: str, text: str, attribute: Attribute, sql: Dialect) -> str:
     return f"CASE WHEN {text} IN ({_gaps(attribute)}) THEN NULL ELSE {days} END"
 
 
+def _calendar_code(cell: str, text: str, attribute: Attribute, sql: Dialect) -> str:
+    """From its ISO text, as written. A TIMESTAMPTZ has forgotten that, so it stops the query."""
+    written = f"trim(CAST({cell} AS TEXT))"
+    day, is_iso = f"substr({written}, 1, 10)", f"{written} LIKE '____-__-__%'"
+    # An hour has two digits, and runs to 23.
+    is_iso += f" AND substr({text}, 14, 1) IN ('', ':') AND {text} NOT LIKE '%m'"
+    if sql.engine == "sqlite":
+        from_sunday, stop = f"strftime('%w', {day})", _sqlite_stops(attribute, "ISO dates", cell)
+    else:
+        from_sunday = f"extract(dow FROM CAST({day} AS DATE))"
+        type_of = "pg_typeof" if sql.engine == "postgres" else "typeof"
+        is_iso += f" AND {type_of}({cell}) <> {type_of}(now())"
+        problem = string(f"cawnb: {attribute.column} needs local ISO times, and no TIMESTAMPTZ: ")
+        stop = f"CAST({problem} || {written} AS INTEGER)"
+    code = {
+        "hour": f"CAST('0' || substr({written}, 12, 2) AS INTEGER)",
+        "weekday": f"(CAST({from_sunday} AS INTEGER) + 6) % 7",
+        "month": f"CAST(substr({written}, 6, 2) AS INTEGER) - 1",
+    }[attribute.kind]
+    is_absent = f"{text} IN ({_gaps(attribute)})"
+    return f"CASE WHEN {is_absent} THEN {MISSING} WHEN {is_iso} THEN {code} ELSE {stop} END"
+
+
+def calendar_word(column: str, attribute: Attribute, sql: Dialect) -> str:
+    code = _calendar_code(column, _plain(column, sql), attribute, sql)
+    return choice(code, enumerate(map(string, attribute.spellings)), "NULL")
+
+
 def reading(recipe: Recipe, attributes: Iterable[int], sql: Dialect) -> list[Step]:
     """Two steps. Only the first names the table's columns."""
     cells: Step = {}
@@ -89,9 +118,9 @@ def reading(recipe: Recipe, attributes: Iterable[int], sql: Dialect) -> list[Ste
     for j in attributes:
         attribute, cell, text = recipe.attributes[j], f"c{j}", f"t{j}"
         column = column_of(attribute)
-        if attribute.is_numeric:
+        if attribute.is_numeric or attribute.kind in CALENDAR:
             cells |= {cell: column, text: _plain(column, sql)}
-            read = _days if attribute.kind == "date" else _number
+            read = {"date": _days, "numeric": _number}.get(attribute.kind, _calendar_code)
             values[f"x{j}"] = read(cell, text, attribute, sql)
         else:
             cells[cell], cells[text] = texts(column, sql)
@@ -100,7 +129,7 @@ def reading(recipe: Recipe, attributes: Iterable[int], sql: Dialect) -> list[Ste
 
 
 def is_absent(column: str, attribute: Attribute, recipe: Recipe, sql: Dialect) -> str:
-    if attribute.kind == "date":
+    if attribute.kind in ("date", *CALENDAR):
         return f"{_plain(column, sql)} IN ({_gaps(attribute)})"
     if attribute.kind == "numeric":
         return f"{_number(column, _plain(column, sql), attribute, sql)} IS NULL"

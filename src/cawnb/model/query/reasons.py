@@ -7,9 +7,9 @@ from cawnb.model.file import SavedModel
 from cawnb.model.parts import terms_by_attribute
 from cawnb.model.query.blocks import Block, Entry
 from cawnb.model.query.categories import without_end_zeros
-from cawnb.model.query.inputs import column_of, is_absent
-from cawnb.model.reasons import IS, IS_MISSING, JOINT, LEAST_PUSH
-from cawnb.table.recipe import BLANK, Attribute, Recipe
+from cawnb.model.query.inputs import calendar_word, column_of, is_absent
+from cawnb.model.reasons import HAS, IS, IS_MISSING, JOINT, LEAST_PUSH
+from cawnb.table.recipe import BLANK, CALENDAR, Attribute, Recipe
 
 
 def entries(saved: SavedModel) -> Iterator[Entry]:
@@ -58,8 +58,13 @@ def _in_words(attribute: Attribute, row: str, recipe: Recipe, sql: Dialect) -> s
     text = f"trim(CAST({column} AS TEXT))"
     if attribute.kind == "numeric":
         text = f"CASE WHEN {text} LIKE '%e%' THEN {text} ELSE {without_end_zeros(text)} END"
-    shown = f"{string(attribute.name + IS)} || COALESCE(NULLIF({text}, ''), {string(BLANK)})"
-    absent, missing = is_absent(column, attribute, recipe, sql), string(attribute.name + IS_MISSING)
+    shown = f"{string(attribute.column + IS)} || COALESCE(NULLIF({text}, ''), {string(BLANK)})"
+    if attribute.kind in CALENDAR:
+        shown = f"{string(attribute.column + HAS)} || {calendar_word(column, attribute, sql)}"
+    absent, missing = (
+        is_absent(column, attribute, recipe, sql),
+        string(attribute.column + IS_MISSING),
+    )
     return f"CASE WHEN {absent} THEN {missing} ELSE {shown} END"
 
 

@@ -47,7 +47,7 @@ class Query:
         outputs += ["calibrated_probability"] if self.saved.final.calibration else []
         outputs += [f"reason_{place}" for place in range(1, self.reasons + 1)]
         recipe, names = self.saved.recipe, {}
-        taken = set(map(name_key, [*recipe.columns, *recipe.names]))
+        taken = set(map(name_key, [*recipe.columns, *recipe.inputs]))
         for output in outputs:
             names[output] = output
             while names[output] in taken:
@@ -59,7 +59,7 @@ class Query:
         for output, called in self.names.items():
             if called != output:
                 yield f"The table has its own {quoted(output)}, so the model's is {quoted(called)}."
-        if written := [quoted(a.written) for a in recipe.attributes if a.written]:
+        if written := dict.fromkeys(quoted(a.written) for a in recipe.attributes if a.written):
             yield f"The columns must be named exactly as training's were: {listing(written)}."
         if recipe.rules < RULES and not all(a.is_numeric for a in recipe.attributes):
             yield (
@@ -74,22 +74,29 @@ class Query:
         return self._carrying_the_row(source) if self.engine == "duckdb" else self._beside(source)
 
     def _refuse_what_cannot_be_exact(self) -> None:
-        attributes, most = self.saved.recipe.attributes, self._sql.most_columns
-        for attribute in attributes:
+        for attribute in self.saved.recipe.attributes:
             require_distinct_keys(attribute)
+            if attribute.is_of_text:
+                raise InputError(
+                    f"it reads the words of {quoted(attribute.column)}, and {self.engine} cannot "
+                    "split and fold text just as cawnb does. Use `cawnb predict`, or train "
+                    "without `text`."
+                )
+        attributes = list({own.column: own for own in self.saved.recipe.attributes}.values())
+        most = self._sql.most_columns
         if most and len(attributes) + len(self.names) > most:
             raise InputError(
                 f"the model has {len(attributes):,} attributes, and {self.engine} allows "
                 f"{most:,} columns with the outputs. Use duckdb, or `cawnb predict`."
             )
-        written = [(attribute.written or attribute.name).encode() for attribute in attributes]
+        written = [(attribute.written or attribute.column).encode() for attribute in attributes]
         seen_as = [
             w[:LONGEST_NAME_BYTES] if self.engine == "postgres" else w.lower() for w in written
         ]
         commonest, count = Counter(seen_as).most_common(1)[0]
         if count > 1:
             alike = (
-                quoted(a.name) for a, s in zip(attributes, seen_as, strict=True) if s == commonest
+                quoted(a.column) for a, s in zip(attributes, seen_as, strict=True) if s == commonest
             )
             raise InputError(
                 f"{self.engine} cannot tell the columns {listing(alike)} apart. Rename one, and "

@@ -25,11 +25,12 @@ from cawnb.study.claims import CLAIMS, PAPERS_SCOPE, is_papers, verdicts
 from cawnb.study.results import DatasetResult, Summary
 from cawnb.study.scoring import equivalent_threshold
 from cawnb.study.selection import answer_of, best_variant, has_learned_nothing
+from cawnb.table.words import strongest_words
 
 SHOWN_METRICS = ("f1", "recall", "precision", "accuracy", "g_mean", "average_precision", "roc_auc")
 CALIBRATION_METRICS = ("brier", *(name for name, metric in METRICS.items() if metric.is_calibrated))
 MOST_COLUMNS_LISTED, MOST_COEFFICIENTS_LISTED = 300, 60
-MOST_DATASETS_IN_FULL = 4
+MOST_DATASETS_IN_FULL, MOST_WORDS_LISTED = 4, 12
 
 
 def _points(fraction: float) -> str:
@@ -108,6 +109,8 @@ def _environment() -> Environment:
         metrics={metric: METRICS[metric].title for metric in SHOWN_METRICS},
         checks={metric: METRICS[metric].title for metric in CALIBRATION_METRICS},
         most_coefficients=MOST_COEFFICIENTS_LISTED,
+        most_words=MOST_WORDS_LISTED,
+        strongest_words=strongest_words,
         most_columns=MOST_COLUMNS_LISTED,
     )
     return environment

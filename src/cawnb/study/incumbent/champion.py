@@ -41,7 +41,11 @@ def has_met(saved: SavedModel, columns: Columns) -> bool:
     A model keeps the counts in its columns' deciles, and those deciles, which are rows' own values.
     """
     known = references(saved.final)
-    pairs = list(zip(known[-1].distributions, columns, strict=True)) if known else []
+    every = (
+        zip(known[-1].distributions, columns, saved.recipe.attributes, strict=True) if known else ()
+    )
+    # In training, a text's evidence was held out, and so differs.
+    pairs = [(usual, column) for usual, column, own in every if own.kind != "text"]
     ones = np.ones(len(columns[0].values))
     if pairs and all(usual.count(column, ones).tolist() == usual.counts for usual, column in pairs):
         return True

@@ -138,10 +138,10 @@ class Trainer:
                 blocks, derive_seed(self.seed, self.dataset, repeat, "inner")
             )
             for place, ready in zip(own, remaining, strict=False):
-                train, test = map(sample.take, splits.rows(*place))
+                train, test = map(sample.with_columns(ready.words).take, splits.rows(*place))
                 seed = derive_seed(self.seed, self.dataset, *place)
                 rows = TrainingSet(train, seed, {preparation: ready.own})
-                if shared:
+                if shared and not ready.words:
                     shared.take_prepared(preparation, ready.inner)
                     rows = OuterFold(train, seed, rows.cache, split=shared, fold=place.fold)
                 yield self.fit_fold(rows, test.columns)

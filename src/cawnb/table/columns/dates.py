@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute as pc
 
 from cawnb.errors import quoted
 from cawnb.table.columns.cells import Cells
@@ -35,10 +36,15 @@ def day_order(cells: Cells, marks: Set[str], usual: bool | None = None) -> bool 
     )
 
 
-def read_days(cells: Cells, marks: Set[str], day_first: bool | None) -> np.ndarray:
+def read_days(
+    cells: Cells, marks: Set[str], day_first: bool | None, as_written: bool = False
+) -> np.ndarray:
+    """In UTC, or `as_written`, whatever the zone."""
     if cells.is_temporal:
+        is_zoned = as_written and getattr(cells.array.type, "tz", None)
+        array = pc.local_timestamp(cells.array) if is_zoned else cells.array
         # Microseconds reach the year 9999, which nanoseconds do not.
-        moments = cells.array.cast(pa.timestamp("us", "UTC"), safe=False)
+        moments = array.cast(pa.timestamp("us", "UTC"), safe=False)
         return moments.cast(pa.int64()).to_numpy() / 86_400e6
     from dateutil import parser
 
@@ -55,7 +61,7 @@ def read_days(cells: Cells, marks: Set[str], day_first: bool | None) -> np.ndarr
                 default=datetime(2000, 1, 1),
                 dayfirst=bool(day_first) and not re.match(r"\d{4}", plain),
             )
-            since = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
+            since = moment.replace(tzinfo=UTC if as_written else moment.tzinfo or UTC) - _EPOCH
             days[text] = since // timedelta(microseconds=1) / 86_400e6
         except (ValueError, OverflowError):
             problem = f"{quoted(text)} is not a date. Correct it, or list it in `missing`."

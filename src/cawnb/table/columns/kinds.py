@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,9 +32,17 @@ _ID_NAME = re.compile(
 )
 
 
+class Part(NamedTuple):
+    column: Column
+    attribute: Attribute
+
+
 @dataclass(frozen=True)
 class Typed:
-    """`column` and `attribute` are None for a column that is dropped. `doubt` is a warning."""
+    """`column` and `attribute` are the column as it stands, if it is kept. `doubt` is a warning.
+
+    The keys `text` and `calendar` give `derived` attributes.
+    """
 
     reason: str
     column: Column | None = None
@@ -41,6 +50,22 @@ class Typed:
     # Dates that were dropped, but could order every row.
     could_be_time: bool = False
     doubt: str | None = None
+    derived: Sequence[Part] = ()
+    # The key that would make use of a column that was dropped.
+    offer: str | None = None
+
+    @property
+    def parts(self) -> list[Part]:
+        own = [Part(self.column, self.attribute)] if self.column and self.attribute else []
+        return [*own, *self.derived]
+
+    @property
+    def role(self) -> str:
+        if self.column:
+            return "numeric" if self.column.categories is None else "nominal"
+        if not self.derived:
+            return "dropped"
+        return "text" if self.derived[0].attribute.is_of_text else "calendar"
 
 
 def _adjusted(marks: Set[str], options: ReadingOptions) -> frozenset[str]:
@@ -229,6 +254,14 @@ def _useless_as_categories(found: Spellings) -> str | None:
     return None
 
 
+def _has_several_words(found: Spellings) -> bool:
+    sample = found.spellings[:: len(found.keys) // 200 + 1]
+    return (
+        sum(" " in text or (len(text) > 5 and not text.isascii()) for text in sample)
+        > len(sample) / 2
+    )
+
+
 def _numbers_as_text(cells: Cells, found: Spellings, options: ReadingOptions) -> str | None:
     probes = found.spellings[:: len(found.keys) // 500 + 1]
     words = [text for text in probes if not parse_number(text)]
@@ -269,8 +302,12 @@ def type_words(
         return Typed("constant" if count else "empty")
     elif useless == "dates":
         is_birth = re.search(r"(?i)birth|born|dob", cells.name)
-        reason = "dates; list it in `numeric` to use it as a number of days"
-        return Typed(reason, could_be_time=count > 2 and not (absent.any() or is_birth))
+        reason = "dates; list it in `calendar` for its parts, or in `numeric` for a number of days"
+        could_be_time = count > 2 and not (absent.any() or is_birth)
+        return Typed(reason, could_be_time=could_be_time, offer=None if is_birth else "calendar")
+    elif useless and _has_several_words(found):
+        reason = f"{useless}; list it in `text` to learn from its words, or in `nominal` to keep it"
+        return Typed(reason, offer="text")
     elif useless:
         keys = "`numeric` or " if loss or doubt else ""
         return Typed(f"{useless}; list it in {keys}`nominal` to keep it", doubt=doubt)

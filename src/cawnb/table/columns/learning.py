@@ -1,19 +1,46 @@
 """Type a table's columns, and keep how as a recipe. Files and frames both come through here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pyarrow as pa
 
-from cawnb.errors import InputError, quoted
+from cawnb.errors import InputError, listing, quoted
+from cawnb.table.columns.calendar import calendar_parts
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.codes import LISTS, lists_choices
-from cawnb.table.columns.kinds import Typed, numbers_if_numeric, type_numbers, type_words
+from cawnb.table.columns.kinds import (
+    Typed,
+    numbers_if_numeric,
+    type_dates,
+    type_numbers,
+    type_words,
+)
 from cawnb.table.columns.numerals import Numbers, settle_numbers
+from cawnb.table.columns.texts import text_parts
 from cawnb.table.formats.table import RawTable
 from cawnb.table.options import ReadingOptions
 from cawnb.table.recipe import RULES, Recipe
+
+
+def _derived(cells: Cells, wanted: str | None, options: ReadingOptions) -> Typed:
+    """For a column of `text` or of `calendar`. The second may be `numeric` too."""
+    if wanted == "text":
+        parts = text_parts(cells, options)
+        return Typed(
+            "its words" + (", and its repeated values" if parts[1:] else ""), derived=parts
+        )
+    parts = calendar_parts(cells, options)
+    reason = f"its {listing(part.attribute.kind for part in parts)}"
+    if wanted == "numeric":
+        days = type_dates(cells, options)
+        return replace(
+            days, reason=f"{days.reason}, and {reason}" if parts else days.reason, derived=parts
+        )
+    return Typed(
+        reason if parts else "dates that differ in no hour, weekday or month", derived=parts
+    )
 
 
 def learn_recipe(
@@ -22,6 +49,7 @@ def learn_recipe(
     wanted: dict[int, str],
     file_rows: int,
     options: ReadingOptions,
+    calendar: Container[int] = (),
 ) -> tuple[dict[int, Typed], Recipe]:
     """All go by position. `wanted` holds the kinds that the user chose. Empties `columns`."""
     typed, doubtful, proven = {}, {}, set()
@@ -45,6 +73,9 @@ def learn_recipe(
 
     def examine(j: int) -> None:
         cells = columns.pop(j)
+        if j in calendar or wanted.get(j) == "text":
+            typed[j] = _derived(cells, wanted.get(j), options)
+            return
         numbers = numbers_if_numeric(cells, wanted.get(j), options)
         if not isinstance(numbers, Numbers):
             keep(j, cells, lambda: type_words(cells, wanted.get(j), options, numbers))
@@ -69,9 +100,9 @@ def learn_recipe(
         settle(j, cells, numbers, decimal)
     typed = dict(sorted(typed.items()))
     attributes = [
-        replace(outcome.attribute, written=table.written_name(j))
+        replace(part.attribute, written=table.written_name(j))
         for j, outcome in typed.items()
-        if outcome.attribute
+        for part in outcome.parts
     ]
     return typed, Recipe(
         attributes=attributes,

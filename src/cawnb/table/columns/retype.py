@@ -9,19 +9,22 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from cawnb.errors import InputError, counted, listing, quoted, suggestion
+from cawnb.table.columns.calendar import calendar_column
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.dates import day_order, read_days
 from cawnb.table.columns.numerals import Numbers, read_numbers, settle_numbers
+from cawnb.table.columns.texts import raw_column
 from cawnb.table.formats.table import RawTable
 from cawnb.table.options import ReadingOptions
-from cawnb.table.recipe import TRUTH, Attribute, Recipe
+from cawnb.table.recipe import CALENDAR, TRUTH, Attribute, Recipe
 from cawnb.table.sample import MISSING, UNSEEN, Column, Columns, code_type
 from cawnb.table.spelling import category_key, name_key, tidy, unit_key
+from cawnb.table.words import weighed_column
 
 
 def options_like(recipe: Recipe, options: ReadingOptions) -> ReadingOptions:
     """For opening a later file: training's names help to find its header and its sheet."""
-    names = [attribute.name for attribute in recipe.attributes if recipe.columns]
+    names = recipe.inputs if recipe.columns else []
     target = recipe.target or next(iter(names), None)
     return replace(options, target=target, known_names=names, like=recipe)
 
@@ -30,7 +33,7 @@ def column_names(table: RawTable, recipe: Recipe) -> list[str]:
     """A file without names must have the training file's layout, and takes its names."""
     names = table.names
     if not (table.has_names and recipe.columns):
-        attributes = recipe.names
+        attributes = recipe.inputs
         without_target = [name for name in recipe.columns if name != recipe.target]
         layouts = [recipe.columns, without_target, attributes]
         names = next((layout for layout in layouts if len(layout) == len(table.names)), [])
@@ -48,12 +51,12 @@ def column_names(table: RawTable, recipe: Recipe) -> list[str]:
 def locate(table: RawTable, recipe: Recipe, names: list[str]) -> list[int]:
     present = column_names(table, recipe)
     positions = {name_key(name): position for position, name in enumerate(present)}
-    absent = [name for name in names if name_key(name) not in positions]
+    absent = [name for name in dict.fromkeys(names) if name_key(name) not in positions]
     if absent:
         spare = [name for name in present if name_key(name) not in set(map(name_key, names))]
         hint = suggestion(absent[0], spare) if spare else ""
         if not hint.startswith("Did"):
-            is_attribute = absent[0] in recipe.names and len(recipe.names) > 1
+            is_attribute = absent[0] in recipe.inputs and len(recipe.inputs) > 1
             hint = "Add it; its cells may be empty." if is_attribute else "Add it, with its values."
         raise InputError(
             f"it lacks the training file's column {listing(map(quoted, absent))}. {hint}"
@@ -122,7 +125,7 @@ class Retyper:
         attributes = self._attributes
         if self._first_rules and not self._is_exact:
             arrays = [pc.utf8_normalize(a, "NFKC") if a.type == pa.string() else a for a in arrays]
-        every = [Cells(a.name, array, place) for a, array in zip(attributes, arrays, strict=True)]
+        every = [Cells(a.column, array, place) for a, array in zip(attributes, arrays, strict=True)]
         numbers = {
             j: _read_numbers(every[j], attribute)
             for j, attribute in enumerate(attributes)
@@ -137,6 +140,11 @@ class Retyper:
                 columns.append(Column(attribute.name, self._numbers(j, cells, numbers[j])))
             elif attribute.kind == "date":
                 columns.append(Column(attribute.name, self._days(j, cells)))
+            elif attribute.kind in CALENDAR:
+                columns.append(calendar_column(attribute, self._days(j, cells)))
+            elif attribute.is_of_text:
+                raw = raw_column(cells, set(attribute.missing), attribute.name)
+                columns.append(weighed_column(attribute, raw))
             else:
                 codes = self._categories(j, cells)
                 columns.append(Column(attribute.name, codes, tuple(attribute.spellings)))
@@ -197,7 +205,7 @@ class Retyper:
         if order is not None and self._day_orders.setdefault(j, order) != order:
             problem = "from about here the day and month swap. Write the dates as 2024-01-31."
             raise cells.mistake(0, problem)
-        return read_days(cells, marks, order)
+        return read_days(cells, marks, order, as_written=attribute.kind in CALENDAR)
 
     def _categories(self, j: int, cells: Cells) -> np.ndarray:
         words, levels = cells.words, len(self._attributes[j].spellings)

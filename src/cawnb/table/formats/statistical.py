@@ -88,7 +88,7 @@ def _words(
     labels = _distinct(labels) if options.rules >= 3 else labels
     if like := options.like:
         for attribute in like.attributes:
-            if name_key(attribute.name) == name_key(name):
+            if name_key(attribute.column) == name_key(name) and not attribute.is_of_text:
                 return _as_in_training(values, labels, attribute, like.match_case)
     return labels if set(values) & set(labels) and set(values) - set(labels) <= {""} else None
 

@@ -21,6 +21,7 @@ STEPS = {
     "split_folds": Step("split", ".splits", defers=True),
     "pick_tutorial_columns": Step("tutorial", ".dataset", defers=True),
     "check_datasets": Step("check", ".txt"),
+    "weigh_words": Step("words", ".words"),
     "prepare_folds": Step("prepare", ".prepared"),
     "train_folds": Step("train"),
     "predict_test": Step("train", ".fits"),

@@ -2,10 +2,10 @@ from pathlib import Path
 from typing import Any
 
 from cawnb.study.incumbent.champion import champion_for
+from cawnb.study.reading import read_for_a_study
 from cawnb.table.dataset import Dataset
 from cawnb.table.later import read_test
 from cawnb.table.options import Limits, ReadingOptions
-from cawnb.table.reading import read_dataset
 from cawnb.workflow.steps.seals import sealed_notes
 
 
@@ -26,7 +26,7 @@ def label_dataset(
     """`model` holds the incumbent's model file, or nothing."""
     reading, file = ReadingOptions(**options, limits=Limits(**limits)), Path(source)
     champion = champion_for(model[0] if model else None, file, model_location)
-    _save(read_dataset(file, reading, location, champion), source, output)
+    _save(read_for_a_study(file, reading, location, champion), source, output)
 
 
 def label_test(

@@ -1,0 +1,47 @@
+"""The hour, weekday and month of a date, in the time as it is written."""
+
+import numpy as np
+
+from cawnb.table.columns.cells import Cells
+from cawnb.table.columns.dates import day_order, read_days
+from cawnb.table.columns.kinds import Part, word_marks
+from cawnb.table.options import ReadingOptions
+from cawnb.table.recipe import CALENDAR, Attribute
+from cawnb.table.sample import MISSING, Column
+
+# 1970 began on one, and Monday is 0.
+THURSDAY = 3
+
+
+def calendar_column(attribute: Attribute, days: np.ndarray) -> Column:
+    milliseconds = np.round(np.nan_to_num(days) * 86_400_000).astype(np.int64)
+    if attribute.kind == "hour":
+        codes = milliseconds // 3_600_000 % 24
+    elif attribute.kind == "weekday":
+        codes = (milliseconds // 86_400_000 + THURSDAY) % 7
+    else:
+        codes = milliseconds.astype("M8[ms]").astype("M8[M]").astype(np.int64) % 12
+    codes = np.where(np.isnan(days), MISSING, codes).astype(np.int8)
+    return Column(attribute.name, codes, tuple(attribute.spellings))
+
+
+def calendar_parts(cells: Cells, options: ReadingOptions) -> list[Part]:
+    """Those that vary. An estimator, which drops no column, has the weekday at least."""
+    marks, parts = word_marks(cells, options), {}
+    day_first = day_order(cells, marks)
+    days = read_days(cells, marks, day_first, as_written=True)
+    for kind, names in CALENDAR.items():
+        attribute = Attribute(
+            f"{cells.name}: {kind}",
+            kind,
+            sorted(marks),
+            names,
+            names,
+            day_first=day_first,
+            source=cells.name,
+        )
+        parts[kind] = Part(calendar_column(attribute, days), attribute)
+    varying = [
+        p for p in parts.values() if len(np.unique(p.column.values[~p.column.is_absent])) > 1
+    ]
+    return varying or ([parts["weekday"]] if options.keeps_columns else [])
