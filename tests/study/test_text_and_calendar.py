@@ -15,10 +15,17 @@ from project import quick_study, read_table, snakemake, write_config
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
-from cawnb import CAWNBClassifier, LogisticClassifier, SmoothCAWNBClassifier, load_model, save_model
+from cawnb import (
+    CAWNBClassifier,
+    LogisticClassifier,
+    ScorecardClassifier,
+    SmoothCAWNBClassifier,
+    load_model,
+    save_model,
+)
 from cawnb.cli.main import main
 from cawnb.errors import InputError
-from cawnb.table.words import terms_of
+from cawnb.table.words import telling, terms_of
 
 FILLERS = [f"w{k}" for k in range(300)]
 KEYS = {"text": "remarks", "calendar": "opened"}
@@ -28,7 +35,7 @@ def claims(seed=0, rows=900, words=("stolen", "receipt"), space=" ", strength=0.
     """The first word and Saturdays raise the risk, and the second word lowers it."""
     random = np.random.default_rng(seed)
     opened = pd.Timestamp(2024, 1, 1) + pd.to_timedelta(random.integers(525_000, size=rows), "min")
-    y = random.random(rows) < np.where(opened.weekday == 5, 0.6, 0.12)
+    y = random.random(rows) < np.where(opened.day_of_week == 5, 0.6, 0.12)
     is_told = random.random(rows) < np.where(y, strength, 0.04)
     is_cleared = (np.arange(rows) % 2 == 1) & ~y
     endings = np.select([is_told, is_cleared], words, "x")
@@ -254,3 +261,12 @@ def test_sql_has_the_calendar_parts_and_refuses_text(engine, saved, tmp_path, ca
             queried(database, model, numbered(unreadable), tmp_path)
     assert main(["export", str(saved), "--sql", engine, "--table", "t"]) == 1
     assert "reads the words of 'remarks'" in capsys.readouterr().err
+
+
+def test_a_card_names_the_word_score_and_a_reason_names_no_punctuation():
+    X = claims(words=(". stolen", "receipt")).drop(columns="opened")
+    y = X.pop("defaulted")
+    card = ScorecardClassifier(text=["remarks"]).fit(X, y)
+    assert "word score of remarks > " in str(card)
+    terms = terms_of("a car . stolen")
+    assert telling(terms, {". stolen": 5, ".": 4, "stolen": 1}, 1, 3) == [("stolen", 1)]

@@ -65,18 +65,21 @@ def _quantity(cut: float, attribute: Attribute) -> str:
         return str(datetime(1970, 1, 1) + timedelta(days=cut)).removesuffix(" 00:00:00")
     number = Decimal(repr(cut)) * (100 if attribute.unit == "%" else 1)
     digits = f"{number.normalize():f}" if 1e-7 < abs(cut) < 1e16 or not cut else repr(cut)
+    if attribute.kind == "text":
+        return digits
     return digits + ("%" if attribute.unit == "%" else f" {attribute.unit}".rstrip())
 
 
 def _bands(feature: Bins, attribute: Attribute) -> Iterator[tuple[str, list[int]]]:
     """Each condition, with the levels for which it holds."""
-    name, cuts = attribute.name, [_quantity(cut, attribute) for cut in feature.cuts]
+    name = f"{attribute.unit} of {attribute.name}" if attribute.kind == "text" else attribute.name
+    cuts = [_quantity(cut, attribute) for cut in feature.cuts]
     for level in range(len(cuts) + 1) if cuts else ():
         if level == len(cuts):
             yield f"{name} > {cuts[-1]}", [level]
         else:
             yield f"{cuts[level - 1] + ' < ' if level else ''}{name} ≤ {cuts[level]}", [level]
-    yield f"{name} is missing", [feature.size - 1]
+    yield f"{attribute.name} is missing", [feature.size - 1]
 
 
 def _word(spelling: str) -> str:

@@ -12,7 +12,7 @@ from cawnb.report.paper_tables import percent
 from cawnb.report.rivals import TIED, new_contestants, passed_over
 from cawnb.report.wording import count_text, figure, score_text, with_interval
 from cawnb.storage import file_name
-from cawnb.study.results import DatasetResult
+from cawnb.study.results import DatasetResult, Estimate
 from cawnb.study.selection import (
     Answer,
     answer_of,
@@ -169,16 +169,20 @@ def consequences(result: DatasetResult) -> Iterator[str]:
 
 def _basis(result: DatasetResult, found: Answer) -> Iterator[str]:
     goal, name = result.goal, found.best.name
-    measured, expected = (
-        figure(goal, result.attained[name].score),
-        figure(goal, found.expected.value),
-    )
+    attained = result.attained[name]
+    in_table = Estimate(attained.score, math.nan, attained.low, attained.high)
+    measured, expected = figure(goal, attained.score), figure(goal, found.expected.value)
     if found.basis == "test":
         yield f"Cross-validation chose it, and expected {with_interval(goal, found.expected)}."
     if measured != expected:
         yield (
             f"It measured {measured} in cross-validation, as the table shows; {expected} allows "
             f"for the luck of being the best of {len(result.variants)}."
+        )
+    elif with_interval(goal, in_table) != with_interval(goal, found.expected):
+        yield (
+            "Its interval differs a little from the table's, as it allows for the luck of being "
+            f"the best of {len(result.variants)}."
         )
     if found.basis == "test":
         ahead = max(result.variants, key=lambda v: _on_test(result, v.name))

@@ -71,7 +71,7 @@ def telling(
 ) -> list[tuple[str, float]]:
     """The words and pairs that push hardest by `sign`. A word has its beginning's weight too.
 
-    One that shares a word with a stronger one is passed over.
+    Punctuation is passed over, and so is a term that shares a word with a stronger one.
     """
     found = {}
     for term in terms:
@@ -84,9 +84,10 @@ def telling(
     for term in sorted(found, key=lambda term: (-sign * found[term], term)):
         if sign * found[term] <= 0 or len(chosen) == most:
             break
-        if used.isdisjoint(term.split()) and any(map(str.isalnum, term)):
+        words = term.split()
+        if used.isdisjoint(words) and all(any(map(str.isalnum, word)) for word in words):
             chosen.append((_shown(term), found[term]))
-            used.update(term.split())
+            used.update(words)
     return chosen
 
 
