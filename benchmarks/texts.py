@@ -49,13 +49,12 @@ def _suite() -> Iterator[str]:
     found = {}
     for file in TEXT.files():
         X, keys = pd.read_parquet(file), KEYS[file.stem]
-        y, others = X.pop("y"), X.drop(columns=[name for own in keys.values() for name in own])
+        y = X.pop("y")
         found["With the keys", file.stem] = _scores(BoostedCAWNBClassifier(**keys), X, y)
         pipeline = import_module("skrub").tabular_pipeline("classifier")
         seeds = [key for key in pipeline.get_params() if key.endswith("random_state")]
         found["skrub", file.stem] = _scores(pipeline.set_params(**dict.fromkeys(seeds, 0)), X, y)
-        without = others.assign(constant=0)
-        found["Without those columns", file.stem] = _scores(BoostedCAWNBClassifier(), without, y)
+        found["Without the keys", file.stem] = _scores(BoostedCAWNBClassifier(), X, y)
     tasks = pd.DataFrame(found, ["Average precision", "ROC AUC", "Seconds"]).T
     how = {"Average precision": "mean", "ROC AUC": "mean", "Seconds": "sum"}
     yield from table("Method", tasks.groupby(level=0, sort=False).agg(how), [".3f", ".3f", ".0f"])

@@ -16,6 +16,7 @@ from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
 from cawnb import (
+    BoostedCAWNBClassifier,
     CAWNBClassifier,
     LogisticClassifier,
     ScorecardClassifier,
@@ -270,3 +271,14 @@ def test_a_card_names_the_word_score_and_a_reason_names_no_punctuation():
     assert "word score of remarks > " in str(card)
     terms = terms_of("a car . stolen")
     assert telling(terms, {". stolen": 5, ".": 4, "stolen": 1}, 1, 3) == [("stolen", 1)]
+
+
+@pytest.mark.parametrize("make", [SmoothCAWNBClassifier, BoostedCAWNBClassifier])
+def test_words_and_parts_that_are_noise_get_no_share(make):
+    X = claims()
+    y = X.pop("defaulted")
+    X["remarks"] = X.remarks.fillna("x").sample(frac=1, random_state=0).to_numpy()
+    model = make(text=["remarks"], calendar=["opened"]).fit(X[:700], y[:700])
+    spread = model.explain(X[700:]).std()
+    assert (spread[["remarks", "opened: hour", "opened: month"]] < 1e-9).all()
+    assert spread["opened: weekday"] > 0.3

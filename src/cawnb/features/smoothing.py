@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from cawnb.features.cuts import quantile_cuts
 from cawnb.features.levels import Bins, Categories, Levels, seen_codes
@@ -14,6 +15,8 @@ MOST_FINE_BINS = 250
 COARSE_BINS = 22
 # Above this many rows, bins and bandwidths get finer.
 USUAL_ROWS = 2000
+# Most hours, weekdays and months are noise, which tables of pairs would learn by heart.
+CALENDAR_LEVEL = 0.05
 
 
 def growth(rows: float) -> float:
@@ -46,6 +49,10 @@ class View:
     scaler: AsinhScaler | None = None
 
 
+def _blank(j: int) -> View:
+    return View(Axis(Categories(j, [])), Axis(Categories(j, [])))
+
+
 def _binned(j: int, distinct: np.ndarray, mass: np.ndarray, bins: int, flags_missing: bool) -> Axis:
     feature = Bins(j, quantile_cuts(distinct, mass, bins).tolist())
     # Halfway between ranks and even spacing: a very common value must not crowd the rest.
@@ -67,9 +74,18 @@ def _scaler(j: int, distinct: np.ndarray, mass: np.ndarray) -> AsinhScaler | Non
     return replace(unscaled, centre=centre, spread=spread) if spread > 0 else None
 
 
+def _moves_the_risk(column: Column, sample: Sample) -> bool:
+    """By Pearson's chi-squared test of its categories against the label."""
+    _, level = np.unique(column.values, return_inverse=True)
+    rows, share = np.bincount(level, sample.weight), sample.prevalence
+    excess = np.bincount(level, sample.weight * (sample.label - share))[rows > 0]
+    statistic = (excess**2 / rows[rows > 0]).sum() / (share * (1 - share))
+    return bool(special.chdtrc(len(excess) - 1, statistic) < CALENDAR_LEVEL)
+
+
 @dataclass(frozen=True)
 class Smoothing:
-    """None of this looks at the labels."""
+    """The labels decide nothing here but whether a part of a calendar is used."""
 
     missing_as_category: bool = False
 
@@ -85,20 +101,21 @@ class Smoothing:
         return [
             self._numeric(j, column, sample.weight)
             if column.categories is None
-            else self._nominal(j, column, sample.weight)
+            else self._nominal(j, column, sample)
             for j, column in enumerate(sample.columns)
         ]
 
-    def _nominal(self, j: int, column: Column, weight: np.ndarray) -> View:
-        every = seen_codes(column.values, weight, self.missing_as_category)
-        common = seen_codes(column.values, weight, self.missing_as_category, COARSE_BINS)
+    def _nominal(self, j: int, column: Column, sample: Sample) -> View:
+        if column.is_calendar and not _moves_the_risk(column, sample):
+            return _blank(j)
+        every = seen_codes(column.values, sample.weight, self.missing_as_category)
+        common = seen_codes(column.values, sample.weight, self.missing_as_category, COARSE_BINS)
         return View(Axis(Categories(j, every)), Axis(Categories(j, common)))
 
     def _numeric(self, j: int, column: Column, weight: np.ndarray) -> View:
         present = ~column.is_absent
         if not present.any():
-            nothing = Axis(Categories(j, []))
-            return View(nothing, nothing)
+            return _blank(j)
         distinct, slot = np.unique(column.values[present], return_inverse=True)
         mass = np.bincount(slot, weight[present])
         flags_missing = self.missing_as_category and not present.all()

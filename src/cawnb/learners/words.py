@@ -22,6 +22,10 @@ FOLDS, MOST_TERMS = 5, 50_000
 STRENGTHS = (0.1, 0.4, 1.6)
 # Added to a term's squared evidence, so that one that says little alone can still count.
 LEAST_EVIDENCE = 0.5
+# The solver visits about so many rows in all: a long table needs fewer passes.
+VISITS, FEWEST_PASSES, MOST_PASSES = 400_000, 6, 20
+# Words get no weight unless their held-out ROC AUC is so many standard errors above chance.
+LEAST_ERRORS = 1.645
 
 
 class Weighed(NamedTuple):
@@ -31,48 +35,51 @@ class Weighed(NamedTuple):
     attribute: Attribute
 
 
-def _weights(counts: Any, rows: Sample, strength: float) -> np.ndarray:
+def _weights(counts: Any, rows: Sample, is_used: np.ndarray, strength: float) -> np.ndarray:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
+    counts, rows = counts[is_used], rows.take(is_used)
     positive, negative = (
         1 + (rows.weight * side) @ (counts > 0) for side in (rows.label, ~rows.label)
     )
     scale = np.sqrt(
         np.log(positive / positive.sum() * negative.sum() / negative) ** 2 + LEAST_EVIDENCE
     )
-    model = LogisticRegression(
-        C=strength, solver="liblinear", dual=True, tol=0.1, intercept_scaling=3, random_state=0
-    )
-    scaled = counts.copy()
-    scaled.data *= scale[scaled.indices]
+    model = LogisticRegression(C=strength, intercept_scaling=3, random_state=0)
+    passes = np.clip(VISITS // len(rows), FEWEST_PASSES, MOST_PASSES)
+    model.set_params(solver="liblinear", dual=True, tol=0.1, max_iter=passes)
+    counts.data *= scale[counts.indices]
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return model.fit(scaled, rows.label, rows.weight).coef_[0] * scale
+        return model.fit(counts, rows.label, rows.weight).coef_[0] * scale
 
 
-def _held_out_area(counts: Any, rows: Sample, is_held_out: np.ndarray, strength: float) -> float:
-    weights = _weights(counts[~is_held_out], rows.take(~is_held_out), strength)
-    tested = rows.take(is_held_out)
-    return float(
-        roc_auc(Ranked.of((counts[is_held_out] @ weights)[None], tested.label, tested.weight))[0]
-    )
+def _area(evidence: np.ndarray, rows: Sample) -> float:
+    return float(roc_auc(Ranked.of(evidence[None], rows.label, rows.weight))[0])
+
+
+def _beats_chance(evidence: np.ndarray, rows: Sample) -> bool:
+    error = np.sqrt((1 / np.bincount(rows.label, rows.weight)).sum() / 12)
+    return bool(_area(evidence, rows) > 0.5 + LEAST_ERRORS * error)
 
 
 def _cross_fitted(counts: Any, rows: Sample) -> tuple[np.ndarray, np.ndarray]:
     """Each row's evidence from the other folds, and the mean of the folds' weights."""
-    evidence, folds = np.zeros(len(rows)), min(FOLDS, most_folds(rows))
-    fold = assign_folds(rows, folds, seed=0) if folds > 1 else None
-    if (
-        fold is None
-        or not counts.nnz
-        or not all(rows.has_both_classes(fold != k) for k in range(folds))
-    ):
-        return evidence, np.zeros(counts.shape[1])
-    strength = max(STRENGTHS, key=lambda own: _held_out_area(counts, rows, fold == 0, own))
-    every = [_weights(counts[fold != k], rows.take(fold != k), strength) for k in range(folds)]
+    nothing = np.zeros(len(rows)), np.zeros(counts.shape[1])
+    folds = min(FOLDS, most_folds(rows))
+    if folds < 2 or not counts.nnz:
+        return nothing
+    fold = assign_folds(rows, folds, seed=0)
+    if not all(rows.has_both_classes(fold != k) for k in range(folds)):
+        return nothing
+    tried = {strength: _weights(counts, rows, fold != 0, strength) for strength in STRENGTHS}
+    first_counts, first_rows = counts[fold == 0], rows.take(fold == 0)
+    best = max(STRENGTHS, key=lambda own: _area(first_counts @ tried[own], first_rows))
+    every = [tried[best], *(_weights(counts, rows, fold != k, best) for k in range(1, folds))]
+    evidence = np.zeros(len(rows))
     for k, weights in enumerate(every):
         evidence[fold == k] = counts[fold == k] @ weights
-    return evidence, np.mean(every, axis=0)
+    return (evidence, np.mean(every, axis=0)) if _beats_chance(evidence, rows) else nothing
 
 
 class Corpus:

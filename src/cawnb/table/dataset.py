@@ -122,7 +122,7 @@ class Dataset:
     def save(self, path: str | Path) -> None:
         sample, columns = self.sample, self.sample.columns + self.subgroups
         header = {
-            "columns": [[c.name, c.categories, c.direction] for c in columns],
+            "columns": [[c.name, c.categories, c.direction, c.is_calendar] for c in columns],
             "description": asdict(self.description),
             "groups": self.group_names,
         }
@@ -149,8 +149,8 @@ class Dataset:
             row, label, weight = (np.load(file) for _ in range(3))
             *design, fold, in_use = (a if (a := np.load(file)).size else None for _ in range(5))
             columns = tuple(
-                Column(name, np.load(file), None if levels is None else tuple(levels), direction)
-                for name, levels, direction in header["columns"]
+                Column(name, np.load(file), None if levels is None else tuple(levels), *traits)
+                for name, levels, *traits in header["columns"]
             )
             stored = json.loads(file.read()) if with_texts else {}
         texts = {

@@ -20,13 +20,16 @@ class Column:
     values: np.ndarray
     categories: tuple[str, ...] | None = None
     direction: int = 0
+    is_calendar: bool = False
 
     @property
     def is_absent(self) -> np.ndarray:
         return np.isnan(self.values) if self.categories is None else self.values == MISSING
 
     def take(self, rows: np.ndarray | slice) -> "Column":
-        return Column(self.name, self.values[rows], self.categories, self.direction)
+        return Column(
+            self.name, self.values[rows], self.categories, self.direction, self.is_calendar
+        )
 
 
 Columns = tuple[Column, ...]

@@ -12,6 +12,8 @@ from cawnb.table.recipe import Attribute
 from cawnb.table.sample import MISSING, Column
 
 LONGEST_TEXT = 3000
+# A text of up to so many words is a term itself.
+LONGEST_NAME = 16
 RARE = "(rare)"
 STEM_LETTERS, STEM_MARK = 4, "…"
 LENGTHS = (1, 2, 4, 8, 16, 32, 64, 128)
@@ -34,11 +36,12 @@ def words_of(text: str) -> list[str]:
 
 
 def terms_of(text: str) -> list[str]:
-    """Its words, pairs of them, the beginnings of the longer ones, and how long it is."""
+    """Its words, pairs of them, the beginnings of the longer ones, its length, and all of it."""
     words = words_of(text)
     stems = [stem_of(word) for word in words if len(word) >= STEM_LETTERS]
     lengths = [f"(over {length} words)" for length in LENGTHS if len(words) > length]
-    return [*words, *map(" ".join, pairwise(words)), *stems, *lengths]
+    whole = [f"(all of {' '.join(words)})"] if 0 < len(words) <= LONGEST_NAME else []
+    return [*words, *map(" ".join, pairwise(words)), *stems, *lengths, *whole]
 
 
 def as_read(text: str) -> str:

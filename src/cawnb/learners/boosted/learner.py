@@ -141,7 +141,7 @@ class BoostedLearner:
     def fit_with_inner(
         self, sample: Sample, prepared: list[View], seed: int
     ) -> tuple[Fit, InnerPredictions | None]:
-        """The bins come from all of `sample`, as they never look at its labels."""
+        """The bins come from all of `sample`, as they are not fitted to its labels."""
         sample, smoother = with_copies_merged(sample), SmoothLearner(l2=4.0)
 
         def smooth_members(rows: Sample) -> tuple[AdditiveModel, bool]:

@@ -22,7 +22,7 @@ def calendar_column(attribute: Attribute, days: np.ndarray) -> Column:
     else:
         codes = milliseconds.astype("M8[ms]").astype("M8[M]").astype(np.int64) % 12
     codes = np.where(np.isnan(days), MISSING, codes).astype(np.int8)
-    return Column(attribute.name, codes, tuple(attribute.spellings))
+    return Column(attribute.name, codes, tuple(attribute.spellings), is_calendar=True)
 
 
 def calendar_parts(cells: Cells, options: ReadingOptions) -> list[Part]:
