@@ -168,8 +168,9 @@ def test_model_fitted_on_an_array_takes_columns_by_position(capsysbinary):
     assert found.to_numpy() == pytest.approx(model.predict_proba(rows.to_numpy())[:, 1])
 
 
-def test_the_docs_page_runs_as_written():
-    page = (ROOT / "docs/predicting.md").read_text(encoding="utf-8")
+def test_the_docs_pages_run_as_written():
+    pages = (ROOT / f"docs/{name}.md" for name in ("predicting", "deploying"))
+    page = "".join(file.read_text(encoding="utf-8") for file in pages)
     Path("results").mkdir()
     for name in ("examples", "data", "results/reference"):
         Path(name).symlink_to(ROOT / name)

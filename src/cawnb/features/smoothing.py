@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
 from cawnb.features.cuts import quantile_cuts
 from cawnb.features.levels import Bins, Categories, Levels, seen_codes
@@ -76,6 +75,9 @@ def _scaler(j: int, distinct: np.ndarray, mass: np.ndarray) -> AsinhScaler | Non
 
 def _moves_the_risk(column: Column, sample: Sample) -> bool:
     """By Pearson's chi-squared test of its categories against the label."""
+    # Here, as training jobs otherwise start without SciPy.
+    from scipy import special
+
     _, level = np.unique(column.values, return_inverse=True)
     rows, share = np.bincount(level, sample.weight), sample.prevalence
     excess = np.bincount(level, sample.weight * (sample.label - share))[rows > 0]

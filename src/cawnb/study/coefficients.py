@@ -24,9 +24,9 @@ Z = 1.959963984540054
 
 
 class Coefficient(NamedTuple):
-    """`low` and `high` bound the odds ratio."""
+    """`low` and `high` bound the odds ratio. The intercept has no `attribute`."""
 
-    attribute: str
+    attribute: str | None
     term: str
     coefficient: float
     odds_ratio: float
@@ -152,7 +152,7 @@ def equation(
     constant = float(final.model.intercept) + sum(
         e.weight * (e.offset if e.feature else 1) for e in entries
     )
-    rows = [Coefficient("", "(intercept)", constant, np.nan, np.nan, np.nan)]
+    rows = [Coefficient(None, "(intercept)", constant, np.nan, np.nan, np.nan)]
     for entry in entries:
         weight, error = (entry.weight, next(errors)) if entry.feature else (0.0, np.nan)
         ends = entry.per_unit * np.array([weight, weight - Z * error, weight + Z * error])
