@@ -53,17 +53,25 @@ def _number(cell: str, text: str, attribute: Attribute, sql: Dialect) -> str:
     return value
 
 
-def _sqlite_microseconds(cell: str, attribute: Attribute) -> str:
+def _is_on_the_calendar(written: str, sql: Dialect) -> str:
+    """Of ISO text. SQLite would take 30 February for 1 March, and all take 24:00 for a time."""
+    day = f"substr({written}, 1, 10)"
+    again = f"CAST(CAST({day} AS DATE) AS TEXT)"
+    if sql.engine == "sqlite":
+        again = f"date({day}, '+0 days')"
+    clock = f"substr({written}, 12, 2) <= '23' AND substr({written}, 15, 2) <= '59'"
+    return f"{day} >= '0001' AND {again} = {day} AND {clock}"
+
+
+def _sqlite_microseconds(cell: str, attribute: Attribute, sql: Dialect) -> str:
     """Its date functions keep only milliseconds, so the fraction is read apart."""
     zone = f"ltrim(substr({cell}, 20), '.0123456789')"
     fraction = f"substr({cell}, 21, max(length({cell}) - 20 - length({zone}), 0))"
     seconds = f"strftime('%s', substr({cell}, 1, 19) || {zone})"
     if_whole = f"strftime('%s', {cell}) * 1000000"
     exact = f"{seconds} * 1000000 + CAST(substr({fraction} || '000000', 1, 6) AS INTEGER)"
-    iso = (
-        f"CASE WHEN substr({cell}, 20, 1) = '.' THEN {exact} "
-        f"WHEN {cell} GLOB '[0-9][0-9][0-9][0-9]-*' THEN {if_whole} END"
-    )
+    since = f"CASE WHEN substr({cell}, 20, 1) = '.' THEN {exact} ELSE {if_whole} END"
+    iso = f"CASE WHEN {_is_on_the_calendar(cell, sql)} THEN {since} END"
     return f"COALESCE({iso}, {_sqlite_stops(attribute, 'ISO dates', cell)})"
 
 
@@ -71,7 +79,7 @@ def _days(cell: str, text: str, attribute: Attribute, sql: Dialect) -> str:
     """A time with a zone is that moment, and one without is UTC, whatever the connection's zone."""
     zoned, plain, written = (f"CAST({cell} AS {k})" for k in ("TIMESTAMPTZ", "TIMESTAMP", "TEXT"))
     if sql.engine == "sqlite":
-        since = _sqlite_microseconds(f"trim({cell})", attribute)
+        since = _sqlite_microseconds(f"trim({cell})", attribute, sql)
     elif sql.engine == "duckdb":
         has_zone = f"regexp_matches({written}, {_HAS_A_ZONE})"
         since = f"CASE WHEN {has_zone} THEN epoch_us({zoned}) ELSE epoch_us({plain}) END"
@@ -87,7 +95,8 @@ def _calendar_code(cell: str, text: str, attribute: Attribute, sql: Dialect) -> 
     """From its ISO text, as written. A TIMESTAMPTZ has forgotten that, so it stops the query."""
     written = f"trim(CAST({cell} AS TEXT))"
     day, is_iso = f"substr({written}, 1, 10)", f"{written} LIKE '____-__-__%'"
-    # An hour has two digits, and runs to 23.
+    is_iso += f" AND {_is_on_the_calendar(written, sql)}"
+    # An hour has two digits, and no am or pm.
     is_iso += f" AND substr({text}, 14, 1) IN ('', ':') AND {text} NOT LIKE '%m'"
     if sql.engine == "sqlite":
         from_sunday, stop = f"strftime('%w', {day})", _sqlite_stops(attribute, "ISO dates", cell)

@@ -15,11 +15,22 @@ from cawnb.table.spelling import category_key, is_date
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
+def _refuse_short_years_first(cells: Cells, texts: list[str]) -> None:
+    """Such as 24/01/31: the last numbers run through a month, and the first hardly vary."""
+    short = [m for t in texts if (m := re.match(r"(\d\d)([-/.])\d\d?\2(\d\d)(?!\d)", t))]
+    firsts, lasts = ({int(match[place]) for match in short} for place in (1, 3))
+    if len(lasts) > max(2 * len(firsts), 9) and min(firsts) > 12 and 28 <= max(lasts) <= 31:
+        text = short[0].string
+        problem = f"in {quoted(text)}, the year could come first. Write the dates as 2024-01-31."
+        raise cells.mistake(cells.words.first_row(text), problem)
+
+
 def day_order(cells: Cells, marks: Set[str], usual: bool | None = None) -> bool | None:
     """Whether the day comes first, or None if no date depends on it. Doubt follows `usual`."""
     if cells.is_temporal:
         return None
     texts = [text for text in cells.words.texts if category_key(text) not in marks]
+    _refuse_short_years_first(cells, texts)
     pairs = [(m, t) for t in texts if (m := re.match(r"(\d\d?)([-/.]) ?(\d\d?)\2", t))]
     day_first = any(int(match[1]) > 12 for match, _ in pairs)
     month_first = any(int(match[3]) > 12 for match, _ in pairs)
