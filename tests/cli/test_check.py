@@ -198,8 +198,13 @@ def test_a_table_of_counts_is_checked_as_its_cases(checked):
     cases = risks(0).round()
     counted = cases.value_counts().reset_index()
     model = quick_study(counted, ["logistic"], counts="count").best_model
-    assert checked(model, counted)["metrics"] == pytest.approx(checked(model, cases)["metrics"])
     assert kinds(checked(model, counted)) == []
+    later = risks(1, slope=0.3, level=-1).assign(x=lambda t: t.x + 1).round()
+    each, together = (checked(model, t) for t in (later, later.value_counts().reset_index()))
+    assert {"ranking", "prevalence", "x"} <= set(kinds(together))
+    assert together["findings"] == each["findings"]
+    assert together["metrics"] == pytest.approx(each["metrics"])
+    assert (together["rows"], together["positives"]) == (6000, later.defaulted.sum())
 
 
 def test_what_cannot_be_checked_has_a_status_of_its_own(trained, capsys, tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 from cawnb.errors import InputError, counted, quoted
 from cawnb.evaluate.goals import Goal
 from cawnb.model.file import SavedModel, read_model
+from cawnb.model.reference import references
 from cawnb.report.duel import (
     Names,
     direction_words,
@@ -16,6 +17,7 @@ from cawnb.report.duel import (
     swaps_words,
     verdict_words,
 )
+from cawnb.report.wording import capacity_words
 from cawnb.solvers.losses import sigmoid
 from cawnb.storage import is_model_file
 from cawnb.study.incumbent.champion import ModelInUse
@@ -23,11 +25,11 @@ from cawnb.study.incumbent.duel import duel_on_new_rows, verdict_of
 from cawnb.study.incumbent.rule import Rule
 from cawnb.study.training.trainer import FoldFit
 from cawnb.study.watching.later_rows import present
-from cawnb.table.columns.design import read_amounts, read_weights
+from cawnb.table.columns.design import read_amounts, read_memberships
 from cawnb.table.columns.retype import column_names, locate
 from cawnb.table.columns.target import match_classes
 from cawnb.table.formats.opening import open_table
-from cawnb.table.formats.table import find_column
+from cawnb.table.formats.table import RawTable, find_column
 from cawnb.table.incumbent import InUse, learn_incumbent, read_incumbent
 from cawnb.table.options import ReadingOptions
 from cawnb.table.ordering import lexical_order
@@ -44,7 +46,13 @@ class Comparison(NamedTuple):
 
 def _goal_of(saved: SavedModel) -> Goal:
     goal = Goal.parse(saved.parameters.get("scoring") or "f1")
-    return goal.sized(saved.provenance.get("rows", 0))
+    weights = (reference.total_weight for reference in references(saved.final))
+    return goal.sized(next(weights, None) or saved.provenance.get("rows", 0))
+
+
+def _position(table: RawTable, saved: SavedModel, name: str | None) -> int | None:
+    """Of one of training's columns that the table need not have."""
+    return locate(table, saved.recipe, [name])[0] if name and present(table, saved, name) else None
 
 
 def _labelled(rows: Rows, saved: SavedModel, target: str | None, options: ReadingOptions) -> Sample:
@@ -53,13 +61,14 @@ def _labelled(rows: Rows, saved: SavedModel, target: str | None, options: Readin
     if target is None:
         raise InputError("--against needs the rows' outcomes. Name their column with --target.")
     cells = rows.cells(find_column(target, table.names, "--target"))
-    label, weight, _ = rows.labelled(match_classes(cells, *saved.classes, options), None, options)
-    for j in locate(table, saved.recipe, present(table, saved, saved.recipe.weights)):
-        weight = weight * read_weights(rows.cells(j), table.separator, options)
-    amount = None
+    classes = match_classes(cells, *saved.classes, options)
+    label, weight, _ = rows.labelled(classes, _position(table, saved, saved.recipe.weight), options)
+    amount, group = None, None
+    if (j := _position(table, saved, saved.recipe.group)) is not None:
+        group = read_memberships(rows.cells(j), "group", options)[0]
     for j in locate(table, saved.recipe, [goal.column] if goal.column else []):
         amount = read_amounts(rows.cells(j), label, table.separator, options)
-    return Sample((), label, weight, amount=amount)
+    return Sample((), label, weight, group, amount=amount)
 
 
 def _as_saved(saved: SavedModel, log_odds: np.ndarray, capacity: float | None) -> FoldFit:
@@ -92,7 +101,7 @@ def against(
         raise InputError(f"{rival} and {model} predict different labels. Name two of one outcome.")
     with open_table(file, options) as table:
         table.names = column_names(table, saved.recipe) if not table.has_names else table.names
-        rows = Rows(table, options, None)
+        rows = Rows(table, options, _position(table, saved, saved.recipe.counts))
         sample = _labelled(rows, saved, target, options)
         ours = ModelInUse(saved, str(model), file)(rows, options)
         if champion:
@@ -100,14 +109,14 @@ def against(
         else:
             column = find_column(rival, table.names, "--against")
             theirs = read_incumbent(rows, learn_incumbent(rows, column, options), options)
-        shared = np.flatnonzero(~np.isnan(theirs.values) & (sample.weight > 0))
+        cases = rows.each_case()
+        shared = cases[~np.isnan(theirs.values[cases])]
         if not sample.has_both_classes(shared):
             raise InputError("--against needs rows of both classes that both sides can score.")
     # By their values, so that the file's order reaches no interval.
-    shared = shared[
-        lexical_order([sample.label[shared], ours.values[shared], theirs.values[shared]])
-    ]
-    left_out, sample = int(np.isnan(theirs.values).sum()), sample.take(shared)
+    keys = sample.label, ours.values, theirs.values, sample.weight, sample.group, sample.amount
+    shared = shared[lexical_order([key[shared] for key in keys if key is not None])]
+    left_out, sample = len(cases) - len(shared), sample.take(shared)
     theirs = theirs._replace(values=theirs.values[shared])
     our_fit = _as_saved(saved, ours.values[shared], goal.value if goal.kind == "top" else None)
     if champion:
@@ -128,6 +137,7 @@ def against(
         *([] if goal.kind == "roc_auc" else [ranking_words(duel)]),
         swaps_words(duel, names),
         treatment,
+        *capacity_words(goal, "this file"),
     ]
     figures = {
         "verdict": verdict_of(duel, goal),

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cawnb.cli.against import Comparison, against
-from cawnb.cli.predict import reading_options
+from cawnb.cli.predict import reading_options, streamed
 from cawnb.errors import InputError, system_problem
 from cawnb.model.file import plain, read_model
 from cawnb.report.checkup import advice, checkup_words
@@ -46,8 +46,8 @@ def _check(
 ) -> str:
     saved = read_model(model)
     options = options_like(saved.recipe, reading_options(file, settings))
-    with open_table(file, options) as table:
-        target = target or next(iter(present(table, saved, [saved.recipe.target or ""])), None)
+    with open_table(file, streamed(options)) as table:
+        target = target or present(table, saved, saved.recipe.target)
         found = checkup(saved, score_later(saved, table, target, options))
     comparison = against(saved, model, file, target, rival, options) if rival else None
     verdict = "fail" if found.findings else "pass"

@@ -27,17 +27,20 @@ READING_KEYS = ("member", "columns", "separator", "decimal", "encoding", "header
 
 
 def reading_options(file: Path, settings: list[str]) -> ReadingOptions:
-    options = ReadingOptions()
-    if settings:
-        # Loading the config's schema would double the time that a small file takes.
-        from cawnb.cli.entry import config_for, parse_settings
+    if not settings:
+        return ReadingOptions()
+    # Loading the config's schema would double the time that a small file takes.
+    from cawnb.cli.entry import config_for, parse_settings
 
-        for key in parse_settings(settings):
-            if key not in READING_KEYS and not key.startswith("limits."):
-                raise InputError(f"--set {key}: this command takes only {listing(READING_KEYS)}.")
-        config = config_for(file, "-1", None, settings)
-        options = config.options_of(next(iter(config.datasets)))
-    # The rows are streamed, so their number is no danger.
+    for key in parse_settings(settings):
+        if key not in READING_KEYS and not key.startswith("limits."):
+            raise InputError(f"--set {key}: this command takes only {listing(READING_KEYS)}.")
+    config = config_for(file, "-1", None, settings)
+    return config.options_of(next(iter(config.datasets)))
+
+
+def streamed(options: ReadingOptions) -> ReadingOptions:
+    """The number of rows is then no danger."""
     limits: Limits = replace(options.limits, rows=sys.maxsize, cells=sys.maxsize)
     return replace(options, limits=limits)
 
@@ -120,7 +123,7 @@ def predict(
         check_output(output, [model, file])
         if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip"):
             raise InputError(f"--output {output}: the predictions are CSV. End the name in .csv.")
-    options = options_like(saved.recipe, reading_options(file, settings))
+    options = options_like(saved.recipe, streamed(reading_options(file, settings)))
     if isinstance(top, Fraction):
         # The rows are streamed, so a share of them needs a pass to count them.
         with open_table(file, options) as table:
@@ -132,7 +135,7 @@ def predict(
         write_predicted(written, predictor.batches(_watched(predictor.scored(), drifts)))
     shifted = (
         f"{quoted(shift.name)} has shifted since training: {shift.change}. See `cawnb check`."
-        for shift in nearest(drifts)
+        for shift in nearest(drifts, predictor.retyper.too_brief())
         if shift.is_drift and shift.size >= LARGE
     )
     for warning in (*table.warnings, *predictor.retyper.warnings(), *_doubts(saved), *shifted):

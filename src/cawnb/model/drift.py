@@ -1,5 +1,6 @@
 """Whether new rows still look like training's, allowing for how few they may be."""
 
+from collections.abc import Set
 from typing import NamedTuple
 
 import numpy as np
@@ -90,30 +91,44 @@ class Drift:
         self._categories: list[tuple[str, ...]] = []
         self._weight = self._squares = 0.0
 
-    def add(self, columns: Columns, weight: np.ndarray) -> None:
+    def add(self, columns: Columns, weight: np.ndarray, cases: np.ndarray | int = 1) -> None:
+        """A row stands for so many `cases`, each of its `weight`."""
         self._categories = [column.categories or () for column in columns]
-        self._weight += weight.sum()
-        self._squares += weight @ weight
+        total = weight * cases
+        self._weight += total.sum()
+        self._squares += total @ weight
         for j, (usual, column) in enumerate(zip(self._usual, columns, strict=True)):
-            self._counts[j] += usual.count(column, weight)
-            self._details[j] += usual.count_detail(column, weight)
+            self._counts[j] += usual.count(column, total)
+            self._details[j] += usual.count_detail(column, total)
 
-    def shifts(self) -> list[Shift]:
-        """One for each attribute."""
-        return [self._shift(j) for j in range(len(self._usual))]
+    def shifts(self, too_brief: Set[str] = frozenset()) -> list[Shift]:
+        """One for each attribute. Of the calendar parts `too_brief`, only the gaps count."""
+        return [
+            self._in_gaps(j) if name in too_brief else self._shift(j)
+            for j, name in enumerate(self._names)
+        ]
 
     def _in_rows(self, before: list[float], now: np.ndarray) -> np.ndarray:
         row_weights = [[self.reference.row_weight], [self._squares / self._weight]]
         return np.array([before, now]) / row_weights
 
-    def _shift(self, j: int) -> Shift:
+    def _judged(self, j: int, every: np.ndarray, change: str) -> Shift:
         """Drift must pass a test, and be large enough to matter."""
-        usual, name = self._usual[j], self._names[j]
-        every = self._in_rows(usual.counts, self._counts[j])
         index, p = _stability(every)
         is_drift = index >= NOTABLE and p < FALSE_ALARM / len(self._usual)
-        plain = Shift(name, index, is_drift, _change(usual, every, self._categories[j]))
-        if is_drift or not usual.detail:
+        return Shift(self._names[j], index, is_drift, change)
+
+    def _in_gaps(self, j: int) -> Shift:
+        every = self._in_rows(self._usual[j].counts, self._counts[j])
+        every = np.column_stack([every[:, :-1].sum(axis=1), every[:, -1]])
+        shares = every / every.sum(axis=1, keepdims=True)
+        return self._judged(j, every, _gathered(shares, ["are known", "are missing"]))
+
+    def _shift(self, j: int) -> Shift:
+        usual = self._usual[j]
+        every = self._in_rows(usual.counts, self._counts[j])
+        plain = self._judged(j, every, _change(usual, every, self._categories[j]))
+        if plain.is_drift or not usual.detail:
             return plain
         detail = self._in_rows(usual.detail, self._details[j])
         if usual.cuts is None:
@@ -143,7 +158,7 @@ class Drift:
         return Shift(self._names[j], 2 * (1 - overlap), True, change)
 
 
-def nearest(drifts: list[Drift]) -> list[Shift]:
+def nearest(drifts: list[Drift], too_brief: Set[str]) -> list[Shift]:
     """By the reference from which the fewest columns have drifted. None without a reference."""
-    every = (drift.shifts() for drift in drifts)
+    every = (drift.shifts(too_brief) for drift in drifts)
     return min(every, key=lambda shifts: sum(shift.is_drift for shift in shifts), default=[])

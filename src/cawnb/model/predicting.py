@@ -90,12 +90,13 @@ class Predictor:
         self._saved, self._table, self._wanted = saved, table, wanted
         self._names = saved.recipe.names
         self._positions = locate(table, saved.recipe, saved.recipe.sources)
-        present = table.names if table.has_names else column_names(table, saved.recipe)
-        self.ids = {
-            present[j]: j for j in (find_column(name, present, "--id") for name in wanted.ids)
-        }
+        self._present = table.names if table.has_names else column_names(table, saved.recipe)
+        self.ids = {self._present[j]: j for j in map(self.position, wanted.ids)}
         self.retyper = Retyper(saved.recipe, table, options)
         self.called: Counter[bool] = Counter()
+
+    def position(self, name: str) -> int:
+        return find_column(name, self._present, "--id")
 
     def scored(self) -> Iterator[Scored]:
         kept = {*self.ids.values(), *(self._positions if self._wanted.reasons else ())}

@@ -28,6 +28,7 @@ class Reference:
     row_weight: float = 1.0
     prevalence: float | None = None
     rows: float | None = None
+    total_weight: float | None = None
     roc_auc: float | None = None
     # Training's rows without their weights, for which neither calibration nor metrics hold.
     ignores_weights: bool = False
@@ -44,6 +45,7 @@ class Reference:
             row_weight(some.weight),
             sample.prevalence,
             float(sample.weight.sum() / row_weight(sample.weight)),
+            float(sample.weight.sum()),
         )
 
     @classmethod

@@ -10,7 +10,7 @@ from cawnb.evaluate.subgroups import clear_gaps
 from cawnb.learners.methods import Variant
 from cawnb.report.paper_tables import percent
 from cawnb.report.rivals import TIED, new_contestants, passed_over
-from cawnb.report.wording import count_text, figure, score_text, with_interval
+from cawnb.report.wording import capacity_words, count_text, figure, score_text, with_interval
 from cawnb.storage import file_name
 from cawnb.study.results import DatasetResult, Estimate
 from cawnb.study.selection import (
@@ -174,12 +174,14 @@ def _basis(result: DatasetResult, found: Answer) -> Iterator[str]:
     measured, expected = figure(goal, attained.score), figure(goal, found.expected.value)
     if found.basis == "test":
         yield f"Cross-validation chose it, and expected {with_interval(goal, found.expected)}."
+    # With a test file, the table is of that file.
+    is_tabled = found.basis != "test"
     if measured != expected:
         yield (
-            f"It measured {measured} in cross-validation, as the table shows; {expected} allows "
-            f"for the luck of being the best of {len(result.variants)}."
+            f"It measured {measured} in cross-validation{', as the table shows' * is_tabled}; "
+            f"{expected} allows for the luck of being the best of {len(result.variants)}."
         )
-    elif with_interval(goal, in_table) != with_interval(goal, found.expected):
+    elif is_tabled and with_interval(goal, in_table) != with_interval(goal, found.expected):
         yield (
             "Its interval differs a little from the table's, as it allows for the luck of being "
             f"the best of {len(result.variants)}."
@@ -189,6 +191,7 @@ def _basis(result: DatasetResult, found: Answer) -> Iterator[str]:
         if _on_test(result, ahead.name) > _on_test(result, name):
             score = figure(goal, result.holdout[ahead.name].score.value)
             yield f"{ahead.title} scores {score} on the test file, which is not used to choose."
+        yield from capacity_words(goal, "the test file")
 
 
 def _on_test(result: DatasetResult, method: str) -> float:

@@ -49,3 +49,11 @@ def ends_text(goal: Goal, estimate: Estimate) -> str:
 def with_interval(goal: Goal, score: Estimate) -> str:
     unit = " false alarms" if goal.kind == "cost" and not goal.column else ""
     return f"{figure(goal, score.value)}{unit} (95% interval {ends_text(goal, score)})"
+
+
+def capacity_words(goal: Goal, file: str) -> list[str]:
+    """What a count of rows means on a file of another size."""
+    if not goal.count:
+        return []
+    share = f"{100 * goal.value:.3g}%"
+    return [f"The top {goal.count:,} are {share} of training's rows, and so {share} of {file}."]

@@ -156,15 +156,21 @@ def _label(table: RawTable, options: ReadingOptions, champion: Champion | None) 
     notes += [outcome.doubt for outcome in typed.values() if outcome.doubt]
     notes += _offers(table.names, typed, bool(special.keys() & {"time", "fold"}))
     kept = {table.names[j] for j, key in assigned.items() if key in ("numeric", "nominal")}
-    target = table.names[special["target"]]
-    weights = [table.names[j] for key, j in special.items() if key in ("weight", "counts")]
+    named = {key: table.names[j] for key, j in special.items()}
+    recipe = replace(
+        recipe,
+        target=named["target"],
+        weight=named.get("weight"),
+        counts=named.get("counts"),
+        group=named.get("group"),
+    )
     description = Description(
         classes.positive,
         classes.negative,
         [ColumnRole(table.names[j], *roles[j]) for j in sorted(roles)],
         table.notes,
         [*notes, *table.warnings],
-        replace(recipe, target=target, weights=weights),
+        recipe,
         [],
         time_is_date,
         amount_name if options.amount else None,

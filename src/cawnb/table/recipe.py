@@ -115,8 +115,10 @@ class Recipe:
     match_case: bool = False
     encoding: str | None = None
     rules: int = 1
-    # The columns that said how much each row counts: those of `weight` and of `counts`.
-    weights: list[str] = field(default_factory=list)
+    # The columns that those keys named.
+    weight: str | None = None
+    counts: str | None = None
+    group: str | None = None
 
     @property
     def names(self) -> list[str]:

@@ -49,7 +49,7 @@ def _columns(
     saved: SavedModel, later: LaterRows, reference: Reference | None, shifts: list[Shift]
 ) -> list[ColumnCheck]:
     final, some, checks = saved.final, later.some, []
-    weight = later.weight[some.numbers] + 1e-300
+    weight = later.total_weight[some.numbers] + 1e-300
     moves = np.average(final.shares(some.columns), axis=1, weights=weight)
     moves -= reference.mean_shares if reference else 0
     for j, (name, move) in enumerate(zip(saved.recipe.names, moves.tolist(), strict=True)):
@@ -77,7 +77,7 @@ def _metrics(saved: SavedModel, rows: Sample, log_odds: np.ndarray) -> dict[str,
 
 def _by_reference(saved: SavedModel, later: LaterRows, drift: Drift | None) -> Checkup:
     (rows, log_odds), reference = later.labelled(), drift.reference if drift else None
-    columns = _columns(saved, later, reference, drift.shifts() if drift else [])
+    columns = _columns(saved, later, reference, drift.shifts(later.too_brief) if drift else [])
     findings = list(outcome_findings(saved, reference, rows, log_odds))
     findings += [
         Finding("drift", f"{quoted(own.column)} has drifted: {own.change}.", own.column)
@@ -86,8 +86,8 @@ def _by_reference(saved: SavedModel, later: LaterRows, drift: Drift | None) -> C
     ]
     return Checkup(
         findings,
-        len(later.weight),
-        float(np.average(saved.final.is_positive(later.log_odds), weights=later.weight)),
+        int(later.cases.sum()),
+        float(np.average(saved.final.is_positive(later.log_odds), weights=later.total_weight)),
         reference.flagged if reference else None,
         len(rows),
         int(rows.label.sum()),

@@ -11,6 +11,8 @@ from cawnb.table.sample import MISSING, Column
 
 # 1970 began on one, and Monday is 0.
 THURSDAY = 3
+# Three cycles of each part. Over fewer days, its shares tell only when the rows were taken.
+DAYS_TO_COMPARE = {"hour": 3, "weekday": 21, "month": 3 * 365}
 
 
 def calendar_column(attribute: Attribute, days: np.ndarray) -> Column:

@@ -9,14 +9,14 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from cawnb.errors import InputError, counted, listing, quoted, suggestion
-from cawnb.table.columns.calendar import calendar_column
+from cawnb.table.columns.calendar import DAYS_TO_COMPARE, calendar_column
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.dates import day_order, read_days
 from cawnb.table.columns.numerals import Numbers, read_numbers, settle_numbers
 from cawnb.table.columns.texts import raw_column
 from cawnb.table.formats.table import RawTable
 from cawnb.table.options import ReadingOptions
-from cawnb.table.recipe import CALENDAR, TRUTH, Attribute, Recipe
+from cawnb.table.recipe import CALENDAR, TRUTH, Attribute, Recipe, span_of
 from cawnb.table.sample import MISSING, UNSEEN, Column, Columns, code_type
 from cawnb.table.spelling import category_key, name_key, tidy, unit_key
 from cawnb.table.words import weighed_column
@@ -118,6 +118,8 @@ class Retyper:
         self._unitless: set[str] = set()
         self._empty = {a.name for a in self._attributes}
         self._beyond = {a.name for a in self._attributes if a.span}
+        self._midnight = {a.column for a in self._attributes if a.kind == "hour"}
+        self._periods: dict[str, list[float]] = {}
         self._rows = 0
 
     def read(self, arrays: list[pa.ChunkedArray], place: Callable[[int], str]) -> Columns:
@@ -141,7 +143,7 @@ class Retyper:
             elif attribute.kind == "date":
                 columns.append(Column(attribute.name, self._days(j, cells)))
             elif attribute.kind in CALENDAR:
-                columns.append(calendar_column(attribute, self._days(j, cells)))
+                columns.append(self._calendar(j, cells))
             elif attribute.is_of_text:
                 raw = raw_column(cells, set(attribute.missing), attribute.name)
                 columns.append(weighed_column(attribute, raw))
@@ -165,11 +167,25 @@ class Retyper:
                 f"Every value lies outside training's range in {listing(map(quoted, beyond))}. "
                 "Check the units and the decimal mark."
             )
+        if midnight := sorted(self._midnight & self._periods.keys()):
+            yield (
+                f"Every time is midnight or absent in {listing(map(quoted, midnight))}, whose hour "
+                "the model uses. Give the times of day."
+            )
         if self._unitless:
             yield (
                 f"Percent signs were in training or in this file, but not both, in "
                 f"{listing(map(quoted, sorted(self._unitless)))}. 12% is read as 0.12; 12 is not."
             )
+
+    def too_brief(self) -> set[str]:
+        """The calendar parts whose dates so far cover too short a time to compare with training."""
+        return {
+            own.name
+            for own in self._attributes
+            if own.kind in CALENDAR
+            and np.ptp(self._periods.get(own.column, [0])) < DAYS_TO_COMPARE[own.kind]
+        }
 
     def _watch(self, columns: list[Column]) -> None:
         self._rows += len(columns[0].values)
@@ -206,6 +222,14 @@ class Retyper:
             problem = "from about here the day and month swap. Write the dates as 2024-01-31."
             raise cells.mistake(0, problem)
         return read_days(cells, marks, order, as_written=attribute.kind in CALENDAR)
+
+    def _calendar(self, j: int, cells: Cells) -> Column:
+        days, attribute = self._days(j, cells), self._attributes[j]
+        if period := span_of(np.append(days, self._periods.get(attribute.column, []))):
+            self._periods[attribute.column] = period
+        if (days % 1 > 0).any():
+            self._midnight.discard(attribute.column)
+        return calendar_column(attribute, days)
 
     def _categories(self, j: int, cells: Cells) -> np.ndarray:
         words, levels = cells.words, len(self._attributes[j].spellings)
