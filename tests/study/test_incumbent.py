@@ -1,5 +1,7 @@
 """What is in use today gets the same folds and the same care, and the answer gives the gain."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -297,6 +299,16 @@ def test_the_workflow_takes_a_model_beside_the_config_and_repeats_from_its_versi
             "lacks the training file's column 'bureau'",
         ),
         ({}, {"test": loans(1).assign(bureau=np.nan)}, "needs values for rows of both classes"),
+        (
+            {"bureau": lambda t: np.where(t.bureau < 500, "x", None)},
+            {"test": loans(1).assign(bureau=lambda t: np.where(t.bureau < 500, "Y", None))},
+            "the `incumbent` is 'Y', and training has only",
+        ),
+        (
+            {"bureau": lambda t: np.where(t.bureau < 500, "yes", "no")},
+            {"test": loans(1).assign(bureau=lambda t: np.where(t.bureau < 500, "Y", "N"))},
+            "Write it as training does",
+        ),
         ({"bureau": 1}, {}, "'bureau' has one value"),
         ({"bureau": np.nan}, {}, "'bureau' is empty"),
         ({"bureau": [f"id-{k}" for k in range(900)]}, {}, "900 values such as 'id-0'"),
@@ -353,3 +365,66 @@ def test_check_against_a_column_gives_it_as_many_alarms(plain, tmp_path, capsys)
     status, printed = checked(capsys, model, later.drop(columns="defaulted"), tmp_path, "bureau")
     assert status == 2
     assert "--against needs the rows' outcomes" in printed
+
+
+def against(capsys, model, table, folder):
+    cawnb.save_model(model, folder / "new.json")
+    table.to_csv(folder / "later.csv", index=False)
+    files = str(folder / "new.json"), str(folder / "later.csv")
+    main(["check", *files, "--against", "bureau", "--target", "defaulted", "--json"])
+    found = json.loads(capsys.readouterr().out)["against"]
+    return [found[key] for key in GAIN]
+
+
+def test_check_against_takes_counts_as_cases(tmp_path, capsys):
+    train, later = (loans(seed).round({"a": 0, "b": 0, "bureau": -2}) for seed in (0, 1))
+    model = study_of(train.value_counts().reset_index(), counts="count").best_model
+    assert against(capsys, model, later.value_counts().reset_index(), tmp_path) == pytest.approx(
+        against(capsys, model, later, tmp_path)
+    )
+
+
+@pytest.mark.parametrize("keys", [{"group": "who"}, {"weight": "w", "scoring": "top=450"}])
+def test_check_against_agrees_with_a_test_file(tmp_path, capsys, keys):
+    train = loans().assign(who=np.arange(900), w=5)
+    later = pd.concat([loans(1, 300).assign(who=-1 - np.arange(300), w=5)] * 4)
+    study = study_of(train, test=later, drop=["who", "w"], **{"scoring": "roc_auc"} | keys)
+    found = against(capsys, study.best_model, later, tmp_path)
+    assert found[:2] == pytest.approx(gain(study)[:2])
+    assert found[2:] == pytest.approx(gain(study)[2:], abs=0.02 if "weight" in keys else 1e-9)
+    if "weight" in keys:
+        assert "top 450 are 10% of training's rows, and so 10% of the test file" in repr(study)
+
+
+def test_an_estimators_capacity_is_a_share_of_its_own_rows(tmp_path, capsys):
+    X, y = loans()[["a", "b"]], loans().defaulted
+    by_count, by_share = (
+        against(capsys, cawnb.LogisticClassifier(scoring=top).fit(X, y), loans(1), tmp_path)
+        for top in ("top=90", "top=10%")
+    )
+    assert by_count == pytest.approx(by_share)
+
+
+def test_an_incumbent_that_is_written_otherwise_in_the_test_file_gets_a_warning():
+    train, later = loans(), loans(1)
+    assert "see the warning" not in repr(study_of(train, test=later))
+    words = repr(study_of(train, test=later.assign(bureau=later.bureau / 1000)))
+    assert "But see the warning" in words
+    assert "Check that it has the same scale" in words
+    train["bureau"] = pd.qcut(train.bureau, 3, list("CBA")).astype(str)
+    later["bureau"] = pd.qcut(later.bureau, 3, list("DBA")).astype(str)
+    words = repr(study_of(train, test=later))
+    assert "But see the warning" in words
+    assert "such as 'D', so the comparison leaves out 300 rows" in words
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_an_incumbent_does_not_win_from_clearly_below_the_floor(seed):
+    train, later = (
+        table.assign(bureau=table.bureau < 550)
+        for table in (loans(noise=0), loans(seed, 400, noise=0))
+    )
+    study = study_of(train, test=later, scoring="precision>=0.75")
+    assert study.answer.gain_high < 0
+    assert "is not shown to differ" in repr(study)
+    assert "no like for like: 'bureau' misses the floor" in repr(study)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cawnb.errors import InputError, listing, quoted
+from cawnb.errors import InputError, counted, listing, quoted
 from cawnb.table.bands import reading_order
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.kinds import numbers_if_numeric
@@ -18,7 +18,7 @@ from cawnb.table.dataset import Dataset, Incumbent
 from cawnb.table.options import ReadingOptions
 from cawnb.table.recipe import Recipe
 from cawnb.table.rows import Rows
-from cawnb.table.sample import Columns
+from cawnb.table.sample import UNSEEN, Columns
 
 MOST_GRADES = 100
 # Such as B, B2, BB+ or Baa3. Further letters are more likely to be initials, as in L, M and H.
@@ -102,9 +102,36 @@ def read_incumbent(rows: Rows, incumbent: Incumbent, options: ReadingOptions) ->
     (column,), notes = retyped(rows, incumbent.recipe, options)
     if column.categories is None:
         return InUse(incumbent, column.values, notes, [])
+    warnings = []
+    if (is_new := column.values == UNSEEN).any():
+        cells = rows.cells(locate(rows.table, incumbent.recipe, [incumbent.name])[0])
+        row, known = int(is_new.argmax()), listing(map(quoted, incumbent.levels))
+        word = quoted(cells.words.texts[cells.words.codes[row]])
+        if incumbent.kind == "decision" or is_new.all():
+            problem = f"the `incumbent` is {word}, and training has only {known}."
+            raise cells.mistake(row, f"{problem} Write it as training does.")
+        warnings.append(
+            f"{quoted(incumbent.name)} has values that training has not, such as {word}, so the "
+            f"comparison leaves out {counted(int(is_new.sum()), 'row')}. Write it as training does."
+        )
     places = np.array([incumbent.levels.index(word) for word in column.categories], float)
     values = np.where(column.values < 0, np.nan, places[np.maximum(column.values, 0)])
-    return InUse(incumbent, values, notes, [])
+    return InUse(incumbent, values, notes, warnings)
+
+
+def held_against(in_use: InUse, training: np.ndarray) -> InUse:
+    """A threshold from `training` is no fair one for a score on another scale."""
+    known = in_use.values[~np.isnan(in_use.values)]
+    if in_use.incumbent.kind != "score" or not len(known):
+        return in_use
+    (low, usual, high), median = np.nanquantile(training, [0.05, 0.5, 0.95]), np.median(known)
+    if low <= median <= high:
+        return in_use
+    warning = (
+        f"The median of {quoted(in_use.incumbent.name)} is {median:.6g}, against {usual:.6g} in "
+        "training, so its threshold may not fit. Check that it has the same scale."
+    )
+    return in_use._replace(warnings=[*in_use.warnings, warning])
 
 
 def described(in_use: InUse) -> str:

@@ -15,7 +15,7 @@ from cawnb.table.columns.target import match_classes
 from cawnb.table.dataset import Dataset, Description
 from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import RawTable
-from cawnb.table.incumbent import Champion, read_incumbent, with_incumbent
+from cawnb.table.incumbent import Champion, held_against, read_incumbent, with_incumbent
 from cawnb.table.options import ReadingOptions
 from cawnb.table.ordering import order_by_values
 from cawnb.table.rows import Rows
@@ -57,7 +57,8 @@ def _label(
     label, weight, left_out = rows.labelled(classes, positions.pop() if weights else None, options)
     in_use = champion(rows, options) if champion else None
     if told.incumbent and not champion:
-        in_use = read_incumbent(rows, told.incumbent, options)
+        assert training.in_use is not None
+        in_use = held_against(read_incumbent(rows, told.incumbent, options), training.in_use)
     amount = None
     for j in locate(table, recipe, [told.amount] if told.amount else []):
         amount = read_amounts(rows.cells(j), label, table.separator, options)

@@ -68,7 +68,7 @@ class ModelInUse:
         if has_met(self.saved, columns) or self._is_its_own_file():
             warnings.append(
                 f"The model {name} was trained on these same rows, or some of them, which "
-                "flatters it. Compare on rows that it has never seen."
+                "flatters it on them. Go by rows that it has never seen, as in a `test` file."
             )
         log_odds = self.saved.final.log_odds(columns)
         return InUse(Incumbent(name, "model"), log_odds, notes, warnings)

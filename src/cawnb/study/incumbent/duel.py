@@ -15,6 +15,7 @@ from cawnb.study.training.trainer import FoldFit
 from cawnb.table.sample import Sample
 
 BETTER, WORSE, NOT_SHOWN = "better", "worse", "not shown to differ"
+ROUNDING = 1e-9
 _AS_FITTED = [Setting("", None, "auto", True)]
 
 
@@ -65,19 +66,23 @@ def duel_on_new_rows(our_fit: FoldFit, their_fit: FoldFit, sample: Sample, goal:
 
 def _sign(gap: Estimate) -> int:
     """0 unless its interval excludes 0 by more than rounding."""
-    return int(gap.low > 1e-9) - int(gap.high < -1e-9)
+    return int(gap.low > ROUNDING) - int(gap.high < -ROUNDING)
 
 
 def floor_lead(duel: Duel, goal: Goal) -> int:
-    """1 or -1 where the other side lies below the floor, and clearly further below than this."""
-    lead = _sign(duel.floor_gain) if duel.floor_gain else 0
-    behind = duel.theirs if lead > 0 else duel.ours
-    return lead if lead and behind.metrics[goal.kind].value < goal.value else 0
+    """1 or -1 where the other side lies further below the floor, and either gap is clear."""
+    if not duel.floor_gain:
+        return 0
+    lead = 1 if duel.floor_gain.value > 0 else -1
+    behind = (duel.theirs if lead > 0 else duel.ours).metrics[goal.kind]
+    is_clear = _sign(duel.floor_gain) != 0 or behind.high < goal.value
+    is_apart = abs(duel.floor_gain.value) > ROUNDING
+    return lead if is_clear and is_apart and behind.value < goal.value else 0
 
 
 def is_settled_by_floor(duel: Duel, goal: Goal) -> bool:
-    """One side clearly misses it, and the other does not."""
-    if not floor_lead(duel, goal):
+    """One side clearly misses it, and the other does not and is clearly ahead."""
+    if not (duel.floor_gain and _sign(duel.floor_gain) and floor_lead(duel, goal)):
         return False
     ours, theirs = (side.metrics[goal.kind].high < goal.value for side in (duel.ours, duel.theirs))
     return ours != theirs
