@@ -116,7 +116,7 @@ def test_the_order_of_the_rows_changes_nothing_and_a_clone_refits_to_the_studys_
 
 def test_reasons_name_the_words_and_the_day(saved, tmp_path, capsys):
     case = {"remarks": "It was STOLEN!", "opened": "2024-03-09T23:30:00-05:00", "size": 0.0}
-    rows = pd.DataFrame([case, case | {"remarks": "a receipt", "opened": "2024-03-11"}])
+    rows = pd.DataFrame([case, case | {"remarks": "a receipt", "opened": "2024-03-11 09:00"}])
     pd.concat([rows, claims(1, 50)]).drop(columns="defaulted").to_csv(
         tmp_path / "n.csv", index=False
     )
@@ -169,7 +169,7 @@ def test_texts_that_say_nothing_do_no_harm(cells):
 
 
 def test_only_the_start_of_a_long_cell_is_read(saved):
-    start = {"opened": "2024-01-01", "size": 0, "remarks": "w1 " * 1000}
+    start = {"opened": "2024-01-01 09:00", "size": 0, "remarks": "w1 " * 1000}
     longer = start | {"remarks": start["remarks"] + "stolen"}
     assert load_model(saved).predict_one(start) == load_model(saved).predict_one(longer)
 
@@ -282,3 +282,61 @@ def test_words_and_parts_that_are_noise_get_no_share(make):
     spread = model.explain(X[700:]).std()
     assert (spread[["remarks", "opened: hour", "opened: month"]] < 1e-9).all()
     assert spread["opened: weekday"] > 0.3
+
+
+def test_a_month_or_a_day_is_no_drift_but_lost_dates_and_times_are(saved, tmp_path, capsys):
+    def outcome(rows):
+        rows.drop(columns="defaulted").to_csv(tmp_path / "n.csv", index=False)
+        status = main(["check", str(saved), str(tmp_path / "n.csv")])
+        main(["predict", str(saved), str(tmp_path / "n.csv"), "--output", str(tmp_path / "p.csv")])
+        return status, "".join(capsys.readouterr())
+
+    later = claims(1, 6000)
+    march = later[later.opened.dt.month == 3]
+    one_day = march.assign(opened=march.opened.map(lambda moment: moment.replace(day=9)))
+    for rows in (march, one_day):
+        status, words = outcome(rows)
+        assert (status, "Warning" in words) == (0, False)
+    status, words = outcome(one_day.assign(opened=one_day.opened.where(march.index % 2 == 0)))
+    assert status == 1
+    assert "are missing, against 0%" in words
+    status, words = outcome(march.assign(opened=march.opened.dt.date))
+    assert "'opened: hour' has drifted" in words
+    assert "Every time is midnight or absent in 'opened'" in words
+    assert "'opened: weekday' has drifted" in outcome(march[march.opened.dt.day_of_week < 3])[1]
+
+
+@pytest.mark.parametrize("key", ["calendar", "numeric", "time"])
+def test_a_short_year_that_comes_first_is_not_taken_for_a_day(key):
+    table = claims().drop(columns="remarks")
+    written = {form: table.opened.dt.strftime(form) for form in ("%y/%m/%d", "%d/%m/%y", "%F")}
+    with pytest.raises(InputError, match="the year could come first"):
+        quick_study(table.assign(opened=written.pop("%y/%m/%d")), ["nb"], **{key: "opened"})
+    short, iso = (
+        areas(quick_study(table.assign(opened=days), ["nb"], **{key: "opened"}))
+        for days in written.values()
+    )
+    assert short.equals(iso)
+
+
+def test_words_without_weight_are_noted(study):
+    note = "The words of 'remarks' did no better than chance"
+    assert note in repr(quick_study(claims().assign(remarks="same"), ["nb"], text="remarks"))
+    assert note not in repr(study)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("key", ["calendar", "numeric"])
+@pytest.mark.parametrize(
+    "day", ["2024-13-45", "2024-02-30", "0000-00-00", "2024-03-09 25:00", "2024-03-09 10:61"]
+)
+def test_a_date_that_cannot_be_stops_the_query_as_it_stops_predict(engine, key, day, tmp_path):
+    table = claims(rows=200).drop(columns="remarks")
+    model = quick_study(table, ["logistic"], cv={"folds": 2, "repeats": 1}, **{key: "opened"})
+    save_model(model.best_model, tmp_path / "m.json")
+    rows = table[:1].assign(opened=day)
+    with pytest.raises(InputError, match="is not a date"):
+        model.best_model.predict(rows)
+    errors = sqlite3.Error, duckdb.Error, pg8000.dbapi.Error
+    with connected(engine) as database, pytest.raises(errors, match=day):
+        queried(database, tmp_path / "m.json", numbered(rows), tmp_path)

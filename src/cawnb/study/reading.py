@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from cawnb.errors import quoted
 from cawnb.learners.words import texts_of, with_words_weighed
 from cawnb.table.dataset import Dataset
 from cawnb.table.formats.table import RawTable
@@ -30,6 +31,11 @@ def read_for_a_study(
         if attribute.kind == "text"
         for warning in about_text(sample, j, attribute)
     ]
-    notes, warnings = [*told.notes, *warnings], [*told.warnings, *warnings]
+    idle = [
+        f"The words of {quoted(own.column)} did no better than chance, so they have no weight."
+        for own in recipe.attributes
+        if own.kind == "text" and not any((own.words or {}).values())
+    ]
+    notes, warnings = [*told.notes, *idle, *warnings], [*told.warnings, *warnings]
     told = replace(told, recipe=recipe, notes=notes, warnings=warnings)
     return replace(data, sample=sample, description=told, texts=texts)
