@@ -24,12 +24,11 @@ from cawnb.study.incumbent.champion import ModelInUse
 from cawnb.study.incumbent.duel import duel_on_new_rows, verdict_of
 from cawnb.study.incumbent.rule import Rule
 from cawnb.study.training.trainer import FoldFit
-from cawnb.study.watching.later_rows import present
 from cawnb.table.columns.design import read_amounts, read_memberships
-from cawnb.table.columns.retype import column_names, locate
+from cawnb.table.columns.retype import column_names, locate, locate_optional
 from cawnb.table.columns.target import match_classes
 from cawnb.table.formats.opening import open_table
-from cawnb.table.formats.table import RawTable, find_column
+from cawnb.table.formats.table import find_column
 from cawnb.table.incumbent import InUse, learn_incumbent, read_incumbent
 from cawnb.table.options import ReadingOptions
 from cawnb.table.ordering import lexical_order
@@ -50,23 +49,20 @@ def _goal_of(saved: SavedModel) -> Goal:
     return goal.sized(next(weights, None) or saved.provenance.get("rows", 0))
 
 
-def _position(table: RawTable, saved: SavedModel, name: str | None) -> int | None:
-    """Of one of training's columns that the table need not have."""
-    return locate(table, saved.recipe, [name])[0] if name and present(table, saved, name) else None
-
-
 def _labelled(rows: Rows, saved: SavedModel, target: str | None, options: ReadingOptions) -> Sample:
     """Narrows the `rows` to those that have a label."""
-    table, goal = rows.table, _goal_of(saved)
+    table, recipe, goal = rows.table, saved.recipe, _goal_of(saved)
     if target is None:
         raise InputError("--against needs the rows' outcomes. Name their column with --target.")
     cells = rows.cells(find_column(target, table.names, "--target"))
     classes = match_classes(cells, *saved.classes, options)
-    label, weight, _ = rows.labelled(classes, _position(table, saved, saved.recipe.weight), options)
+    label, weight, _ = rows.labelled(
+        classes, locate_optional(table, recipe, recipe.weight), options
+    )
     amount, group = None, None
-    if (j := _position(table, saved, saved.recipe.group)) is not None:
+    if (j := locate_optional(table, recipe, recipe.group)) is not None:
         group = read_memberships(rows.cells(j), "group", options)[0]
-    for j in locate(table, saved.recipe, [goal.column] if goal.column else []):
+    for j in locate(table, recipe, [goal.column] if goal.column else []):
         amount = read_amounts(rows.cells(j), label, table.separator, options)
     return Sample((), label, weight, group, amount=amount)
 
@@ -101,7 +97,7 @@ def against(
         raise InputError(f"{rival} and {model} predict different labels. Name two of one outcome.")
     with open_table(file, options) as table:
         table.names = column_names(table, saved.recipe) if not table.has_names else table.names
-        rows = Rows(table, options, _position(table, saved, saved.recipe.counts))
+        rows = Rows(table, options, locate_optional(table, saved.recipe, saved.recipe.counts))
         sample = _labelled(rows, saved, target, options)
         ours = ModelInUse(saved, str(model), file)(rows, options)
         if champion:

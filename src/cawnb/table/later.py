@@ -9,7 +9,7 @@ import numpy as np
 from cawnb.errors import InputError, quoted
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.design import read_amounts, read_memberships, read_times
-from cawnb.table.columns.retype import Retyper, column_names, locate, options_like
+from cawnb.table.columns.retype import Retyper, locate, locate_optional, options_like
 from cawnb.table.columns.subgroups import read_subgroups
 from cawnb.table.columns.target import match_classes
 from cawnb.table.dataset import Dataset, Description
@@ -20,7 +20,7 @@ from cawnb.table.options import ReadingOptions
 from cawnb.table.ordering import order_by_values
 from cawnb.table.rows import Rows
 from cawnb.table.sample import Sample
-from cawnb.table.spelling import category_key, name_key
+from cawnb.table.spelling import category_key
 
 _WITHOUT = {
     "counts": "each of its rows is one case",
@@ -92,12 +92,11 @@ def _label(
 
 def _optional_columns(table: RawTable, told: Description) -> tuple[dict[str, int], list[str]]:
     """The positions of those that it has, by their keys, and a note on each that it lacks."""
-    present = list(map(name_key, column_names(table, told.recipe)))
     positions, notes = {}, []
     for key, outcome in _WITHOUT.items():
         name = told.column_for(key)
-        if name and name_key(name) in present:
-            positions[key] = present.index(name_key(name))
+        if (j := locate_optional(table, told.recipe, name)) is not None:
+            positions[key] = j
         elif name:
             notes.append(f"It has no column {quoted(name)}, so {outcome}.")
     return positions, notes

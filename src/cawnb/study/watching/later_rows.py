@@ -12,12 +12,11 @@ from cawnb.model.predicting import Predictor, Scored, Wanted
 from cawnb.model.reference import references
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.design import read_counts, read_weights
-from cawnb.table.columns.retype import column_names
+from cawnb.table.columns.retype import locate_optional
 from cawnb.table.columns.target import LEFT_OUT, match_classes
 from cawnb.table.formats.table import RawTable
 from cawnb.table.options import ReadingOptions
 from cawnb.table.sample import Sample
-from cawnb.table.spelling import name_key
 
 ROWS_EXPLAINED = 20_000
 
@@ -53,8 +52,7 @@ class LaterRows:
 
 def present(table: RawTable, saved: SavedModel, name: str | None) -> str | None:
     """The name, if the table has such a column."""
-    keys = set(map(name_key, column_names(table, saved.recipe)))
-    return name if name and name_key(name) in keys else None
+    return None if locate_optional(table, saved.recipe, name) is None else name
 
 
 def score_later(

@@ -64,6 +64,12 @@ def locate(table: RawTable, recipe: Recipe, names: list[str]) -> list[int]:
     return [positions[name_key(name)] for name in names]
 
 
+def locate_optional(table: RawTable, recipe: Recipe, name: str | None) -> int | None:
+    """One of training's columns that the table need not have."""
+    keys = list(map(name_key, column_names(table, recipe)))
+    return keys.index(name_key(name)) if name and name_key(name) in keys else None
+
+
 def require_distinct_keys(attribute: Attribute) -> None:
     if len(set(attribute.keys)) < len(attribute.keys):
         key = Counter(attribute.keys).most_common(1)[0][0]
@@ -136,14 +142,17 @@ class Retyper:
         proven = {column.proven_mark for column in numbers.values()} - {None}
         if len(proven) == 1:
             self._usual_decimal = proven.pop()
-        columns = []
+        columns, calendars = [], {}
         for j, (cells, attribute) in enumerate(zip(every, attributes, strict=True)):
             if attribute.kind == "numeric":
                 columns.append(Column(attribute.name, self._numbers(j, cells, numbers[j])))
             elif attribute.kind == "date":
                 columns.append(Column(attribute.name, self._days(j, cells)))
             elif attribute.kind in CALENDAR:
-                columns.append(self._calendar(j, cells))
+                # Its parts share one reading, as parsing dates is slow.
+                if cells.name not in calendars:
+                    calendars[cells.name] = self._calendar_days(j, cells)
+                columns.append(calendar_column(attribute, calendars[cells.name]))
             elif attribute.is_of_text:
                 raw = raw_column(cells, set(attribute.missing), attribute.name)
                 columns.append(weighed_column(attribute, raw))
@@ -223,13 +232,13 @@ class Retyper:
             raise cells.mistake(0, problem)
         return read_days(cells, marks, order, as_written=attribute.kind in CALENDAR)
 
-    def _calendar(self, j: int, cells: Cells) -> Column:
-        days, attribute = self._days(j, cells), self._attributes[j]
-        if period := span_of(np.append(days, self._periods.get(attribute.column, []))):
-            self._periods[attribute.column] = period
+    def _calendar_days(self, j: int, cells: Cells) -> np.ndarray:
+        days = self._days(j, cells)
+        if period := span_of(np.append(days, self._periods.get(cells.name, []))):
+            self._periods[cells.name] = period
         if (days % 1 > 0).any():
-            self._midnight.discard(attribute.column)
-        return calendar_column(attribute, days)
+            self._midnight.discard(cells.name)
+        return days
 
     def _categories(self, j: int, cells: Cells) -> np.ndarray:
         words, levels = cells.words, len(self._attributes[j].spellings)
