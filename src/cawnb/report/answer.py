@@ -177,8 +177,9 @@ def _basis(result: DatasetResult, found: Answer) -> Iterator[str]:
     # With a test file, the table is of that file.
     is_tabled = found.basis != "test"
     if measured != expected:
+        where = "cross-validation, as the table shows" if is_tabled else "cross-validation"
         yield (
-            f"It measured {measured} in cross-validation{', as the table shows' * is_tabled}; "
+            f"It measured {measured} in {where}; "
             f"{expected} allows for the luck of being the best of {len(result.variants)}."
         )
     elif is_tabled and with_interval(goal, in_table) != with_interval(goal, found.expected):

@@ -96,24 +96,30 @@ def _require_grades(cells: Cells, words: list[str]) -> None:
     )
 
 
+def _about_new_words(rows: Rows, incumbent: Incumbent, is_new: np.ndarray) -> list[str]:
+    """A warning, or an error where the other rows would give no fair comparison."""
+    if not is_new.any():
+        return []
+    assert incumbent.recipe is not None
+    cells = rows.cells(locate(rows.table, incumbent.recipe, [incumbent.name])[0])
+    row, known = int(is_new.argmax()), listing(map(quoted, incumbent.levels))
+    word = quoted(cells.words.texts[cells.words.codes[row]])
+    if incumbent.kind == "decision" or is_new.all():
+        problem = f"the `incumbent` is {word}, and training has only {known}."
+        raise cells.mistake(row, f"{problem} Write it as training does.")
+    return [
+        f"{quoted(incumbent.name)} has values that training has not, such as {word}, so the "
+        f"comparison leaves out {counted(int(is_new.sum()), 'row')}. Write it as training does."
+    ]
+
+
 def read_incumbent(rows: Rows, incumbent: Incumbent, options: ReadingOptions) -> InUse:
     """Words become their places among the incumbent's `levels`."""
     assert incumbent.recipe is not None
     (column,), notes = retyped(rows, incumbent.recipe, options)
     if column.categories is None:
         return InUse(incumbent, column.values, notes, [])
-    warnings = []
-    if (is_new := column.values == UNSEEN).any():
-        cells = rows.cells(locate(rows.table, incumbent.recipe, [incumbent.name])[0])
-        row, known = int(is_new.argmax()), listing(map(quoted, incumbent.levels))
-        word = quoted(cells.words.texts[cells.words.codes[row]])
-        if incumbent.kind == "decision" or is_new.all():
-            problem = f"the `incumbent` is {word}, and training has only {known}."
-            raise cells.mistake(row, f"{problem} Write it as training does.")
-        warnings.append(
-            f"{quoted(incumbent.name)} has values that training has not, such as {word}, so the "
-            f"comparison leaves out {counted(int(is_new.sum()), 'row')}. Write it as training does."
-        )
+    warnings = _about_new_words(rows, incumbent, column.values == UNSEEN)
     places = np.array([incumbent.levels.index(word) for word in column.categories], float)
     values = np.where(column.values < 0, np.nan, places[np.maximum(column.values, 0)])
     return InUse(incumbent, values, notes, warnings)
