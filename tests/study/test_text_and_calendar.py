@@ -340,3 +340,12 @@ def test_a_date_that_cannot_be_stops_the_query_as_it_stops_predict(engine, key, 
     errors = sqlite3.Error, duckdb.Error, pg8000.dbapi.Error
     with connected(engine) as database, pytest.raises(errors, match=day):
         queried(database, tmp_path / "m.json", numbered(rows), tmp_path)
+
+
+def test_iso_text_gives_its_calendar_parts_whatever_the_servers_date_style(tmp_path):
+    X = claims(rows=200).drop(columns="remarks")
+    y = X.pop("defaulted")
+    save_model(LogisticClassifier(calendar=["opened"], l2=1).fit(X, y), tmp_path / "m.json")
+    with connected("postgres") as database:
+        database[1].execute("SET DateStyle = 'German'")
+        assert_same(database, tmp_path / "m.json", X.astype({"opened": str}), tmp_path)

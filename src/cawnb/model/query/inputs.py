@@ -56,11 +56,13 @@ def _number(cell: str, text: str, attribute: Attribute, sql: Dialect) -> str:
 def _is_on_the_calendar(written: str, sql: Dialect) -> str:
     """Of ISO text. SQLite would take 30 February for 1 March, and all take 24:00 for a time."""
     day = f"substr({written}, 1, 10)"
-    again = f"CAST(CAST({day} AS DATE) AS TEXT)"
     if sql.engine == "sqlite":
-        again = f"date({day}, '+0 days')"
+        is_day = f"date({day}, '+0 days') = {day}"
+    else:
+        # The cast itself stops the query.
+        is_day = f"CAST({day} AS DATE) IS NOT NULL"
     clock = f"substr({written}, 12, 2) <= '23' AND substr({written}, 15, 2) <= '59'"
-    return f"{day} >= '0001' AND {again} = {day} AND {clock}"
+    return f"{day} >= '0001' AND {is_day} AND {clock}"
 
 
 def _sqlite_microseconds(cell: str, attribute: Attribute, sql: Dialect) -> str:
