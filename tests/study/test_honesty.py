@@ -90,7 +90,7 @@ def test_sites_weigh_by_size_are_each_shown_and_give_no_narrower_interval_than_t
         vectorized=False,
         n_resamples=200,
         method="percentile",
-        rng=0,
+        random_state=np.random.default_rng(0),
     )
     assert summary.roc_auc_high - summary.roc_auc_low > 0.9 * np.ptp(resampled.confidence_interval)
 
