@@ -20,7 +20,7 @@ PICKLES = sorted([*RELEASED.glob("pickles-*/*.joblib"), *RELEASED.glob("pickles-
 
 
 def unpickled(file):
-    has_frame = file.parent.name == "pickles-3" and file.stem in ("loaded", "scorecard")
+    has_frame = file.parent.name >= "pickles-3" and file.stem in ("loaded", "scorecard")
     if has_frame and pd.__version__.startswith("2."):
         pytest.skip("pandas 2 cannot open the frame that pandas 3 put in this pickle")
     return joblib.load(file)
