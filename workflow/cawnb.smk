@@ -8,6 +8,9 @@
 #   features  a way to scale or discretise, which methods share
 #   batch     a range of folds, numbered from 0
 #
+# Each output is stamped with the params, inputs and code that made it. A rule's input `trigger`
+# reruns it unless those are what this run asks for.
+#
 # Any file is a target, such as results/.work/datasets/yeast/methods/nb/predictions.parquet.
 # A rule of your own takes its inputs from UNPUBLISHED, as the Snakefile's example does, and
 # docs/results.md lists them. `plan.config` is the validated config, which takes no other keys.
@@ -17,8 +20,8 @@ from cawnb.workflow import launch
 from cawnb.workflow.code_version import package_versions
 from cawnb_wiring import Wiring
 
-plan = launch.plan_run(workflow, config)
-wiring = Wiring(plan, rules)
+wiring = Wiring(launch.start(workflow, config), rules)
+plan = wiring.plan
 
 # By default results/, and results/.work/ for the files between the rules.
 OUTPUT, WORK = plan.output, plan.work
@@ -28,10 +31,8 @@ DATASET = WORK / "datasets/{dataset}"
 # Each holds some of a version's files, under the paths that they will have there.
 PARTS = WORK / "parts"
 
-# A parameter of every rule, so that Snakemake reruns all of them when the code changes.
-VERSION = [plan.code, package_versions(), plan.history]
-# An input of the first rules. It is renewed, and so all rerun, if .snakemake/ has been lost.
-HISTORY = launch.history_file(WORK)
+# A parameter of every rule that computes, so that they all rerun when the code changes.
+VERSION = [plan.code, package_versions()]
 
 
 include: "rules/data.smk"
@@ -39,15 +40,3 @@ include: "rules/train.smk"
 include: "rules/report.smk"
 include: "rules/tutorial.smk"
 include: "rules/targets.smk"
-
-
-onstart:
-    launch.begin(plan)
-
-
-onsuccess:
-    launch.finish(plan)
-
-
-onerror:
-    launch.report_failure(plan)

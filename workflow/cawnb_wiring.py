@@ -5,12 +5,14 @@ user's. A variable of theirs could otherwise replace one, and Snakemake would hi
 """
 
 from dataclasses import asdict, replace
+from pathlib import Path
 
 from snakemake.io import ancient, expand
 
 from cawnb.errors import suggestion
 from cawnb.workflow.launch import stop
 from cawnb.workflow.plan import features_slug, shortened, slug
+from cawnb.workflow.publish import is_published
 
 
 def _named(kind, name, choices):
@@ -24,8 +26,26 @@ def _named(kind, name, choices):
 class Wiring:
     """A `role` is "data" for a dataset's own table, or "test" for its test file."""
 
-    def __init__(self, plan, rules):
-        self.plan, self.rules = plan, rules
+    def __init__(self, run, rules):
+        self.run, self.plan, self.rules = run, run.plan, rules
+
+    def trigger(self, rule_name, is_valid=lambda wildcards: True):
+        """Return an input function that reruns a job unless its outputs' stamps match this run.
+
+        `is_valid` is a further condition on the outputs.
+        """
+
+        def trigger_file(wildcards):
+            rule = getattr(self.rules, rule_name)
+            outputs = [str(output).format(**wildcards) for output in rule.output]
+            params = {
+                name: value(wildcards) if callable(value) else value
+                for name, value in rule.params.items()
+            }
+            must_run = self.run.needs(outputs, params, is_valid(wildcards))
+            return self.run.trigger if must_run else ancient(self.run.trigger)
+
+        return trigger_file
 
     def dataset(self, wildcards):
         return _named("dataset", wildcards.dataset, self.plan.datasets)
@@ -55,6 +75,12 @@ class Wiring:
         member = self.entry(wildcards).member if wildcards.role == "data" else None
         name = self.dataset_name(wildcards)
         return {"name": name, "url": source.location, "sha256": source.sha256, "member": member}
+
+    def is_download_usable(self, wildcards):
+        """Return whether a download has a checksum or could be read. If not, it may be cut off."""
+        reader = self.rules.label_dataset if wildcards.role == "data" else self.rules.label_test
+        was_read = Path(reader.output.dataset.format(dataset=wildcards.dataset)).exists()
+        return was_read or self.download_settings(wildcards)["sha256"] is not None
 
     def _sources(self, wildcards, role):
         """Return the table and any incumbent's model, each with the checksum that it must have."""
@@ -215,12 +241,18 @@ class Wiring:
     def page_settings(self, wildcards):
         plan = self.plan
         origins = {dataset.name: dataset.origin for dataset in plan.datasets.values()}
-        return {"name": plan.config.name, "origins": origins, "code": plan.code}
+        settings = {"name": plan.config.name, "origins": origins, "code": plan.code}
+        # The identity stands for the list of figures.
+        return settings | {"identity": plan.identity}
 
     def publishing_settings(self, wildcards):
         plan = self.plan
         settings = {"config": plan.config.as_written(), "identity": plan.identity}
         return settings | {"code": plan.code, "packages": plan.packages}
+
+    def is_published(self, wildcards):
+        """Return whether `latest` is intact. It is no rule's output, so it has no stamp."""
+        return is_published(Path(self.rules.publish_version.output.receipt), self.plan.output)
 
     def refuse_latest(self, wildcards):
         output, file = self.plan.output, wildcards.file

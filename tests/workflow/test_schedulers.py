@@ -10,7 +10,8 @@ import pytest
 import yaml
 from paper import ROOT
 
-from cawnb.workflow.queue_status import job_status
+from cawnb.workflow.queue_status import job_status, report_success
+from cawnb.workflow.run_folder import RunFolder
 
 
 @pytest.fixture
@@ -27,24 +28,73 @@ def stand_in(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("asker", "reply", "status"),
     [
-        ("qstat", "job_number: 7\nerror reason    1:  can not chdir", "failed"),
+        ("qstat", "job_number: 7\nerror reason    1:  can not chdir", "stuck"),
         ("qstat", "job_number: 7\nscheduling info: queue is full", "running"),
-        ("qstat", "Following jobs do not exist:\n7", "success"),
-        ("qstat", "Job Id: 7.pbs\n    job_state = H\n    Hold_Types = s\n", "failed"),
+        ("qstat", "Job Id: 7.pbs\n    job_state = H\n    Hold_Types = s\n", "stuck"),
         ("qstat", "Job Id: 7.pbs\n    job_state = H\n    Hold_Types = u\n", "running"),
         ("qstat", "Job Id: 7.pbs\n    job_state = R\n    Variable_List = A=DONE", "running"),
+        ("qstat", "Job Id: 7.pbs\n    job_state = C\n    exit_status = 0", "success"),
+        ("qstat", "Job Id: 7.pbs\n    job_state = C\n    exit_status = -11", "failed"),
         ("qstat", "cannot connect to server", "running"),
-        ("bjobs", "ZOMBI", "failed"),
-        ("bjobs", "UNKWN", "failed"),
+        ("bjobs", "ZOMBI", "stuck"),
+        ("bjobs", "UNKWN", "stuck"),
         ("bjobs", "PEND", "running"),
-        ("bjobs", "EXIT", "success"),
+        ("bjobs", "DONE", "success"),
+        ("bjobs", "EXIT", "failed"),
     ],
 )
-def test_stuck_job_is_cancelled_and_fails(tmp_path, stand_in, asker, reply, status):
+def test_scheduler_is_believed_and_a_stuck_job_is_cancelled(
+    tmp_path, stand_in, asker, reply, status
+):
     stand_in(asker, f"echo '{reply}'")
     stand_in({"qstat": "qdel", "bjobs": "bkill"}[asker], f'echo "$1" > "{tmp_path}/cancelled"')
-    assert job_status("7") == status
-    assert (tmp_path / "cancelled").exists() == (status == "failed")
+    assert job_status("7") == status.replace("stuck", "failed")
+    assert (tmp_path / "cancelled").exists() == (status == "stuck")
+
+
+@pytest.mark.parametrize(("exit_status", "status"), [(0, "success"), (271, "failed")])
+def test_pbs_pro_is_asked_for_a_finished_jobs_history(stand_in, exit_status, status):
+    finished = f"echo '    job_state = F\n    Exit_status = {exit_status}'"
+    refusal = "echo 'qstat: 7.pbs Job has finished, use -x or -H to obtain historical information'"
+    stand_in("qstat", f'if [ "$2" = -x ]; then {finished}; else {refusal}; fi')
+    assert job_status("7.pbs") == status
+
+
+@pytest.mark.parametrize(
+    ("asker", "submitted", "reply", "variable", "job_id"),
+    [
+        ("qstat", "12.head", "qstat: Unknown Job Id 12.head", "PBS_JOBID", "12.head.example"),
+        ("qstat", "12.head", "Job Id: 12.head job_state = F", "PBS_JOBID", "12.head"),
+        ("qstat", "12", "Following jobs do not exist: 12", "JOB_ID", "12"),
+        ("bjobs", "Job <12> is submitted to <short>.", "Job <12> is not found", "LSB_JOBID", "12"),
+    ],
+)
+def test_job_that_is_gone_has_succeeded_only_if_it_said_so(
+    tmp_path, monkeypatch, stand_in, asker, submitted, reply, variable, job_id
+):
+    stand_in(asker, f'echo "$@" > "$0.asked"\necho "{reply}"')
+    monkeypatch.setenv("CAWNB_RUN_0", "")
+    run = RunFolder.new(tmp_path / "results/.work", 0)
+    run.path.mkdir(parents=True)
+    monkeypatch.setenv(variable, "112")
+    report_success(run)
+    assert job_status(submitted) == "failed"
+    assert (tmp_path / f"{asker}.asked").read_text().split()[-1] in ("12", "12.head")
+    monkeypatch.setenv(variable, job_id)
+    report_success(run)
+    assert job_status(submitted) == "success"
+
+
+@pytest.mark.parametrize("profile", ["generic", "slurm"])
+def test_profile_without_its_plugin_says_to_install_the_extra(profile):
+    hidden = "snakemake_executor_plugin_cluster_generic", "snakemake_executor_plugin_slurm"
+    code = (
+        f"import sys, snakemake.cli; sys.modules |= dict.fromkeys({hidden}); snakemake.cli.main()"
+    )
+    words = [sys.executable, "-c", code, "--profile", ROOT / "profiles" / profile, "--dry-run"]
+    run = subprocess.run(words, cwd=ROOT, capture_output=True, text=True)
+    assert run.returncode == 1
+    assert "./run --with cluster" in run.stderr.splitlines()[-1]
 
 
 def submitted(stand_in, scheduler, threads):

@@ -11,14 +11,13 @@ from project import (
 )
 
 from cawnb.config.loading import load_config
-from cawnb.workflow import queue_status
 from cawnb.workflow.plan import Plan
 from cawnb.workflow.sources import Source
 
 
 def plan_for(size):
     config = load_config([], {"datasets": {"a": {"path": "a.csv", "target": "y"}}})
-    return Plan(config, {"a": {"data": Source("a.csv", "0", size)}}, "", "")
+    return Plan.of(config, {"a": {"data": Source("a.csv", "0", size)}})
 
 
 def test_large_dataset_spreads_over_many_larger_jobs():
@@ -41,27 +40,6 @@ def test_auto_repeats_a_long_table_less_often(rows, repeats):
     table = loans(rows=rows).assign(defaulted=lambda own: own.index < 60)
     study = quick_study(table, ["nb"], cv={"folds": "auto", "repeats": "auto"}, group=False)
     assert study.tables["metrics"].repeat.nunique() == repeats
-
-
-@pytest.mark.parametrize(
-    ("tool", "submitted", "reply", "status"),
-    [
-        ("qstat", "12.head", "Job Id: 12.head job_state = R", "running"),
-        ("qstat", "12.head", "qstat: Unknown Job Id 12.head", "success"),
-        ("qstat", "12", "Following jobs do not exist: 12", "success"),
-        ("qstat", "12", "cannot connect to server", "running"),
-        ("bjobs", "Job <12> is submitted to queue <short>.", "PEND", "running"),
-        ("bjobs", "Job <12> is submitted to queue <short>.", "EXIT", "success"),
-    ],
-)
-def test_job_is_running_until_its_scheduler_says_it_has_gone(
-    tmp_path, monkeypatch, tool, submitted, reply, status
-):
-    (tmp_path / tool).write_text(f'#!/bin/sh\necho "$@" > "$0.asked"\necho "{reply}"\n')
-    (tmp_path / tool).chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert queue_status.job_status(submitted) == status
-    assert (tmp_path / f"{tool}.asked").read_text().split()[-1] in ("12", "12.head")
 
 
 @pytest.mark.parametrize(

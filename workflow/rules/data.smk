@@ -8,17 +8,16 @@
 rule fetch_source:
     """Download a table, and check its checksum."""
     input:
-        HISTORY,
+        trigger=wiring.trigger("fetch_source", wiring.is_download_usable),
     output:
         table=DATASET / "download-{role}/table",
         notes=DATASET / "download-{role}/notes.json",
     log:
         LOGS / "fetch_source/{dataset}/{role}.log",
-    priority: 1
+    priority: 2
     localrule: True
     params:
         settings=wiring.download_settings,
-        history=plan.history,
     script:
         "../scripts/fetch_source.py"
 
@@ -27,14 +26,14 @@ rule label_dataset:
     """Read and type the table, merge its classes into a binary label, and guard against leakage."""
     input:
         unpack(wiring.table_inputs),
-        history=HISTORY,
+        trigger=wiring.trigger("label_dataset"),
     output:
         dataset=DATASET / "dataset.gz",
         rows=DATASET / "rows.parquet",
         checksums=DATASET / "checksums.json",
     log:
         LOGS / "label_dataset/{dataset}.log",
-    priority: 1
+    priority: 2
     localrule: plan.is_light
     threads: wiring.threads
     resources:
@@ -42,7 +41,7 @@ rule label_dataset:
         runtime=wiring.minutes,
     params:
         settings=wiring.table_settings,
-        # Snakemake compares only plain values, so raising a limit reruns nothing.
+        # Not a plain value, and not in the fingerprint, so raising a limit reruns nothing.
         limits=Limits(**plan.config.limits.model_dump()),
         version=VERSION,
     script:
@@ -54,12 +53,13 @@ rule label_test:
     input:
         unpack(wiring.test_inputs),
         dataset=rules.label_dataset.output.dataset,
+        trigger=wiring.trigger("label_test"),
     output:
         dataset=DATASET / "test.gz",
         checksums=DATASET / "test-checksums.json",
     log:
         LOGS / "label_test/{dataset}.log",
-    priority: 1
+    priority: 2
     localrule: plan.is_light
     threads: wiring.threads
     resources:
@@ -77,6 +77,7 @@ rule split_folds:
     """Assign the rows to stratified folds for each repeat, or to periods."""
     input:
         dataset=rules.label_dataset.output.dataset,
+        trigger=wiring.trigger("split_folds"),
     output:
         splits=DATASET / "splits.pickle",
         folds=DATASET / "folds.parquet",

@@ -12,6 +12,7 @@ rule write_tables:
         tests=expand(rules.label_test.output.dataset, dataset=wiring.datasets_with("test")),
         splits=expand(rules.split_folds.output.splits, dataset=plan.datasets),
         fits=wiring.fits,
+        trigger=wiring.trigger("write_tables"),
     output:
         part=report(directory(PARTS / "tables"), category="Tables", patterns=["tables/{table}.csv"]),
     log:
@@ -33,6 +34,7 @@ rule write_models:
         scores=SCORES,
         checksums=wiring.checksums,
         fits=wiring.fits,
+        trigger=wiring.trigger("write_models"),
     output:
         part=report(
             directory(PARTS / "models"),
@@ -56,6 +58,7 @@ rule draw_dataset:
     """Draw a dataset's Figure 4.1, its curves, the learned weights and the best model's effects."""
     input:
         scores=rules.score_dataset.output.scores,
+        trigger=wiring.trigger("draw_dataset"),
     output:
         part=report(
             directory(PARTS / "figures/{dataset}"),
@@ -76,6 +79,7 @@ rule draw_summary:
     """Draw Figure 4.2, and the methods' ranks over the datasets."""
     input:
         scores=SCORES,
+        trigger=wiring.trigger("draw_summary"),
     output:
         part=report(
             directory(PARTS / "summary"),
@@ -99,6 +103,7 @@ rule write_page:
         scores=SCORES,
         figures=wiring.figures,
         checksums=wiring.checksums,
+        trigger=wiring.trigger("write_page"),
     output:
         part=report(directory(PARTS / "page"), category="The answer", htmlindex="report.html"),
     log:
@@ -122,6 +127,7 @@ rule publish_version:
         page=rules.write_page.output.part,
         checksums=wiring.checksums,
         designs=expand(rules.split_folds.output.design, dataset=plan.datasets),
+        trigger=wiring.trigger("publish_version", wiring.is_published),
     output:
         receipt=WORK / "published.json",
     log:

@@ -50,8 +50,9 @@ rule copy_result:
     """Build any one file of a version, such as tables/summary.csv, for a user's rule to read."""
     input:
         parts=wiring.parts_with_file,
+        trigger=wiring.trigger("copy_result"),
     output:
-        UNPUBLISHED / "{file}",
+        file=UNPUBLISHED / "{file}",
     log:
         LOGS / "copy_result/{file}.log",
     wildcard_constraints:

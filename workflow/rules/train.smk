@@ -7,6 +7,7 @@ rule weigh_words:
     input:
         dataset=rules.label_dataset.output.dataset,
         splits=rules.split_folds.output.splits,
+        trigger=wiring.trigger("weigh_words"),
     output:
         words=DATASET / "words.pickle",
     log:
@@ -27,6 +28,7 @@ rule prepare_folds:
         dataset=rules.label_dataset.output.dataset,
         splits=rules.split_folds.output.splits,
         words=wiring.words,
+        trigger=wiring.trigger("prepare_folds"),
     output:
         features=DATASET / "features/{features}/batch-{batch}.pickle",
     log:
@@ -50,6 +52,7 @@ rule train_folds:
         dataset=rules.label_dataset.output.dataset,
         splits=rules.split_folds.output.splits,
         features=wiring.features_for_method,
+        trigger=wiring.trigger("train_folds"),
     output:
         fits=directory(DATASET / "methods/{method}/batch-{batch}"),
     log:
@@ -75,6 +78,7 @@ rule predict_test:
         dataset=rules.label_dataset.output.dataset,
         test=rules.label_test.output.dataset,
         last_batch=wiring.last_batch,
+        trigger=wiring.trigger("predict_test"),
     output:
         fits=DATASET / "methods/{method}/test.pickle",
     log:
@@ -98,6 +102,7 @@ rule score_dataset:
         splits=rules.split_folds.output.splits,
         test=wiring.test,
         fits=wiring.fits,
+        trigger=wiring.trigger("score_dataset"),
     output:
         scores=DATASET / "scores.pickle",
     log:
@@ -121,6 +126,7 @@ rule write_predictions:
         dataset=rules.label_dataset.output.dataset,
         splits=rules.split_folds.output.splits,
         fits=wiring.fits_of_one_method,
+        trigger=wiring.trigger("write_predictions"),
     output:
         predictions=DATASET / "methods/{method}/predictions.parquet",
     log:

@@ -6,6 +6,7 @@ rule pick_tutorial_columns:
     """Keep the two numeric columns."""
     input:
         dataset=rules.label_dataset.output.dataset,
+        trigger=wiring.trigger("pick_tutorial_columns"),
     output:
         dataset=DATASET / "tutorial.gz",
     log:
@@ -27,6 +28,7 @@ rule draw_tutorial:
     """Fit by mini-batch descent, plain and expanded, and draw both fits."""
     input:
         dataset=rules.pick_tutorial_columns.output.dataset,
+        trigger=wiring.trigger("draw_tutorial"),
     output:
         part=report(
             directory(PARTS / "tutorial/{dataset}"),

@@ -10,9 +10,9 @@ from cawnb.storage import file_name, write_text
 from cawnb.workflow.job import running
 from cawnb.workflow.records import read_record
 
-with running(snakemake), light_font():
+with running(snakemake) as job, light_font():
     result = read_record(snakemake.input.scores)
-    figures = Path(snakemake.output.part, "figures", file_name(result.name))
+    figures = Path(job.output.part, "figures", file_name(result.name))
     draw_precision_recall(result, figures / "figure-4.1")
     if any(variant.kind.has_lambda for variant in result.variants):
         draw_metrics_by_lambda(result, figures / "metrics-by-lambda")
@@ -23,7 +23,7 @@ with running(snakemake), light_font():
     draw_single_panels(result, figures)
     if lacking := families_for(figure_text(result))[1]:
         write_text(
-            Path(snakemake.output.part, "closing.txt"),
+            Path(job.output.part, "closing.txt"),
             f"{result.name}: no installed font has {listing(sorted(lacking))}, so figures show "
             "boxes. Install one, such as Noto Sans CJK, and run into a new `output`.\n",
         )

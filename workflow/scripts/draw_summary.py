@@ -6,9 +6,9 @@ from cawnb.study.ranks import rankings
 from cawnb.workflow.job import running
 from cawnb.workflow.records import read_record
 
-with running(snakemake), light_font():
+with running(snakemake) as job, light_font():
     results = list(map(read_record, snakemake.input.scores))
-    figures = Path(snakemake.output.part, "figures")
+    figures = Path(job.output.part, "figures")
     draw_mean_metrics(results, figures / "figure-4.2")
     for metric, ranking in rankings(results).items():
         stem = figures / f"critical-difference-{metric.replace('_', '-')}"

@@ -10,9 +10,9 @@ from cawnb.table.dataset import Dataset
 from cawnb.workflow.job import running
 
 name, times = snakemake.params.name, snakemake.params.tutorial["times"]
-with running(snakemake), light_font():
+with running(snakemake) as job, light_font():
     data = Dataset.load(snakemake.input.dataset)
-    folder = Path(snakemake.output.part, "figures", file_name(name), "tutorial")
+    folder = Path(job.output.part, "figures", file_name(name), "tutorial")
     figures.draw_sigmoid(folder / "sigmoid")
     figures.draw_data(data, name, folder / "data")
     shown = ", ".join(map(str, powers(times))) if times < 4 else f"up to {max(powers(times))}"

@@ -9,8 +9,8 @@ from cawnb.table.fetch import download
 from cawnb.workflow.job import running
 
 settings = snakemake.params.settings
-with running(snakemake, settings["name"]):
+with running(snakemake, settings["name"]) as job:
     cache = Path(os.environ.get("CAWNB_CACHE") or user_cache_dir("cawnb"))
-    file = snakemake.output.table
+    file = job.output.table
     notes = download(settings["url"], settings["sha256"], settings["member"], file, cache)
-    write_json(snakemake.output.notes, [asdict(note) for note in notes])
+    write_json(job.output.notes, [asdict(note) for note in notes])

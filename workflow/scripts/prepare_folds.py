@@ -4,7 +4,7 @@ from cawnb.table.dataset import Dataset
 from cawnb.workflow.job import running
 from cawnb.workflow.records import read_record, read_records, write_records
 
-with running(snakemake):
+with running(snakemake) as job:
     sample = Dataset.load(snakemake.input.dataset).sample
     splits = read_record(snakemake.input.splits)
     places, words = splits.places(Batch(*snakemake.params.batch)), ()
@@ -12,4 +12,4 @@ with running(snakemake):
         every = zip(splits.places(), read_records(snakemake.input.words), strict=True)
         words = (fold_words for place, fold_words in every if place in places)
     features = prepare_each(snakemake.params.preparation, sample, splits, places, words)
-    write_records(snakemake.output.features, features)
+    write_records(job.output.features, features)

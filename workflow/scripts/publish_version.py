@@ -3,11 +3,11 @@ from cawnb.workflow.job import running
 from cawnb.workflow.labelling import source_checksums
 from cawnb.workflow.publish import publish_version
 
-with running(snakemake):
+with running(snakemake) as job:
     publish_version(
+        job,
         parts=[*snakemake.input.parts, *snakemake.input.figures, snakemake.input.page],
         inputs=source_checksums(snakemake.input.checksums),
         designs=list(map(read_json, snakemake.input.designs)),
-        receipt=snakemake.output.receipt,
         **snakemake.params.settings,
     )

@@ -6,12 +6,12 @@ from cawnb.workflow.job import running
 from cawnb.workflow.records import write_records
 
 params = snakemake.params
-with running(snakemake, params.name):
+with running(snakemake, params.name) as job:
     data = Dataset.load(snakemake.input.dataset)
     folds, repeats = effort(data.sample, **params.cv)
     splits = outer_splits(data, params.name, params.seed, folds, repeats)
-    write_records(snakemake.output.splits, [splits])
-    write_folds(snakemake.output.folds, data, splits)
+    write_records(job.output.splits, [splits])
+    write_folds(job.output.folds, data, splits)
     # Under `time`, periods can merge, so asking for as many as were made would give others.
     asked = splits.shape[1] if data.sample.time is None else folds
     made = {
@@ -20,4 +20,4 @@ with running(snakemake, params.name):
         "repeats": splits.shape[0],
         "made": splits.shape[1],
     }
-    write_json(snakemake.output.design, made)
+    write_json(job.output.design, made)

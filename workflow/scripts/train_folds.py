@@ -1,6 +1,5 @@
 import sys
 import time
-from pathlib import Path
 
 from cawnb.evaluate.splits import Batch
 from cawnb.study.training.teams import Team
@@ -22,11 +21,12 @@ def announced(fits, places):
             last_news = time.monotonic()
 
 
-with running(snakemake):
+with running(snakemake) as job:
     sample = Dataset.load(snakemake.input.dataset).sample
     splits, batch = read_record(snakemake.input.splits), Batch(*snakemake.params.batch)
     team = Team.restore(snakemake.params.settings["trainers"], sample)
-    places, folder = splits.places(batch), Path(snakemake.output.fits)
+    places, folder = splits.places(batch), job.output.fits
+    folder.mkdir()
     fits = team.fit_folds(sample, splits, places, read_records(snakemake.input.features))
     write_records(folder / "folds.pickle", announced(fits, places))
     if batch.is_last:

@@ -1,5 +1,4 @@
 import shutil
-from pathlib import Path
 
 from cawnb.model.file import write_model
 from cawnb.report.answer import model_path
@@ -9,8 +8,9 @@ from cawnb.workflow.job import running
 from cawnb.workflow.labelling import source_checksums
 from cawnb.workflow.records import load_trained, read_record
 
-params, folder = snakemake.params, Path(snakemake.output.part)
-with running(snakemake):
+params = snakemake.params
+with running(snakemake) as job:
+    folder = job.output.part
     (folder / "models").mkdir(parents=True)
     checksums = source_checksums(snakemake.input.checksums)
     for result, files in zip(

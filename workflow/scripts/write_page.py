@@ -4,13 +4,14 @@ from cawnb.report.methods_text import methods_paragraph
 from cawnb.report.page.render import render_page
 from cawnb.report.page.replication import Origin
 from cawnb.storage import write_text
-from cawnb.workflow.code_version import git_commit
+from cawnb.workflow.code_version import cawnb_commit
 from cawnb.workflow.job import running
 from cawnb.workflow.labelling import source_checksums
 from cawnb.workflow.records import read_record
 
-params, folder = snakemake.params, Path(snakemake.output.part)
-with running(snakemake):
+params = snakemake.params
+with running(snakemake) as job:
+    folder = job.output.part
     results = list(map(read_record, snakemake.input.scores))
     figures = {
         file.relative_to(part).as_posix(): file
@@ -19,7 +20,7 @@ with running(snakemake):
     }
     packages = ", ".join(f"{package} {version}" for package, version in params.packages.items())
     provenance = {"Version": f"cawnb {params.packages['cawnb']}, code {params.settings['code']}"}
-    provenance |= {"Commit": git_commit() or "not run from a checkout"}
+    provenance |= {"Commit": cawnb_commit() or "not run from a checkout"}
     provenance |= {"Seed": params.seed, "Packages": packages}
     for title, checksum in source_checksums(snakemake.input.checksums).items():
         provenance[f"SHA-256 of {title}"] = checksum

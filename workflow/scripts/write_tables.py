@@ -30,9 +30,9 @@ def on_test_files():
             )
 
 
-with running(snakemake):
+with running(snakemake) as job:
     results = list(map(read_record, snakemake.input.scores))
-    folder = Path(snakemake.output.part, "tables")
+    folder = Path(job.output.part, "tables")
     folder.mkdir(parents=True)
     for name, table in tidy_tables(results).items():
         write_csv(folder / f"{name}.csv", table)

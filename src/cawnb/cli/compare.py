@@ -36,8 +36,9 @@ def _data(version: Version) -> dict[str, Any]:
 
 def _code(version: Version) -> dict[str, Any]:
     """Return the versions of the code, Python and packages that produced a result version."""
-    code = {key: version.manifest.get(key) for key in ("code", "git_commit", "python")}
-    return code | version.manifest["packages"]
+    keys = ("code", "git_commit", "project_commit", "python")
+    code = {key: version.manifest.get(key) for key in keys}
+    return code | {"modules": version.manifest.get("modules", {})} | version.manifest["packages"]
 
 
 def _metrics(first: Version, second: Version) -> list[str]:

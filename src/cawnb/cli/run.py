@@ -17,6 +17,7 @@ from cawnb.errors import InputError, listing
 from cawnb.storage import digest, write_text
 from cawnb.workflow import launch
 from cawnb.workflow.plan import shortened
+from cawnb.workflow.publish import closing_text
 from cawnb.workflow.shipped import shipped
 from cawnb.workflow.snakemake_adapter import progress_in
 from cawnb.workflow.sources import find_sources
@@ -100,9 +101,8 @@ def run(
             elif ": finished repeat" in line:
                 bar.set_postfix_str(line.strip())
     if process.returncode:
-        errors = [line.removeprefix("Error: ") for line in printed if line.startswith("Error: ")]
-        raise InputError(
-            "\n".join(launch.failures(Path(config.output, ".work")))
-            or "".join(errors or printed[-20:]).strip()
-        )
-    launch.report_success(shortened(config.output))
+        # The workflow prints its messages last.
+        _, *messages = "".join(["\n", *printed]).split("\nError: ")
+        raise InputError("\n".join(map(str.strip, messages or ["".join(printed[-20:])])))
+    output = shortened(config.output)
+    print(closing_text(output / ".work" / "published.json", output), flush=True)

@@ -1,24 +1,34 @@
-"""Identify the version of the code: cawnb's files, its workflow's, and the libraries it needs."""
+"""Identify the version of the code: cawnb's files, the libraries it needs, and a user's modules."""
 
+import os
 import re
 import shutil
 import subprocess
+import sys
+import sysconfig
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 
 from cawnb.storage import digest, file_checksum
 from cawnb.workflow.shipped import PACKAGE, shipped
 
 _SUFFIXES = (".py", ".html", ".css", ".js", ".smk")
+_NOT_THE_USERS = {"site-packages", "dist-packages", ".snakemake"}
 
 
-def code_hash() -> str:
-    """Return a hash of the source files of the package and of the workflow."""
+def code_files() -> list[Path]:
+    """Return the source files of the package and of the workflow."""
     package_files = (
         file for file in PACKAGE.rglob("*") if not file.is_relative_to(PACKAGE / "bundle")
     )
     files = [*sorted(package_files), *sorted(shipped("workflow").rglob("*"))]
-    return digest([file_checksum(file) for file in files if file.suffix in _SUFFIXES])
+    return [file for file in files if file.suffix in _SUFFIXES]
+
+
+def code_hash() -> str:
+    """Return a hash of the source files of the package and of the workflow."""
+    return digest(list(map(file_checksum, code_files())))
 
 
 @cache
@@ -29,11 +39,50 @@ def package_versions() -> dict[str, str]:
     return {name: metadata.version(name) for name in sorted(names)}
 
 
-def git_commit() -> str | None:
-    """Return the checkout's commit, with "-dirty" if it is edited, or None outside a checkout."""
-    checkout = PACKAGE.parents[1]
-    if PACKAGE.parent.name != "src" or not (checkout / ".git").exists() or not shutil.which("git"):
+def module_checksum(file: Path) -> str:
+    """Return the checksum of a module's file, or an empty string if it is gone."""
+    return file_checksum(file) if file.is_file() else ""
+
+
+def user_modules(project: Path) -> dict[str, str]:
+    """Return the checksums of the user's modules that this process has imported.
+
+    Those are the modules under `project` or PYTHONPATH that are neither libraries nor cawnb's own.
+    Each is named by its path from `project`.
+    """
+    on_path = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    included = _prefixes(project, *on_path)
+    excluded = _prefixes(PACKAGE, shipped("workflow"), sysconfig.get_path("stdlib"))
+    checksums = {}
+    for name, module in list(sys.modules.items()):
+        # Some libraries' modules import more when an attribute is looked up.
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if name.endswith("main__") or not isinstance(file, str):
+            continue
+        if not file.startswith(included) or file.startswith(excluded):
+            continue
+        if _NOT_THE_USERS.isdisjoint(Path(file).parts):
+            checksums[os.path.relpath(file, project)] = module_checksum(Path(file))
+    return dict(sorted(checksums.items()))
+
+
+def _prefixes(*folders: str | Path) -> tuple[str, ...]:
+    """Return what the paths of files in these folders start with, with links resolved or not."""
+    paths = (form for path in map(Path, folders) for form in (path.absolute(), path.resolve()))
+    return tuple(str(path).rstrip(os.sep) + os.sep for path in paths)
+
+
+def git_commit(folder: Path) -> str | None:
+    """Return the commit of the repository around a folder, with "-dirty" if it is edited."""
+    if not shutil.which("git"):
         return None
     command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
-    described = subprocess.run(command, cwd=checkout, capture_output=True, text=True)
+    described = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     return described.stdout.strip() or None
+
+
+def cawnb_commit() -> str | None:
+    """Return the commit of cawnb's checkout, or None if cawnb does not run from one."""
+    checkout = PACKAGE.parents[1]
+    is_checkout = PACKAGE.parent.name == "src" and (checkout / ".git").exists()
+    return git_commit(checkout) if is_checkout else None

@@ -20,20 +20,14 @@ class Sources(NamedTuple):
 
 
 @contextmanager
-def reading(snakemake: Any) -> Iterator[Sources]:
+def reading(snakemake: Any, checksums_file: Path) -> Iterator[Sources]:
     """Yield the job's sources, and afterwards check and record their checksums."""
     planned = snakemake.params.settings["sources"]
     notes_file = snakemake.input.get("notes")
     table = Path(planned["table"]["file"])
     model = planned.get("model", {}).get("file")
     notes = [Note.restore(entry) for entry in read_json(notes_file)] if notes_file else []
-    try:
-        yield Sources(table, model, notes)
-    except InputError:
-        # Delete a bad download, so that the next run fetches it again.
-        if notes_file:
-            table.unlink()
-        raise
+    yield Sources(table, model, notes)
     checksums = {
         source["title"]: source_checksum(Path(source["file"])) for source in planned.values()
     }
@@ -42,7 +36,7 @@ def reading(snakemake: Any) -> Iterator[Sources]:
             raise InputError(
                 f"{source['file']} changed after this run began. Run the workflow again."
             )
-    write_json(snakemake.output.checksums, checksums)
+    write_json(checksums_file, checksums)
 
 
 def source_checksums(files: list[str]) -> dict[str, str]:

@@ -1,9 +1,10 @@
-"""The Snakefile's entry points: plan a run, start it, and report how it ended."""
+"""The Snakefile's entry point: plan a run, start it, and report how it ended."""
 
 import compileall
 import fcntl
+import importlib.util
 import os
-import shutil
+import pickle
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,18 +15,21 @@ from typing import IO, Any, NoReturn
 from cawnb.config.loading import load_config
 from cawnb.config.schema import Config
 from cawnb.errors import InputError, system_problem
-from cawnb.storage import PARTIAL, digest, read_json, remove, write_text
-from cawnb.workflow.code_version import code_hash
-from cawnb.workflow.job import failure_file
+from cawnb.storage import PARTIAL, atomic, digest, remove, write_text
+from cawnb.workflow.code_version import user_modules
 from cawnb.workflow.plan import Plan, shortened
-from cawnb.workflow.publish import is_published
-from cawnb.workflow.shipped import PACKAGE
-from cawnb.workflow.snakemake_adapter import Snakemake
-from cawnb.workflow.snapshot import load_snapshot, save_snapshot
+from cawnb.workflow.queue_status import SUBMIT_VARIABLE, report_success
+from cawnb.workflow.run_folder import VARIABLE, Request, RunFolder
+from cawnb.workflow.shipped import PACKAGE, shipped
+from cawnb.workflow.snakemake_adapter import FailedJob, Listener, Snakemake
 from cawnb.workflow.sources import find_sources
+from cawnb.workflow.stamps import Stamps, fingerprint
 
-# By work folder, the lock files that this process holds open.
-_locks: dict[Path, IO[str]] = {}
+# A failure of one of these ends the run, once those of its own group and of earlier ones are done.
+_CHECKING_RULES = (
+    {"fetch_source", "label_dataset", "label_test"},
+    {"split_folds", "pick_tutorial_columns"},
+)
 # A Snakefile may use the workflow as several modules, each with a config of its own.
 _use_counter = count()
 
@@ -36,73 +40,34 @@ def stop(problem: object) -> NoReturn:
     sys.exit(f"\nError: {problem}")
 
 
-def plan_run(workflow: Any, given: Mapping[str, Any]) -> Plan:
-    """Return the run's plan, and set up the environment for its jobs.
-
-    The submitting process makes the plan, and a queued job loads its snapshot. `given` is
-    Snakemake's `config`, which is used only in a module.
-    """
-    snakemake = Snakemake(workflow)
-    variable = f"CAWNB_SNAPSHOT_{next(_use_counter)}"
+def start(workflow: Any, given: Mapping[str, Any]) -> "Run":
+    """Return the run that is reading the Snakefile. `given` is Snakemake's `config`."""
+    snakemake, number = Snakemake(workflow), next(_use_counter)
     try:
         if snakemake.is_submitter:
-            plan = _make_plan(snakemake, given)
-            save_snapshot(variable, plan)
+            run: Run = SubmittingRun(snakemake, given, number)
         else:
-            plan = load_snapshot(variable)
+            run = Run(snakemake, *_load_plan(number))
     except InputError as error:
         stop(error)
     except OSError as error:
         stop(system_problem(error))
-    snakemake.pass_to_jobs(variable)
-    # For the status command of the generic profile, and for a user's own classifiers.
-    os.environ.update(CAWNB_PYTHON=sys.executable, CAWNB_MODULES=snakemake.folder)
+    snakemake.pass_to_jobs(f"{VARIABLE}{number}")
+    # For the status command of the generic profile.
+    os.environ["CAWNB_PYTHON"] = sys.executable
     # Otherwise glibc hands NumPy's temporary arrays back to the system, and fetches them again.
     os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
     os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**26))
-    if snakemake.is_module:
-        # Snakemake skips a module's handlers, so its jobs must print their errors themselves.
-        os.environ["CAWNB_PRINT_ERRORS"] = "1"
-    elif snakemake.is_submitter:
-        snakemake.print_progress_only(lambda log: failure_file(log).exists())
-    return plan
+    # Not `onstart` and the like, which a user's own would replace and --no-hooks would skip.
+    snakemake.listen(run)
+    return run
 
 
-def _make_plan(snakemake: Snakemake, given: Mapping[str, Any]) -> Plan:
-    """Load the config, check its output folder and its sources, and return the plan."""
-    if snakemake.is_module:
-        config = load_config([], given)
-    else:
-        config = load_config(*snakemake.take_config())
-    check_output(config)
-    sources = find_sources(config)
-    output = shortened(config.output)
-    plan = Plan(config, sources, code_hash(), _history_token(output / ".work"))
-    # A version is no rule's output, so Snakemake cannot see that one was damaged or replaced.
-    if not is_published(plan.work / "published.json", output):
-        (plan.work / "published.json").unlink(missing_ok=True)
-    if not snakemake.is_dry_run and (snakemake.is_module or snakemake.deletes_outputs):
-        begin(plan)
-    return plan
-
-
-def history_file(work: Path) -> Path:
-    """Return the file in `.snakemake` that holds this work folder's history token."""
-    return Path(".snakemake", "cawnb", digest(str(work)))
-
-
-def _history_token(work: Path) -> str:
-    """Return a token that stays the same while Snakemake's records describe the work folder.
-
-    Snakemake tells changed settings from its records in `.snakemake`. If those were deleted, or a
-    run from another folder has written here since, the token is renewed and everything reruns.
-    """
-    with suppress(FileNotFoundError):
-        if (token := history_file(work).read_bytes()) == (work / "history").read_bytes():
-            return token.decode()
-    renewed = os.urandom(8).hex()
-    write_text(history_file(work), renewed)
-    return renewed
+def _load_plan(number: int) -> tuple[Plan, RunFolder]:
+    """Return the plan that the submitting process saved, and its run's folder."""
+    folder = RunFolder.inherited(number)
+    folder.require_latest()
+    return pickle.loads(folder.plan_file.read_bytes()), folder
 
 
 def check_output(config: Config) -> None:
@@ -121,51 +86,130 @@ def check_output(config: Config) -> None:
         )
 
 
-def begin(plan: Plan) -> None:
-    """Lock the work folder, and clear the failures and partial files of earlier runs.
+class Run(Listener):
+    """A run, as any process that reads the Snakefile sees it. A queued job reads it again."""
 
-    Unlike Snakemake's lock, this one is released when the process is killed.
-    """
-    plan.work.mkdir(parents=True, exist_ok=True)
-    if plan.work not in _locks:
-        _locks[plan.work] = (plan.work / "lock").open("a")
-    try:
-        fcntl.flock(_locks[plan.work], fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        stop(f"Another run is writing to {plan.config.output}. Wait, or set `output`.")
-    except OSError:
-        print("This file system has no locks: start one run at a time.", file=sys.stderr)
-    write_text(plan.work / "history", plan.history)
-    shutil.rmtree(plan.work / "failures", ignore_errors=True)
-    for leftover in [*plan.output.glob(f"{PARTIAL}*"), *plan.work.rglob(f"{PARTIAL}*")]:
-        remove(leftover)
-    # Precompile, as pip does: where Python keeps no bytecode itself, each job would compile anew.
-    compileall.compile_dir(PACKAGE, quiet=2)
+    def __init__(self, snakemake: Snakemake, plan: Plan, folder: RunFolder):
+        self.snakemake, self.plan, self.folder = snakemake, plan, folder
+        # It is renewed for every run, so Snakemake reruns a job unless it is marked as ancient.
+        self.trigger = Path(".snakemake", "cawnb", digest(str(plan.work)), "this-run")
 
+    def needs(self, outputs: list[str], params: Mapping[str, Any], is_valid: bool) -> bool:
+        """Ask for a job's outputs as its `params` describe them, and return whether it must run."""
+        return False
 
-def finish(plan: Plan) -> None:
-    """Report success if this run published a version.
+    def on_failure(self, job: FailedJob) -> None:
+        # Snakemake is about to delete the job's outputs, which now belong to a later run.
+        if not self.folder.is_latest():
+            os._exit(1)
 
-    A run that was asked only for a part says nothing of an earlier version.
-    """
-    receipt = plan.work / "published.json"
-    started = (plan.work / "history").stat().st_mtime
-    if receipt.exists() and receipt.stat().st_mtime >= started:
-        report_success(plan.output)
+    def on_all_done(self) -> None:
+        if self.snakemake.is_queued:
+            report_success(self.folder)
 
 
-def report_success(output: Path) -> None:
-    receipt = read_json(output / ".work" / "published.json")
-    print(f"\n{receipt['closing']}\nResults: {output / receipt['version']}")
-    print(f"Report:  {output / 'latest' / 'report.html'}", flush=True)
+class SubmittingRun(Run):
+    """A run, as the process that the user started sees it."""
 
+    def __init__(self, snakemake: Snakemake, given: Mapping[str, Any], number: int):
+        if snakemake.is_module:
+            config = load_config([], given)
+        else:
+            config = load_config(*snakemake.take_config())
+        check_output(config)
+        plan = Plan.of(config, find_sources(config))
+        super().__init__(snakemake, plan, RunFolder.new(plan.work, number))
+        is_shipped = snakemake.folder.resolve() == shipped("Snakefile").parent
+        project = Path.cwd() if is_shipped else snakemake.folder
+        self._request = Request(plan.code, str(project), user_modules(project))
+        self._stamps = Stamps(self.folder.output, self._request)
+        self._saved_fingerprints = -1
+        self._failed: dict[int, FailedJob] = {}
+        self._lock: IO[str] | None = None
+        write_text(self.trigger, self.folder.path.name)
+        if snakemake.deletes_outputs:
+            self.on_start()
+        if not snakemake.is_module:
+            snakemake.print_progress_only(self.folder.owns)
 
-def failures(work: Path) -> list[str]:
-    """Return the distinct messages that failed jobs have left, sorted."""
-    files = (work / "failures").glob("*.txt")
-    return sorted({file.read_text(encoding="utf-8") for file in files})
+    def needs(self, outputs: list[str], params: Mapping[str, Any], is_valid: bool) -> bool:
+        names = list(map(self._stamps.name, outputs))
+        self._request.fingerprints.update(dict.fromkeys(names, fingerprint(params)))
+        if is_valid and all(map(self._stamps.is_current, names)):
+            return False
+        if self.snakemake.only_touches:
+            stop("Some results are out of date, which --touch cannot mend. Run without it.")
+        return True
 
+    def on_start(self) -> None:
+        """Lock the output folder, clear what earlier runs left, and save the plan for the jobs."""
+        if self.snakemake.is_dry_run:
+            return
+        try:
+            self._take_lock()
+            output, work = self.plan.output, self.plan.work
+            for leftover in [work / "runs", *output.glob(f"{PARTIAL}*")]:
+                remove(leftover)
+            for folder in (work, output / "unpublished"):
+                for leftover in list(folder.rglob(f"{PARTIAL}*")):
+                    remove(leftover)
+            with atomic(self.folder.plan_file) as partial:
+                partial.write_bytes(pickle.dumps(self.plan))
+        except OSError as error:
+            stop(system_problem(error))
+        # Python takes bytecode for current if the source has kept its size and its time.
+        for name in self._request.modules:
+            with suppress(OSError):
+                Path(importlib.util.cache_from_source(Path(self._request.project, name))).unlink()
+        # Where Python keeps no bytecode itself, each job would otherwise compile the package.
+        compileall.compile_dir(PACKAGE, quiet=2)
 
-def report_failure(plan: Plan) -> None:
-    for message in failures(plan.work):
-        print(f"\nError: {message}\n", file=sys.stderr, flush=True)
+    def _take_lock(self) -> None:
+        """Take a lock that, unlike Snakemake's, is released when the process is killed."""
+        self.plan.work.mkdir(parents=True, exist_ok=True)
+        self._lock = (self.plan.work / "lock").open("a")
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            stop(f"Another run is writing to {self.plan.config.output}. Wait, or set `output`.")
+        except OSError:
+            print("This file system has no locks: start one run at a time.", file=sys.stderr)
+
+    def on_jobs_starting(self) -> None:
+        # A checkpoint of the user's can add jobs at any time.
+        if self._saved_fingerprints != len(self._request.fingerprints):
+            self._saved_fingerprints = len(self._request.fingerprints)
+            self.folder.save_request(self._request)
+        os.environ[SUBMIT_VARIABLE] = self.snakemake.submit_command
+        checking_rules: set[str] = set()
+        for rules in _CHECKING_RULES:
+            checking_rules |= rules
+            self.snakemake.end_if_any_failed(checking_rules)
+
+    def on_failure(self, job: FailedJob) -> None:
+        if any(map(self.folder.owns, job.logs)):
+            self._failed[job.number] = job
+
+    def on_success(self, number: int) -> None:
+        self._failed.pop(number, None)
+
+    def on_all_done(self) -> None:
+        """Do nothing: only a queued job has to report its success."""
+
+    def on_end(self) -> None:
+        """Print what was published, and the message of each job that failed for good."""
+        with suppress(FileNotFoundError):
+            print(self.folder.closing_file.read_text(encoding="utf-8"), flush=True)
+        for message in sorted(set(map(self._message_of, self._failed.values()))):
+            print(f"\nError: {message}", file=sys.stderr, flush=True)
+        if self._lock:
+            self._lock.close()
+
+    def _message_of(self, job: FailedJob) -> str:
+        with suppress(FileNotFoundError):
+            return self.folder.message_file(job.logs[0]).read_text(encoding="utf-8")
+        return (
+            f"{job.subject} ended before its work began. It may have been refused or deleted by "
+            "the queue, or killed for lack of memory as it started. Look above and in the "
+            f"scheduler's log, and repeat the command. {job.executor_message}"
+        ).strip()

@@ -6,7 +6,7 @@ from functools import cached_property
 from importlib import metadata
 from math import ceil, prod
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from cawnb.config.classifiers import classifier_version
@@ -15,7 +15,7 @@ from cawnb.learners.learner import Preparation
 from cawnb.storage import digest, is_model_file
 from cawnb.study.design import StudyDesign
 from cawnb.study.training.teams import Team
-from cawnb.workflow.code_version import package_versions
+from cawnb.workflow.code_version import code_hash, package_versions
 from cawnb.workflow.sizing import AUTO_MARGIN, SMALL_BYTES, Request, batches, planned
 from cawnb.workflow.sources import Source
 
@@ -99,14 +99,24 @@ class DatasetPlan:
 class Plan:
     """The plan of a run: its config, and each dataset's sources.
 
-    `code` is the hash of the code. `history` is a token that tells which Snakemake records describe
-    the folder `work`.
+    `code` is the hash of cawnb's code. `classifiers` holds the version of each of the user's own
+    classifiers, by its method's name.
     """
 
     config: Config
     sources: dict[str, dict[str, Source]]
     code: str
-    history: str
+    classifiers: dict[str, list[str]]
+
+    @classmethod
+    def of(cls, config: Config, sources: dict[str, dict[str, Source]]) -> Self:
+        """Return the plan for the code as it is now."""
+        classifiers = {
+            entry.name: classifier_version(entry.estimator)
+            for entry in config.methods
+            if entry.estimator
+        }
+        return cls(config, sources, code_hash(), classifiers)
 
     @property
     def output(self) -> Path:
@@ -147,11 +157,9 @@ class Plan:
     def outside_code(self) -> dict[str, Any]:
         """Return, by method, the version of its library or of the user's own classifier."""
         return {
-            entry.name: classifier_version(entry.estimator)
-            if entry.estimator
-            else self.packages.get(entry.variant.kind.needs or "")
+            entry.name: self.packages.get(entry.variant.kind.needs or "")
             for entry in self.config.methods
-        }
+        } | self.classifiers
 
     def training(self, team: Team) -> dict[str, Any]:
         """Return all that a team's fits depend on, besides the data and cawnb's own code."""

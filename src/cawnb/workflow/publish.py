@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shlex
 import shutil
 from contextlib import suppress
 from itertools import count
@@ -10,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from cawnb.errors import InputError
+from cawnb.errors import listing
 from cawnb.storage import (
     atomic,
     digest,
@@ -22,12 +23,15 @@ from cawnb.storage import (
     write_json,
     write_text,
 )
-from cawnb.workflow.code_version import code_hash, git_commit
+from cawnb.workflow.code_version import cawnb_commit, git_commit
+from cawnb.workflow.job import Job
+from cawnb.workflow.plan import shortened
 
 FORMAT_VERSION = 1
 
 
 def publish_version(
+    job: Job,
     parts: list[str],
     inputs: dict[str, str],
     designs: list[dict[str, Any]],
@@ -35,47 +39,103 @@ def publish_version(
     identity: str,
     code: str,
     packages: dict[str, str],
-    receipt: str,
 ) -> None:
-    """Copy the `parts` into a version's folder, point `latest` at it, and write the receipt.
+    """Copy the `parts` into a version's folder, point `latest` at it, and write the job's receipt.
 
-    The version is named by a hash of `identity` (the settings, the code and the libraries) and of
-    the `inputs`' checksums. An existing version is reused if intact, and otherwise set aside.
+    The version is named by a hash of `identity` (the settings, the code and the libraries), of the
+    `inputs`' checksums and of the user's modules.
     """
-    if code != code_hash():
-        raise InputError("cawnb's code changed after this run began. Run the workflow again.")
     results = Path(config["output"])
-    name = f"{file_name(config['name'])}-{digest(identity, inputs)}"
+    name = f"{file_name(config['name'])}-{digest(identity, inputs, sorted(job.modules.values()))}"
     # The part of the manifest that the version's name determines.
-    manifest_fields = {"format_version": FORMAT_VERSION, "version": name, "seed": config["seed"]}
-    manifest_fields |= {"code": code, "packages": packages, "inputs": inputs}
-    closing_files = [Path(part) / "closing.txt" for part in parts]
-    closing = "".join(file.read_text(encoding="utf-8") for file in closing_files if file.exists())
-    if (results / name).exists() and not _is_intact(results / name, manifest_fields):
-        aside_paths = (results / f"{name}.set-aside-{number}" for number in count(1))
-        aside = (results / name).rename(next(path for path in aside_paths if not path.exists()))
-        closing += f"\n{name} had been damaged or edited, and is kept as {aside.name}.\n"
-    if not (results / name).exists():
-        with atomic(results / name) as staging:
-            for part in parts:
-                ignored = shutil.ignore_patterns("closing.txt", ".snakemake_timestamp")
-                shutil.copytree(
-                    part, staging, dirs_exist_ok=True, ignore=ignored, copy_function=_link_or_copy
-                )
-            write_text(staging / "config.yaml", _portable_config(config, designs, results / name))
-            write_json(staging / "manifest.json", _manifest(staging, manifest_fields))
+    fields = {"format_version": FORMAT_VERSION, "seed": config["seed"]}
+    fields |= {"code": code, "packages": packages, "inputs": inputs}
+    files = {
+        file.relative_to(part).as_posix(): file
+        for part in parts
+        for file in sorted(Path(part).rglob("[!.]*"))
+        if file.is_file() and file != Path(part, "closing.txt")
+    }
+    checksums = {path: file_checksum(file) for path, file in files.items()}
+    job.require_requested_code()
+    version, notes = _folder_for(results / name, fields, checksums)
+    if not version.exists():
+        with atomic(version) as staging:
+            for path, file in files.items():
+                _link_or_copy(file, staging / path)
+            write_text(staging / "config.yaml", _portable_config(config, designs, version))
+            checksums["config.yaml"] = file_checksum(staging / "config.yaml")
+            manifest = {"version": version.name} | fields | _provenance(job)
+            write_json(
+                staging / "manifest.json", manifest | {"outputs": dict(sorted(checksums.items()))}
+            )
     with atomic(results / "latest") as link:
-        link.symlink_to(name, target_is_directory=True)
-    manifest = file_checksum(results / name / "manifest.json")
-    write_json(receipt, {"version": name, "manifest": manifest, "closing": closing})
+        link.symlink_to(version.name, target_is_directory=True)
+        job.run.require_latest()
+    closing_files = [Path(part, "closing.txt") for part in parts]
+    closing = "".join(file.read_text(encoding="utf-8") for file in closing_files if file.exists())
+    manifest_checksum = file_checksum(version / "manifest.json")
+    receipt = {"version": version.name, "manifest": manifest_checksum, "closing": closing + notes}
+    write_json(job.output.receipt, receipt)
+    write_text(job.run.closing_file, closing_text(job.output.receipt, shortened(results)))
 
 
-def _link_or_copy(source: str, target: str) -> None:
+def closing_text(receipt_file: Path, results: Path) -> str:
+    """Return what a run prints once it has published: the answer, and where to look."""
+    receipt = read_json(receipt_file)
+    return (
+        f"\n{receipt['closing']}\nResults: {results / receipt['version']}\n"
+        f"Report:  {results / 'latest' / 'report.html'}"
+    )
+
+
+def _folder_for(first: Path, fields: dict[str, Any], checksums: dict[str, str]) -> tuple[Path, str]:
+    """Return the folder to publish in, and what to tell the user about the choice.
+
+    An existing version is reused if it has the same tables and models, and set aside if it is
+    damaged. If its numbers differ, it stays, and the new version's name gets a number.
+    """
+    notes, version = "", first
+    for number in count(2):
+        if version.exists() and not _is_intact(version, fields | {"version": version.name}):
+            aside_paths = (Path(f"{version}.set-aside-{number}") for number in count(1))
+            aside = version.rename(next(path for path in aside_paths if not path.exists()))
+            notes += f"\n{version.name} had been damaged or edited, and is kept as {aside.name}.\n"
+        if not version.exists() or not _differing_results(version, checksums):
+            break
+        version = Path(f"{first}-{number}")
+    if version != first:
+        both = shlex.join(str(shortened(path)) for path in (first, version))
+        notes += (
+            f"\nThese results differ from those of {first.name}, which has the same config, data "
+            f"and code, in {listing(_differing_results(first, checksums), most=3)}. A method may "
+            "draw random numbers without its `random_state`, or read something that has changed, "
+            f"or the processor may be of another kind. To see how much, run `cawnb compare {both}`."
+            "\n"
+        )
+    return version, notes
+
+
+def _differing_results(version: Path, checksums: dict[str, str]) -> list[str]:
+    """Return the tables and models whose checksums are not those of a version.
+
+    The page and the figures follow from them, apart from the commit that the page names.
+    """
+    published = read_json(version / "manifest.json")["outputs"]
+    return [
+        path
+        for path in sorted(published.keys() | checksums.keys(), reverse=True)
+        if path.startswith(("tables/", "models/")) and published.get(path) != checksums.get(path)
+    ]
+
+
+def _link_or_copy(source: Path, target: Path) -> None:
     """Hard-link a Parquet file where possible, and copy any other.
 
     Predictions are large, and no one edits them in place, so one copy on disk serves.
     """
-    if source.endswith(".parquet"):
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.suffix == ".parquet":
         with suppress(OSError):
             return os.link(source, target)
     shutil.copy2(source, target)
@@ -131,10 +191,10 @@ def _portable_config(config: dict[str, Any], designs: list[dict[str, Any]], vers
     return header_comments + yaml.safe_dump(config, **style)
 
 
-def _manifest(folder: Path, manifest_fields: dict[str, Any]) -> dict[str, Any]:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return manifest_fields | {
-        "git_commit": git_commit(),
+def _provenance(job: Job) -> dict[str, Any]:
+    return {
+        "git_commit": cawnb_commit(),
+        "project_commit": git_commit(job.project),
+        "modules": dict(sorted(job.modules.items())),
         "python": platform.python_version(),
-        "outputs": {path.relative_to(folder).as_posix(): file_checksum(path) for path in files},
     }

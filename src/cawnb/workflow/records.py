@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cawnb.storage import atomic
 from cawnb.study.training.trainer import Trained
 
 
 def write_records(path: str | Path, records: Iterable[Any]) -> None:
     """Pickle the records to a file one after another, so that they never pile up in memory."""
-    with atomic(path) as partial, partial.open("wb") as file:
+    with Path(path).open("wb") as file:
         for record in records:
             pickle.dump(record, file)
 

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 SECONDS_BETWEEN_PROGRESS = 20
 _ROUTINE_EVENTS = {
@@ -18,6 +18,71 @@ _FAILED_COMMAND = re.compile(r"RuleException:\nCalledProcessError")
 _EXIT_MESSAGES = re.compile(
     r"Exiting because|Complete log|Elapsed time|WorkflowError:\nAt least one"
 )
+_EXECUTOR_BOILERPLATE = "For further error details"
+
+
+class FailedJob(NamedTuple):
+    """A job that failed. `subject` is its rule and wildcards."""
+
+    number: int
+    subject: str
+    logs: list[str]
+    executor_message: str
+
+
+class Listener:
+    """The events of a run. Each does nothing unless it is overridden."""
+
+    def on_start(self) -> None:
+        """Snakemake is about to work out which jobs to run, perhaps for a dry run."""
+
+    def on_jobs_starting(self) -> None:
+        """Snakemake is about to start some jobs."""
+
+    def on_success(self, number: int) -> None:
+        """A job has succeeded."""
+
+    def on_failure(self, job: FailedJob) -> None:
+        """A job has failed, and may yet be retried."""
+
+    def on_all_done(self) -> None:
+        """Every job has succeeded."""
+
+    def on_end(self) -> None:
+        """Snakemake has printed all that it will."""
+
+
+class _Events(logging.Handler):
+    """A log handler that turns the events of Snakemake's logging interface into calls."""
+
+    def __init__(self, listener: Listener):
+        super().__init__()
+        self._listener = listener
+        self._subjects: dict[int, str] = {}
+
+    def emit(self, record: Any) -> None:
+        match getattr(record, "event", None):
+            case "workflow_started":
+                self._listener.on_start()
+            case "job_started":
+                self._listener.on_jobs_starting()
+            case "job_info":
+                names = [record.rule_name, *record.wildcards.values()]
+                self._subjects[record.jobid] = ", ".join(map(str, names))
+            case "job_finished":
+                self._listener.on_success(record.job_id)
+            case "job_error":
+                subject = self._subjects.get(record.jobid, record.rule_name)
+                message = (record.rule_msg or "").partition(_EXECUTOR_BOILERPLATE)[0]
+                self._listener.on_failure(FailedJob(record.jobid, subject, record.log, message))
+            case "progress" if record.done == record.total:
+                self._listener.on_all_done()
+
+    def close(self) -> None:
+        # Snakemake closes its handlers, and then Python closes them again.
+        listener, self._listener = self._listener, Listener()
+        listener.on_end()
+        super().close()
 
 
 class _ProgressOnly(logging.Filter):
@@ -45,17 +110,17 @@ class _ProgressOnly(logging.Filter):
 
 
 class _HideExplainedFailures(logging.Filter):
-    """A log filter that drops Snakemake's account of a failure if the job left a message."""
+    """A log filter that drops Snakemake's account of a failure of one of cawnb's jobs."""
 
-    def __init__(self, has_message: Callable[[str], bool]):
+    def __init__(self, is_our_log: Callable[[str], bool]):
         super().__init__()
-        self._has_message = has_message
+        self._is_our_log = is_our_log
         self._explained = False
         self._unexplained = False
 
     def filter(self, record: Any) -> bool:
         if getattr(record, "event", None) == "job_error":
-            is_explained = any(map(self._has_message, record.log))
+            is_explained = any(map(self._is_our_log, record.log))
             self._explained |= is_explained
             self._unexplained |= not is_explained
             return not is_explained
@@ -82,6 +147,20 @@ class Snakemake:
         return bool(self._workflow.is_main_process)
 
     @property
+    def is_queued(self) -> bool:
+        return bool(self._workflow.remote_exec)
+
+    @property
+    def only_touches(self) -> bool:
+        """Return whether --touch was given. This is known once the run has started."""
+        return bool(self._workflow.touch)
+
+    @property
+    def submit_command(self) -> str:
+        """Return the generic executor's submit command, if any, once the run has started."""
+        return getattr(self._workflow.executor_settings, "submit_cmd", "")
+
+    @property
     def is_dry_run(self) -> bool:
         return bool(self._workflow.output_settings.dryrun)
 
@@ -89,14 +168,14 @@ class Snakemake:
     def deletes_outputs(self) -> bool:
         """Return whether Snakemake was called with a `--delete-…` option, outside a dry run.
 
-        Such a call runs no handler, and leaves no trace in the settings.
+        Such a call has no events, and leaves no trace in the settings.
         """
         return not self.is_dry_run and any(word.startswith("--delete-") for word in sys.argv)
 
     @property
-    def folder(self) -> str:
+    def folder(self) -> Path:
         """Return the folder of the user's Snakefile."""
-        return str(self._workflow.basedir)
+        return Path(self._workflow.basedir).absolute()
 
     def take_config(self) -> tuple[list[Path], dict[str, Any]]:
         """Return the config files and the values of --config, and hide both from queued jobs.
@@ -114,11 +193,23 @@ class Snakemake:
         """Make Snakemake pass this environment variable on to its jobs."""
         self._workflow.register_envvars(variable)
 
-    def print_progress_only(self, has_message: Callable[[str], bool]) -> None:
+    def listen(self, listener: Listener) -> None:
+        self._workflow.logger_manager.logger.addHandler(_Events(listener))
+
+    def end_if_any_failed(self, rules: set[str]) -> None:
+        """Cancel --keep-going if a job of these rules has failed for good, and none is left."""
+        scheduler = self._workflow.scheduler
+        has_failed = any(job.name in rules for job in scheduler.failed)
+        if has_failed and not any(
+            j.name in rules for j in [*scheduler.running, *scheduler.open_jobs]
+        ):
+            scheduler.keepgoing = False
+
+    def print_progress_only(self, is_our_log: Callable[[str], bool]) -> None:
         """Limit the console to progress, warnings and errors, unless more was asked for.
 
         `--quiet` cannot do this: it would thin the log file too, and hide failed jobs.
-        `has_message` tells from a failed job's log whether we will say what went wrong.
+        `is_our_log` tells from a failed job's log whether we will say what went wrong.
         """
         settings = self._workflow.output_settings
         if settings.dryrun or settings.verbose or settings.printshellcmds:
@@ -126,7 +217,7 @@ class Snakemake:
         for handler in self._workflow.logger_manager.logger.handlers:
             if handler.name == "DefaultStreamHandler":
                 handler.addFilter(_ProgressOnly())
-                handler.addFilter(_HideExplainedFailures(has_message))
+                handler.addFilter(_HideExplainedFailures(is_our_log))
 
 
 def progress_in(line: str) -> tuple[int, int] | None:
