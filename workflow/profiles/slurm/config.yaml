@@ -1,5 +1,8 @@
 # snakemake --profile profiles/slurm
-executor: slurm
+__use_yte__: true
+__definitions__:
+  - from cawnb.workflow.executors import installed
+executor: ?installed("slurm")
 jobs: 100
 local-cores: 2
 retries: 2  # each retry doubles a job's memory and time
