@@ -1,6 +1,7 @@
 import pytest
 from paper import ROOT
 
+from cawnb.cli.entry import config_for
 from cawnb.config.loading import load_config
 from cawnb.config.reference import generated_files
 from cawnb.errors import InputError
@@ -112,3 +113,16 @@ def test_own_classifier_gets_typed_parameters(tmp_path):
     built = variant.learner.build(seed=7)
     assert (variant.name, built.C, built.shrinking, built.random_state) == ("SVC", 0.01, False, 7)
     assert built.class_weight == {0: 0.5, 1: 2}
+
+
+@pytest.mark.parametrize("spelling", ["false", "False", "FALSE"])
+def test_group_false_names_no_column_however_it_is_given(tmp_path, spelling):
+    configs = (
+        load(tmp_path, DATASET.replace("y}", f"y, group: {spelling}}}")),
+        load(tmp_path, DATASET, datasets={"a": {"group": spelling}}),
+        config_for(tmp_path / "a.csv", "y", None, [f"group={spelling}"]),
+    )
+    assert all(config.datasets["a"].group is False for config in configs)
+    assert load(tmp_path, DATASET.replace("y}", "y, group: No}")).datasets["a"].group == "No"
+    with pytest.raises(InputError, match="`group` needs a column, or `false`"):
+        load(tmp_path, DATASET.replace("y}", "y, group: true}"))

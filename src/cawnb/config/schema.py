@@ -81,6 +81,11 @@ def _encoding(name: str) -> str:
         raise ValueError(f"{quoted(name)} is unknown. Try utf-8, utf-16, cp1252 or gbk.") from None
 
 
+def _boolean_or_column(value: Any) -> Any:
+    """Convert `true` and `false`, which arrive as text, so that they do not name columns."""
+    return {"true": True, "false": False}.get(str(value).lower(), value)
+
+
 def _header(value: Any) -> Any:
     if type(value) is int and value < 1:
         raise ValueError("expected `true`, `false`, or a line number from 1.")
@@ -333,7 +338,9 @@ class DatasetEntry(Section):
     decreasing: ColumnList = []
     """The numeric attributes with a decreasing monotonic constraint: as the value grows, the risk
     may only fall."""
-    group: StrictBool | ColumnReference | None = None
+    group: Annotated[StrictBool | ColumnReference | None, BeforeValidator(_boolean_or_column)] = (
+        None
+    )
     """A column, such as a patient id, that groups rows which must stay in the same fold. It is
     never used as an attribute. Without it, [repeated entities and
     duplicates](study-design.md#leakage) are detected automatically. Set it to `false` to declare
