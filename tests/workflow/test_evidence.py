@@ -265,3 +265,29 @@ def test_wrong_target_ends_the_run_once_the_datasets_are_read(project):
     # At most those that took a free core while the last datasets were read.
     assert len(list(logs.glob("split_folds/*"))) < 5
     assert not (logs / "train_folds").exists()
+
+
+def test_referee_repeats_a_version_with_its_files_found_by_their_checksums(tmp_path, server):
+    author, referee = tmp_path / "author", tmp_path / "elsewhere/referee"
+    for folder in (author, referee / "sent/data", referee / "a"):
+        folder.mkdir(parents=True)
+    loans().to_csv(author / "loans.csv", index=False)
+    loans(1).to_csv(author / "later.csv", index=False)
+    shutil.copy(ROOT / "data/uci/haberman.data", author)
+    datasets = {
+        "loans": {"path": "loans.csv", "test": "later.csv", "target": "defaulted"},
+        "haberman": {"path": "haberman.data", "url": f"{server.url}/haberman", "target": -1},
+    }
+    write_config(author, datasets, methods=["nb"], cv=CV)
+    snakemake(author)
+    version = (author / "results/latest").resolve()
+    config = shutil.copytree(version, referee / "sent/version") / "config.yaml"
+    loans(2).to_csv(referee / "a/loans.csv", index=False)
+    shutil.copy(author / "later.csv", referee / "sent/data/renamed.csv")
+    assert "anywhere under the working folder" in snakemake(referee, config=config, succeeds=False)
+
+    shutil.copy(author / "loans.csv", referee / "sent/data")
+    snakemake(referee, config=config)
+    assert server.asked == []
+    assert (referee / "results/latest").resolve().name == version.name
+    assert contents(referee / "results/latest/tables") == contents(version / "tables")

@@ -8,18 +8,29 @@ from typing import Any
 from pydantic import ValidationError
 
 from cawnb.config.messages import explain
+from cawnb.config.relocating import relocate
 from cawnb.config.schema import Config
 from cawnb.config.yaml_text import read_yaml, whole_number_or_text
 from cawnb.errors import InputError
 from cawnb.storage import is_model_file, is_url
 
 
-def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Config:
-    """Load a config. Later files override earlier ones key by key, and `overrides` come last."""
+def load_config(
+    files: Sequence[Path],
+    overrides: Mapping[str, Any] | None = None,
+    places: Sequence[Path] = (),
+) -> Config:
+    """Load a config. Later files override earlier ones key by key, and `overrides` come last.
+
+    If a file is a published version's, any data that has moved is sought in `places` and beside it.
+    """
     documents = [read_yaml(Path(file)) for file in files]
     merged: dict[str, Any] = {}
     for document in documents:
-        merged = _merge(merged, _resolve_paths(document.content, document.path.absolute().parent))
+        folder = document.path.absolute().parent
+        content = _resolve_paths(document.content, folder)
+        relocate(content, folder, [*places, folder])
+        merged = _merge(merged, content)
     merged = _merge(merged, _resolve_paths(_restore_types(overrides or {}), Path.cwd()))
     try:
         return Config.model_validate({"output": str(Path("results").absolute())} | merged)

@@ -115,7 +115,7 @@ class SubmittingRun(Run):
         if snakemake.is_module:
             config = load_config([], given)
         else:
-            config = load_config(*snakemake.take_config())
+            config = load_config(*snakemake.take_config(), places=[Path.cwd(), shipped("data")])
         check_output(config)
         plan = Plan.of(config, find_sources(config))
         super().__init__(snakemake, plan, RunFolder.new(plan.work, number))

@@ -42,9 +42,11 @@ def local_source(path: Path) -> Source:
         sibling_names = (
             [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
         )
-        hint = suggestion(
-            path.name, sibling_names, "A relative path starts at the config's folder."
+        otherwise = (
+            "A relative path starts at the config's folder. To repeat a published version, put "
+            "its data, unchanged, anywhere under the working folder."
         )
+        hint = suggestion(path.name, sibling_names, otherwise)
         raise InputError(f"{path} does not exist. {hint}")
     try:
         size = sum(map(_text_size, parquet_parts(path) if path.is_dir() else [path]))
