@@ -19,7 +19,7 @@ from cawnb.table.formats.folder import source_checksum
 from cawnb.table.holdout import read_test
 
 
-def run(data: Any, target: str | int, *, n_jobs: int | None = -1, **keys: Any) -> Study:
+def run(data: Any, target: str | int, *, n_jobs: int | None = None, **keys: Any) -> Study:
     """Compare methods on a table by cross-validation, as `cawnb run` does, but write no files.
 
     Parameters
@@ -28,9 +28,9 @@ def run(data: Any, target: str | int, *, n_jobs: int | None = -1, **keys: Any) -
         A pandas, polars or Arrow table, or any file that `cawnb run` reads.
     target : str or int
         The column to predict, by name or position.
-    n_jobs : int, default=-1
-        How many processes train at once, as in joblib: -1 is one for each core. The numbers do not
-        depend on it.
+    n_jobs : int, default=None
+        How many processes train at once, as in joblib. By default it is one for each core, unless
+        `joblib.parallel_config` says otherwise. The numbers do not depend on it.
     **keys : dict
         The keys of `cawnb run --set`, such as `positive`, `scoring`, `group`, `time` or `folds`.
         `lambda` is `balance` here, and `test` may be a frame. `methods` may hold scikit-learn

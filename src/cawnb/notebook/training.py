@@ -6,7 +6,9 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from joblib import Parallel, delayed
+from joblib.externals.loky import get_reusable_executor
+from joblib.parallel import get_active_backend
+from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -56,6 +58,20 @@ def _on_one_thread(task: Callable[[], Any]) -> Any:
         return task()
 
 
+def _parallel(design: StudyDesign, n_jobs: int | None) -> Parallel:
+    """Return the workers for a study: `n_jobs`, or as `parallel_config` says, or one per core."""
+    backend, configured_jobs = get_active_backend()
+    if n_jobs is None:
+        n_jobs = configured_jobs or -1
+    has_own_classifier = any("estimator" in variant.settings for variant in design.variants)
+    if has_own_classifier and n_jobs != 1:
+        # joblib keeps its workers, and they would keep the user's modules as they first were.
+        get_reusable_executor(reuse=True).shutdown()
+    return_as = "generator" if backend.supports_return_generator else "list"
+    # Without `max_nbytes`, joblib would hand long columns over as read-only memory maps.
+    return Parallel(n_jobs, return_as=return_as, max_nbytes=None)
+
+
 def train(
     design: StudyDesign, data: Dataset, splits: Splits, test: Dataset | None, n_jobs: int | None
 ) -> list[Trained]:
@@ -75,9 +91,7 @@ def train(
     for team, batch in batches:
         batch_folds = {place: prepared[team.preparation][place] for place in batch}
         tasks.append(partial(_fit_folds, team, sample, splits, batch_folds))
-    # Without `max_nbytes`, joblib would hand long columns over as read-only memory maps.
-    parallel = Parallel(n_jobs, return_as="generator", max_nbytes=None)
-    outcomes = parallel(delayed(_on_one_thread)(task) for task in tasks)
+    outcomes = _parallel(design, n_jobs)(delayed(_on_one_thread)(task) for task in tasks)
     results = list(tqdm(outcomes, total=len(tasks), unit="batch", leave=False))
 
     # The tasks were one final fit for each team, and then the batches of folds.
