@@ -291,3 +291,33 @@ def test_referee_repeats_a_version_with_its_files_found_by_their_checksums(tmp_p
     assert server.asked == []
     assert (referee / "results/latest").resolve().name == version.name
     assert contents(referee / "results/latest/tables") == contents(version / "tables")
+
+
+def test_keys_that_the_snakefile_sets_take_effect_and_its_own_config_is_left_alone(project):
+    (project.folder / "project.yaml").rename(project.folder / "config.yaml")
+    loans(rows=160).to_csv(project.folder / "more.csv", index=False)
+    (project.folder / "own.yaml").write_text("samples: [a, b]\nname: not cawnb's\n")
+    above = """configfile: "own.yaml"
+config["datasets"] = {"more": {"path": "more.csv", "target": -1}}
+config["cv"] = {"folds": 3}
+config["colour"] = "red"
+"""
+    project.write_snakefile(above, below="print(config['samples'], config['name'])")
+    assert "['a', 'b'] not cawnb's" in project.run(config=None)
+    assert project.latest.resolve().name.startswith("experiment-")
+    assert project.table("datasets").rows.tolist() == [160]
+    assert project.table("metrics")[["repeat", "fold"]].nunique().tolist() == [1, 3]
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "expected"),
+    [
+        ('config["datasets"]["more"] = {"path": "loans.csv", "target": -1}', "", "loans more"),
+        ('config["datasets"]["loans"]["seed"] = 1', "", "the Snakefile: `datasets.loans.seed`"),
+        ("", 'config["seed"] = 1', "Move that above it"),
+    ],
+)
+def test_edit_of_a_loaded_config_is_merged_or_refused(project, above, below, expected):
+    project.write_snakefile(above, below)
+    printed = project.run("--dry-run", succeeds=expected == "loans more")
+    assert expected in printed + " ".join(jobs_of("label_dataset", printed))

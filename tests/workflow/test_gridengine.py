@@ -150,8 +150,9 @@ def test_queued_job_that_outlives_its_run_neither_writes_nor_deletes(tmp_path):
 
 
 def test_users_own_rule_is_queued_and_succeeds(tmp_path):
+    edit = 'config["datasets"]["loans"]["lambda"] = 0.5\n'
     rule = 'rule mine:\n    output: "mine.txt"\n    shell: "echo $JOB_ID > {output}"\n'
-    (tmp_path / "Snakefile").write_text((ROOT / "Snakefile").read_text() + rule)
+    (tmp_path / "Snakefile").write_text(edit + (ROOT / "Snakefile").read_text() + rule)
     write_config(tmp_path)
     QueuedRun(tmp_path, snakefile=tmp_path / "Snakefile", target="mine").finish()
     assert (tmp_path / "mine.txt").read_text().strip().isdecimal()

@@ -18,10 +18,12 @@ from cawnb.storage import is_model_file, is_url
 def load_config(
     files: Sequence[Path],
     overrides: Mapping[str, Any] | None = None,
+    edits: Mapping[str, Any] | None = None,
     places: Sequence[Path] = (),
 ) -> Config:
-    """Load a config. Later files override earlier ones key by key, and `overrides` come last.
+    """Load a config. Later files override earlier ones key by key, and then `overrides` do.
 
+    A Snakefile's `edits` come last. If they name datasets, no others are kept.
     If a file is a published version's, any data that has moved is sought in `places` and beside it.
     """
     documents = [read_yaml(Path(file)) for file in files]
@@ -31,11 +33,17 @@ def load_config(
         content = _resolve_paths(document.content, folder)
         relocate(content, folder, [*places, folder])
         merged = _merge(merged, content)
-    merged = _merge(merged, _resolve_paths(_restore_types(overrides or {}), Path.cwd()))
+    given = {"--config" if files else "config": overrides or {}, "the Snakefile": edits or {}}
+    for values in given.values():
+        merged = _merge(merged, _resolve_paths(_restore_types(values), Path.cwd()))
+    if edits and isinstance(edits.get("datasets"), Mapping):
+        merged["datasets"] = {
+            str(name): merged["datasets"][str(name)] for name in edits["datasets"]
+        }
     try:
         return Config.model_validate({"output": str(Path("results").absolute())} | merged)
     except ValidationError as error:
-        raise InputError(explain(error, documents, overrides or {})) from None
+        raise InputError(explain(error, documents, given)) from None
 
 
 def _restore_types(value: Any) -> Any:

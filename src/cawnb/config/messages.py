@@ -50,11 +50,11 @@ def _key_path(location: Place) -> Place:
 def _origin(place: Place, documents: list[Document], overrides: Mapping[str, Any]) -> str:
     """Return where a key was set: in the overrides, or at a line of a file."""
     for size in range(len(place), 0, -1):
-        given: Any = overrides
-        for part in place[:size]:
-            given = given.get(part) if isinstance(given, Mapping) else given
-        if given is not None:
-            return "--config" if documents else "config"
+        for origin, given in reversed(list(overrides.items())):
+            for part in place[:size]:
+                given = given.get(part) if isinstance(given, Mapping) else given
+            if given is not None:
+                return origin
         for document in reversed(documents):
             if place[:size] in document.lines:
                 return f"{document.path}, line {document.lines[place[:size]]}"
@@ -80,7 +80,10 @@ def _problem(details: list[Any]) -> str:
 
 
 def explain(error: ValidationError, documents: list[Document], overrides: Mapping[str, Any]) -> str:
-    """Return one line for each invalid key, which says where it was set and what is wrong."""
+    """Return one line for each invalid key, which says where it was set and what is wrong.
+
+    `overrides` holds the values that came from no file, by what to call their origin.
+    """
     by_place: dict[Place, list[Any]] = {}
     for detail in error.errors():
         is_unknown = detail["type"] == "extra_forbidden"

@@ -8,10 +8,12 @@ import pickle
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from itertools import count
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
+from cawnb.config.edits import edits_of
 from cawnb.config.loading import load_config
 from cawnb.config.schema import Config
 from cawnb.errors import InputError, system_problem
@@ -70,6 +72,18 @@ def _load_plan(number: int) -> tuple[Plan, RunFolder]:
     return pickle.loads(folder.plan_file.read_bytes()), folder
 
 
+def _project_config(snakemake: Snakemake, edits: dict[str, Any]) -> Config:
+    """Return the config of a project that includes the workflow.
+
+    config.yaml counts only without --configfile, since a merge would keep its datasets.
+    """
+    files = snakemake.config_files
+    default_file = snakemake.folder / "config.yaml"
+    if not files and (default_file.exists() or "datasets" not in edits):
+        files = [default_file]
+    return load_config(files, snakemake.config_arguments, edits, [Path.cwd(), shipped("data")])
+
+
 def check_output(config: Config) -> None:
     """Raise an `InputError` if results cannot be written to the config's `output`."""
     output = Path(config.output)
@@ -112,10 +126,12 @@ class SubmittingRun(Run):
     """A run, as the process that the user started sees it."""
 
     def __init__(self, snakemake: Snakemake, given: Mapping[str, Any], number: int):
-        if snakemake.is_module:
+        self._given, self._is_module = given, snakemake.is_module
+        if self._is_module:
             config = load_config([], given)
         else:
-            config = load_config(*snakemake.take_config(), places=[Path.cwd(), shipped("data")])
+            self._edits = deepcopy(edits_of(snakemake.loaded_config(), given))
+            config = _project_config(snakemake, self._edits)
         check_output(config)
         plan = Plan.of(config, find_sources(config))
         super().__init__(snakemake, plan, RunFolder.new(plan.work, number))
@@ -129,7 +145,7 @@ class SubmittingRun(Run):
         write_text(self.trigger, self.folder.path.name)
         if snakemake.deletes_outputs:
             self.on_start()
-        if not snakemake.is_module:
+        if not self._is_module:
             snakemake.print_progress_only(self.folder.owns)
 
     def needs(self, outputs: list[str], params: Mapping[str, Any], is_valid: bool) -> bool:
@@ -143,6 +159,10 @@ class SubmittingRun(Run):
 
     def on_start(self) -> None:
         """Lock the output folder, clear what earlier runs left, and save the plan for the jobs."""
+        if not self._is_module and self._edits != edits_of(
+            self.snakemake.loaded_config(), self._given
+        ):
+            stop("The Snakefile sets `config` below cawnb's `include`. Move that above it.")
         if self.snakemake.is_dry_run:
             return
         try:
@@ -155,6 +175,8 @@ class SubmittingRun(Run):
                     remove(leftover)
             with atomic(self.folder.plan_file) as partial:
                 partial.write_bytes(pickle.dumps(self.plan))
+            if not self._is_module:
+                self.snakemake.freeze_config(self.folder.path / "config.yaml")
         except OSError as error:
             stop(system_problem(error))
         # Python takes bytecode for current if the source has kept its size and its time.

@@ -8,6 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml
+
+from cawnb.storage import write_text
+
 SECONDS_BETWEEN_PROGRESS = 20
 _ROUTINE_EVENTS = {
     *("workflow_started", "run_info", "resources_info"),
@@ -177,17 +181,33 @@ class Snakemake:
         """Return the folder of the user's Snakefile."""
         return Path(self._workflow.basedir).absolute()
 
-    def take_config(self) -> tuple[list[Path], dict[str, Any]]:
-        """Return the config files and the values of --config, and hide both from queued jobs.
+    @property
+    def config_files(self) -> list[Path]:
+        """Return the files of --configfile, and not those that the user's Snakefile names."""
+        return list(self._workflow.overwrite_configfiles)
 
-        config.yaml counts only without --configfile; Snakemake's merge would keep its datasets.
-        """
-        workflow, settings = self._workflow, self._workflow.config_settings
-        files = workflow.configfiles or [Path(workflow.main_snakefile).with_name("config.yaml")]
-        files = list(map(Path, files))
-        # Jobs get the snapshot, and must not fail on a file that is being edited.
-        settings.configfiles, settings.config_args = [], []
-        return files, settings.config
+    @property
+    def config_arguments(self) -> dict[str, Any]:
+        """Return the values of --config."""
+        return dict(self._workflow.config_settings.config)
+
+    def loaded_config(self) -> dict[str, Any]:
+        """Return what `config` would hold if no statement of the Snakefile had edited it."""
+        # Imported here, as `cawnb run` uses this module without loading Snakemake.
+        from snakemake.common.configfile import load_configfile
+        from snakemake.utils import update_config
+
+        loaded: dict[str, Any] = {}
+        for file in self._workflow.configfiles[len(self.config_files) :]:
+            update_config(loaded, load_configfile(file))
+        update_config(loaded, self._workflow.config_settings.overwrite_config)
+        return loaded
+
+    def freeze_config(self, file: Path) -> None:
+        """Give queued jobs a copy of --configfile and --config, as the files may be edited."""
+        settings = self._workflow.config_settings
+        write_text(file, yaml.safe_dump(settings.overwrite_config))
+        settings.configfiles, settings.config_args = [file], []
 
     def pass_to_jobs(self, variable: str) -> None:
         """Make Snakemake pass this environment variable on to its jobs."""
