@@ -39,15 +39,16 @@ def test_reloaded_classifier_runs_its_new_code(tmp_path, monkeypatch):
     ("config", "is_in_this_process"),
     [({"n_jobs": 2}, False), ({"n_jobs": 1}, True), ({"backend": "threading"}, True)],
 )
-def test_workers_follow_joblibs_config_and_get_scikit_learns(config, is_in_this_process):
+def test_workers_follow_joblibs_config_and_get_scikit_learns(tmp_path, config, is_in_this_process):
     class Witness(LogisticRegression):
         def fit(self, X, y):
-            self.process_, self.memory_ = os.getpid(), sklearn.get_config()["working_memory"]
+            (tmp_path / f"{os.getpid()} {sklearn.get_config()['working_memory']}").touch()
             return super().fit(X, y)
 
     with joblib.parallel_config(**config), sklearn.config_context(working_memory=77):
-        witness = quick_study(loans(), [Witness()], n_jobs=None).models["Witness"].estimator_
-    assert (witness.process_ == os.getpid(), witness.memory_) == (is_in_this_process, 77)
+        quick_study(loans(), [Witness()], n_jobs=None)
+    seen = [map(int, file.name.split()) for file in tmp_path.iterdir()]
+    assert {(pid == os.getpid(), memory) for pid, memory in seen} == {(is_in_this_process, 77)}
 
 
 def test_backend_that_returns_no_generator_gives_the_same_numbers():
