@@ -236,7 +236,7 @@ class Wiring:
         if folder == "figures":
             return self.figures(wildcards)
         by_folder = {"tables": rules.write_tables, "models": rules.write_models}
-        return by_folder.get(folder, rules.write_page).output.part
+        return [by_folder.get(folder, rules.write_page).output.part]
 
     def page_settings(self, wildcards):
         plan = self.plan

@@ -128,7 +128,7 @@ def test_sge_cap_is_for_each_slot_and_leaves_room_for_the_libraries(stand_in):
 
 def test_lsf_gives_the_number_that_its_cancel_command_needs(stand_in):
     lines = (ROOT / "workflow/profiles/generic/config.yaml").read_text().partition("# LSF")[2]
-    keys = yaml.safe_load("\n".join(line[2:] for line in lines.splitlines()[1:]))
+    keys = yaml.safe_load("\n".join(line[2:] for line in lines.splitlines()[1:3]))
     resources = SimpleNamespace(mem_mb=1000, runtime=11)
     submit = keys["cluster-generic-submit-cmd"].format(threads=1, resources=resources) + ' "a job"'
     stand_in("bsub", 'for last; do :; done; echo "Job <71> is submitted to queue <$last>."')

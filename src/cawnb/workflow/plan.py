@@ -16,7 +16,7 @@ from cawnb.storage import digest, is_model_file
 from cawnb.study.design import StudyDesign
 from cawnb.study.training.teams import Team
 from cawnb.workflow.code_version import code_hash, package_versions
-from cawnb.workflow.sizing import AUTO_MARGIN, SMALL_BYTES, Request, batches, planned
+from cawnb.workflow.sizing import AUTO_MARGIN, SMALL_BYTES, Resources, batches, planned
 from cawnb.workflow.sources import Source
 
 
@@ -84,15 +84,15 @@ class DatasetPlan:
         total_folds = prod(planned(cv))
         return [(*span, total_folds) for span in batches(cv, self.sources["data"].size)]
 
-    def request(self, batch: int | None = None) -> Request:
+    def request(self, batch: int | None = None) -> Resources:
         """Return what a job needs to train a batch of folds or, without one, to pass over them."""
         cv = self.config.cv
         size = sum(source.size for source in self.sources.values())
         if batch is None:
-            return Request(size, planned(cv)[1])
+            return Resources(size, planned(cv)[1])
         start, stop, _ = self.batches[batch]
         margin = AUTO_MARGIN if "auto" in (cv.folds, cv.repeats) else 1
-        return Request(self.sources["data"].size, (stop - start) * margin)
+        return Resources(self.sources["data"].size, (stop - start) * margin)
 
 
 @dataclass(frozen=True)
@@ -140,12 +140,12 @@ class Plan:
         return all(dataset.request().size < SMALL_BYTES for dataset in self.datasets.values())
 
     @property
-    def request(self) -> Request:
+    def request(self) -> Resources:
         """Return what a job needs to pass over every dataset, one after another."""
         requests = [dataset.request() for dataset in self.datasets.values()]
         largest_size = max(request.size for request in requests)
         total_size = sum(request.size * request.passes for request in requests)
-        return Request(largest_size, ceil(total_size / max(largest_size, 1)))
+        return Resources(largest_size, ceil(total_size / max(largest_size, 1)))
 
     @cached_property
     def packages(self) -> dict[str, str]:

@@ -16,7 +16,7 @@ AUTO_MARGIN = 5
 
 
 @dataclass(frozen=True)
-class Request:
+class Resources:
     """The resources that a job asks a queue for. Memory and time double with each retry.
 
     `passes` counts how many times the job works through data of `size` bytes.

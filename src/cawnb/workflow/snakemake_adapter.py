@@ -4,6 +4,7 @@ import logging
 import re
 import sys
 import time
+from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -206,7 +207,9 @@ class Snakemake:
     def freeze_config(self, file: Path) -> None:
         """Give queued jobs a copy of --configfile and --config, as the files may be edited."""
         settings = self._workflow.config_settings
-        write_text(file, yaml.safe_dump(settings.overwrite_config))
+        # Snakemake reads the objects of a JSON config as ordered dicts.
+        yaml.SafeDumper.add_representer(OrderedDict, yaml.SafeDumper.represent_dict)
+        write_text(file, yaml.safe_dump(settings.overwrite_config, sort_keys=False))
         settings.configfiles, settings.config_args = [file], []
 
     def pass_to_jobs(self, variable: str) -> None:
