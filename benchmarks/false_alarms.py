@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from cawnb.evaluate.evaluation import evaluate
 from cawnb.evaluate.goals import CONFIDENCE
 from cawnb.evaluate.intervals import Jackknife, difference_of_final_models
-from cawnb.evaluate.metrics import PLACE, metrics_of
+from cawnb.evaluate.metrics import PLACE, metrics_of, tally
 from cawnb.evaluate.splits import KFold, Splits
 from cawnb.learners.methods import Variant
 from cawnb.study.design import StudyDesign
-from cawnb.study.scoring import headline_index, score_method, settings_of, tally_settings
 from cawnb.study.training.preparing import prepare_each
 from cawnb.table.sample import Column, Sample
 
@@ -39,16 +39,16 @@ def _design(variant: Variant) -> StudyDesign:
 def _cross_validate(variant: Variant, sample: Sample, splits: Splits) -> Jackknife:
     design, places = _design(variant), splits.places()
     prepared = prepare_each(variant.learner.preparation, sample, splits, places)
-    fits = (fit for (fit,) in design.teams[0].fit_folds(sample, splits, places, prepared))
-    return score_method(variant, settings_of(design, variant), fits, sample, splits).headline
+    folds = design.teams[0].fit_folds(sample, splits, places, prepared)
+    headlines = ([fits[variant.name].headline] for fits in folds)
+    return evaluate(headlines, sample, splits).headline_jackknife(None)
 
 
 def _on_fresh_rows(variant: Variant, sample: Sample, fresh: Sample) -> np.ndarray:
     """Return the metrics of the model that is fitted on the whole sample."""
-    design = _design(variant)
-    trainer, settings = design.trainer(variant), settings_of(design, variant)
+    trainer = _design(variant).trainer(variant)
     fit = trainer.fit_fold(trainer.all_rows(sample), fresh.columns)
-    return metrics_of(tally_settings(settings, fit, fresh))[:, headline_index(settings)]
+    return metrics_of(tally([fit.headline], fresh))[:, 0]
 
 
 def _trial(variant: Variant, halves: list[Sample], fresh: list[Sample]) -> list[np.ndarray]:

@@ -10,7 +10,7 @@ import cawnb
 from benchmarks.coverage import FRESH_POSITIVES, METHODS, SAMPLES, cases
 from cawnb.evaluate.confusion import confusion
 from cawnb.evaluate.goals import Goal
-from cawnb.study.incumbent.rule import Rule
+from cawnb.study.incumbent import Rule
 from cawnb.table.dataset import Incumbent
 from cawnb.table.sample import Sample
 

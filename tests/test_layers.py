@@ -7,11 +7,11 @@ from functools import cache
 import pytest
 from paper import ROOT
 
-from cawnb.report.notes import FIT_MESSAGES, MESSAGES
+from cawnb.report.text.messages import FIT_MESSAGES, MESSAGES
 
 LAYERS = [
     *("table", "features", "solvers", "model", "evaluate", "leakage", "learners", "study"),
-    *("monitor", "report", "estimators", "config", "notebook", "workflow", "cli"),
+    *("analyses", "monitor", "report", "estimators", "config", "notebook", "workflow", "cli"),
 ]
 
 
@@ -29,7 +29,7 @@ def test_imports_point_only_to_earlier_layers(layer):
 
 @pytest.mark.parametrize(
     "module",
-    ["cawnb", "cawnb.workflow.records", "cawnb.study.training.teams", "cawnb.workflow.launch"],
+    ["cawnb", "cawnb.workflow.jobs.training", "cawnb.workflow.launch"],
 )
 def test_hot_paths_import_no_heavy_library(module):
     code = f"import sys, {module}; print(*sys.modules)"

@@ -1,6 +1,6 @@
 # download → label → split → scale or discretise → train → score → tables and figures → publish
 #
-# Each rule's work is the script of its name in scripts/, and cawnb_wiring.py has the
+# Each rule's `stage` is its function in cawnb.workflow.jobs, and cawnb_wiring.py has the
 # functions that give a job its inputs and settings. The wildcards are:
 #
 #   dataset   a dataset's name or, where that is not safe in a path, a safe form of it

@@ -4,15 +4,16 @@ They are methods, in a module of their own, because an included Snakefile shares
 user's. A variable of theirs could otherwise replace one, and Snakemake would hide the error.
 """
 
-from dataclasses import asdict, replace
+from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 from snakemake.io import ancient, expand
 
 from cawnb.errors import suggestion
+from cawnb.workflow.jobs.publishing import is_published
 from cawnb.workflow.launch import stop
-from cawnb.workflow.plan import features_slug, shortened, slug
-from cawnb.workflow.publish import is_published
+from cawnb.workflow.plan import features_slug, slug
 
 
 def _named(kind, name, choices):
@@ -47,188 +48,116 @@ class Wiring:
 
         return trigger_file
 
+    # Settings
+
     def dataset(self, wildcards):
         return _named("dataset", wildcards.dataset, self.plan.datasets)
 
-    def entry(self, wildcards):
-        return self.plan.config.datasets[self.dataset_name(wildcards)]
+    def of_dataset(self, attribute):
+        """Return a function that gives an attribute of the wildcard's `DatasetPlan`."""
+        return lambda wildcards: attrgetter(attribute)(self.dataset(wildcards))
+
+    def constant(self, value):
+        """Return a function that gives the value, in which Snakemake then seeks no wildcards."""
+        return lambda wildcards: value
 
     def team(self, wildcards):
         """Return the methods that one job trains: usually one, or the card and its teacher."""
         return _named("method", wildcards.method, self.dataset(wildcards).teams)
 
-    def datasets_with(self, key):
-        entries = self.plan.config.datasets
-        return [
-            name
-            for name, planned in self.plan.datasets.items()
-            if getattr(entries[planned.name], key)
-        ]
+    def outside_code(self, wildcards):
+        return [self.plan.outside_code[name] for name in self.team(wildcards).names]
 
-    # Reading
+    def preparation(self, wildcards):
+        return _named("features", wildcards.features, self.dataset(wildcards).preparations)
 
-    def dataset_name(self, wildcards):
-        return self.dataset(wildcards).name
+    def batch(self, wildcards):
+        return self.dataset(wildcards).batches[int(wildcards.batch)]
 
-    def download_settings(self, wildcards):
-        source = self.dataset(wildcards).sources[wildcards.role]
-        member = self.entry(wildcards).member if wildcards.role == "data" else None
-        name = self.dataset_name(wildcards)
-        return {"name": name, "url": source.location, "sha256": source.sha256, "member": member}
+    def one_method(self, wildcards):
+        """Return the design with just the wildcard's method."""
+        design = self.dataset(wildcards).design
+        variants = {slug(variant.name): variant for variant in design.variants}
+        return replace(design, variants=[_named("method", wildcards.method, variants)])
+
+    # Sources
+
+    def download(self, wildcards):
+        return self.dataset(wildcards).download(wildcards.role)
 
     def is_download_usable(self, wildcards):
         """Return whether a download has a checksum or could be read. If not, it may be cut off."""
         reader = self.rules.label_dataset if wildcards.role == "data" else self.rules.label_test
         was_read = Path(reader.output.dataset.format(dataset=wildcards.dataset)).exists()
-        return was_read or self.download_settings(wildcards)["sha256"] is not None
+        return was_read or self.download(wildcards)["sha256"] is not None
 
-    def _sources(self, wildcards, role):
-        """Return the table and any incumbent's model, each with the checksum that it must have."""
-        name, sources, planned = self.dataset_name(wildcards), self.dataset(wildcards).sources, {}
-        for key, title, source in (
-            ("table", name if role == "data" else f"{name} (test)", sources[role]),
-            ("model", f"{name} (incumbent)", sources.get("incumbent")),
-        ):
-            if source and source.is_url:
-                file = self.rules.fetch_source.output.table.format(**wildcards, role=role)
-                planned[key] = {"title": title, "file": str(file), "sha256": None}
-            elif source:
-                file = shortened(source.location)
-                planned[key] = {"title": title, "file": str(file), "sha256": source.sha256}
-        return planned
+    def sources(self, role):
+        """Return a function that gives the table and any incumbent's model."""
 
-    def _source_inputs(self, wildcards, role):
-        inputs = {}
-        for key, source in self._sources(wildcards, role).items():
-            if source["sha256"] is None:
-                notes = self.rules.fetch_source.output.notes.format(**wildcards, role=role)
-                inputs |= {key: source["file"], "notes": notes}
-            # Snakemake would take braces for a wildcard. The checksum still tracks such a file.
-            elif "{" not in source["file"]:
-                # Ancient, because its checksum says whether it has changed, and its time does not.
-                inputs[key] = ancient(source["file"])
+        def files(wildcards):
+            download = self.rules.fetch_source.output.table.format(**wildcards, role=role)
+            return self.dataset(wildcards).files(role, str(download))
+
+        return files
+
+    def source_inputs(self, role):
+        def inputs(wildcards):
+            files = {}
+            for key, source in self.sources(role)(wildcards).items():
+                if source.url:
+                    notes = self.rules.fetch_source.output.notes.format(**wildcards, role=role)
+                    files |= {key: source.file, "notes": notes}
+                # Snakemake would take braces for a wildcard. The checksum still tracks such a file.
+                elif "{" not in source.file:
+                    # Ancient, as its checksum says whether it has changed, and its time does not.
+                    files[key] = ancient(source.file)
+            return files
+
         return inputs
 
-    def _reading_settings(self, wildcards, role):
-        source, entry = self.dataset(wildcards).sources[role], self.entry(wildcards)
-        return {
-            "name": self.dataset_name(wildcards),
-            "url": source.location if source.is_url else None,
-            "reading": entry.reading,
-            "sources": self._sources(wildcards, role),
-        }
+    # Inputs
 
-    def table_inputs(self, wildcards):
-        return self._source_inputs(wildcards, "data")
+    def where(self, key, pattern):
+        """Return a function that gives a file of each dataset that sets a key.
 
-    def table_settings(self, wildcards):
-        return self._reading_settings(wildcards, "data")
-
-    def test_inputs(self, wildcards):
-        return self._source_inputs(wildcards, "test")
-
-    def test_settings(self, wildcards):
-        return self._reading_settings(wildcards, "test")
-
-    def tutorial(self, wildcards):
-        return self.entry(wildcards).tutorial.model_dump()
-
-    # Training
-
-    def words(self, wildcards):
-        words = self.rules.weigh_words.output.words.format(dataset=wildcards.dataset)
-        return words if self.entry(wildcards).text else []
-
-    def preparation(self, wildcards):
-        return _named("features", wildcards.features, self.dataset(wildcards).preparations)
-
-    def features_for_method(self, wildcards):
-        features = features_slug(self.team(wildcards).preparation)
-        return self.rules.prepare_folds.output.features.format(**wildcards, features=features)
-
-    def batch(self, wildcards):
-        return self.dataset(wildcards).batches[int(wildcards.batch)]
-
-    def training_settings(self, wildcards):
-        return self.plan.training(self.team(wildcards))
-
-    def _batches(self, dataset, method):
-        batches = range(len(self.plan.datasets[dataset].batches))
-        fits = self.rules.train_folds.output.fits
-        return expand(fits, dataset=dataset, method=method, batch=batches)
-
-    def last_batch(self, wildcards):
-        return self._batches(wildcards.dataset, wildcards.method)[-1]
-
-    # Scoring
-
-    def design(self, wildcards):
-        return asdict(self.dataset(wildcards).design)
-
-    def _test(self, dataset):
-        has_test = "test" in self.plan.datasets[dataset].sources
-        return self.rules.label_test.output.dataset.format(dataset=dataset) if has_test else []
-
-    def test(self, wildcards):
-        return self._test(wildcards.dataset)
-
-    def _method_files(self, dataset):
-        """Return, for each method in the config's order, its team's files and its place there."""
-        files, planned = {}, self.plan.datasets[dataset]
-        for method, team in planned.teams.items():
-            holdout = self.rules.predict_test.output.fits.format(dataset=dataset, method=method)
-            shared = {"batches": self._batches(dataset, method)}
-            shared["holdout"] = holdout if self._test(dataset) else None
-            files |= {name: shared | {"member": place} for place, name in enumerate(team.names)}
-        return [files[variant.name] for variant in planned.design.variants]
-
-    def method_files(self, wildcards):
-        return self._method_files(wildcards.dataset)
-
-    def fits(self, wildcards):
-        """Return every fit of the wildcard's dataset or, without that wildcard, of all."""
-        datasets = [wildcards.dataset] if wildcards.get("dataset") else self.plan.datasets
-        every = (paths for dataset in datasets for paths in self._method_files(dataset))
-        files = (file for paths in every for file in [*paths["batches"], paths["holdout"]] if file)
-        return list(dict.fromkeys(files))
-
-    def one_method(self, wildcards):
-        """Return the design with just the wildcard's method, and that method's files."""
-        design = self.dataset(wildcards).design
-        places = {slug(variant.name): place for place, variant in enumerate(design.variants)}
-        place = _named("method", wildcards.method, places)
-        return {
-            "design": asdict(replace(design, variants=[design.variants[place]])),
-            "files": self.method_files(wildcards)[place] | {"holdout": None},
-        }
-
-    def fits_of_one_method(self, wildcards):
-        return self.one_method(wildcards)["files"]["batches"]
-
-    # Reporting
-
-    def dataset_files(self, wildcards):
-        return [
-            {
-                "dataset": self.rules.label_dataset.output.dataset.format(dataset=dataset),
-                "splits": self.rules.split_folds.output.splits.format(dataset=dataset),
-                "test": self._test(dataset),
-                "methods": self._method_files(dataset),
-            }
-            for dataset in self.plan.datasets
+        Like those below, it covers the wildcard's dataset or, without that wildcard, all of them.
+        """
+        return lambda wildcards: [
+            file
+            for name, dataset in self._datasets(wildcards).items()
+            if getattr(dataset.entry, key)
+            for file in dict.fromkeys(expand(pattern, dataset=name, method=dataset.teams))
         ]
 
-    def checksums(self, wildcards):
-        tables = expand(self.rules.label_dataset.output.checksums, dataset=self.plan.datasets)
-        tests = expand(self.rules.label_test.output.checksums, dataset=self.datasets_with("test"))
-        return tables + tests
+    def fits(self, wildcards):
+        """Return each batch of every team or, with the wildcard `method`, of that one's team."""
+        files = []
+        for name, dataset in self._datasets(wildcards).items():
+            teams = list(dataset.teams)
+            if method := wildcards.get("method"):
+                teams = [team for team in teams if method in (team, *team.split("+"))]
+            pattern, batches = self.rules.train_folds.output.fits, range(len(dataset.batches))
+            files += expand(pattern, dataset=name, method=teams, batch=batches)
+        return files
+
+    def _datasets(self, wildcards):
+        name = wildcards.get("dataset")
+        return {name: self.dataset(wildcards)} if name else self.plan.datasets
+
+    def features(self, wildcards):
+        features = features_slug(self.team(wildcards).preparation)
+        return self.rules.prepare_folds.output.features.format(**wildcards, features=features)
 
     def figures(self, wildcards):
         return [
             self.rules.draw_summary.output.part,
             *expand(self.rules.draw_dataset.output.part, dataset=self.plan.datasets),
-            *expand(self.rules.draw_tutorial.output.part, dataset=self.datasets_with("tutorial")),
+            *self.where("tutorial", self.rules.draw_tutorial.output.part)(wildcards),
         ]
+
+    def all_parts(self, wildcards):
+        tables, models = self.rules.write_tables.output.part, self.rules.write_models.output.part
+        return [tables, models, *self.figures(wildcards), self.rules.write_page.output.part]
 
     def parts_with_file(self, wildcards):
         """Return the parts that could hold a file of a version."""
@@ -236,19 +165,7 @@ class Wiring:
         if folder == "figures":
             return self.figures(wildcards)
         by_folder = {"tables": rules.write_tables, "models": rules.write_models}
-        return [by_folder.get(folder, rules.write_page).output.part]
-
-    def page_settings(self, wildcards):
-        plan = self.plan
-        origins = {dataset.name: dataset.origin for dataset in plan.datasets.values()}
-        settings = {"name": plan.config.name, "origins": origins, "code": plan.code}
-        # The identity stands for the list of figures.
-        return settings | {"identity": plan.identity}
-
-    def publishing_settings(self, wildcards):
-        plan = self.plan
-        settings = {"config": plan.config.as_written(), "identity": plan.identity}
-        return settings | {"code": plan.code, "packages": plan.packages}
+        return by_folder.get(folder, rules.write_page).output.part
 
     def is_published(self, wildcards):
         """Return whether `latest` is intact. It is no rule's output, so it has no stamp."""

@@ -4,12 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from cawnb.evaluate.metrics import METRICS, metrics_of, tally_fold
+from cawnb.evaluate.metrics import METRICS, metrics_of, tally
+from cawnb.evaluate.predictions import Predictions
+from cawnb.table.sample import Sample
 
 
 def measure(probability, label, weight):
     p, label, weight = map(np.array, (probability, label, weight))
-    tallies = tally_fold(p[None], p[None] >= 0.5, label, weight, [0], p / 2, 0)
+    tallies = tally([Predictions(p, p / 2, p >= 0.5, np.array(0.5))], Sample((), label, weight))
     found = zip(METRICS.items(), metrics_of(tallies)[:, 0], strict=True)
     return {name: value for (name, metric), value in found if not metric.of_fit}
 

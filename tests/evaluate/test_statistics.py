@@ -12,8 +12,8 @@ from project import (
 from scipy import stats
 from sklearn.metrics import precision_score
 
+from cawnb.analyses.ranks import Ranking, rank_methods
 from cawnb.evaluate.intervals import Uncertain, holm, mean_of, nadeau_bengio
-from cawnb.study.ranks import Ranking, rank_methods
 
 
 def test_corrected_variance_widens_the_plain_t_test_as_nadeau_and_bengio_say():

@@ -27,7 +27,12 @@ every = pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: variant
 
 def fit(variant, train, test):
     require(variant.method)
-    return Trainer("", variant, [0.3, 1.0], "auto", 0).fit_fold(TrainingSet(train, 0), test.columns)
+    trainer = Trainer("", variant, [0.3, 1.0], "auto", 0)
+    return trainer.fit_fold(TrainingSet(train, 0), test.columns)
+
+
+def probabilities(variant, train, test):
+    return np.array([point.probability for point in fit(variant, train, test).by_balance.values()])
 
 
 def halves(rows, first=200):
@@ -39,7 +44,7 @@ def halves(rows, first=200):
 def test_method_learns_and_repeats_itself_with_gaps_and_weights(variant):
     train, test = halves(500)
     train = replace(train, weight=1.0 + np.arange(200) % 3 / 2)
-    first, again = (fit(variant, train, test).probability for _ in range(2))
+    first, again = (probabilities(variant, train, test) for _ in range(2))
     assert (first == again).all()
     assert ((first >= 0) & (first <= 1)).all()
     assert roc_auc_score(test.label, first[-1]) > 0.75
@@ -131,7 +136,7 @@ def test_evened_classes_go_by_weighted_totals(method):
     # Leaves count rows, so they get the same room in both.
     shallow = {"params": {"max_depth": 2}} if method in ("tree-cost", "boosting-balanced") else {}
     weighted, repeated = (
-        (fit(Variant(method, method, shallow), rows, test).probability[0, test.label] >= 0.5).mean()
+        (probabilities(Variant(method, method, shallow), rows, test)[0, test.label] >= 0.5).mean()
         for rows in (replace(train, weight=weight * 1.0), train.take(np.arange(400).repeat(weight)))
     )
     assert weighted > 0.7

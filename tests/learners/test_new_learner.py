@@ -22,7 +22,7 @@ WALK, LEARNER = map(textwrap.dedent, re.findall(r"```python\n(.*?) *```", PAGE, 
 def test_followed_row_is_where_the_page_says(monkeypatch):
     monkeypatch.chdir(ROOT)
     exec(WALK, names := {})
-    data = names["study"]._data
+    data = names["study"]._fitted.data
     purpose = data.sample.columns[3]
     assert (purpose.name, purpose.categories[2]) == ("purpose", "home")
     assert purpose.values[data.row == 0].tolist() == [2]

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from cawnb import BoostedCAWNBClassifier
 from cawnb.model.effects import Effects
-from cawnb.report.plots.effects import KEY_STEPS, NEUTRAL, effect_panels
+from cawnb.report.figures.effects import KEY_STEPS, NEUTRAL, effect_panels
 
 BANDS = ["<=20", "21-40", "41-100", ">100"]
 

@@ -9,6 +9,7 @@ from scipy.stats import CensoredData, ecdf
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import cawnb
+from cawnb.analyses.horizon import CumulativeRisk
 from cawnb.errors import InputError
 from cawnb.evaluate.splits import outer_splits
 from cawnb.leakage.reading import read_dataset
@@ -74,7 +75,7 @@ def test_new_loans_get_their_true_risk_and_every_output_names_the_horizon(tmp_pa
     young = cawnb.check(study.models["logistic"], loans(2, oldest=6)[0])
     assert (young.verdict, young.outcomes) == ("pass", "none")
 
-    bands = study._result.evaluation("logistic").incidence
+    bands = study._result.found(CumulativeRisk).bands
     for month in (12, 30):
         observed = sum(band.proportion * dict(band.curve)[month] for band in bands)
         assert observed == pytest.approx((truth.month <= month).mean(), rel=0.12)

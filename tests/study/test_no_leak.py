@@ -55,7 +55,8 @@ def require_no_leak(tmp_path, entry, folds):
         # The first fold comes last, so that it could meet what the others have left behind.
         places = splits.places()[::-1]
         prepared = list(prepare_each(team.preparation, sample, splits, places))
-        *_, (neighbour,), (fit,) = team.fit_folds(sample, splits, places, prepared)
+        folds = team.fit_folds(sample, splits, places, prepared)
+        *_, neighbour, fit = (fit for fits in folds for fit in fits.values())
         return repr(prepared[-1]), fit, neighbour
 
     prepared, fit, neighbour = fitted(data.sample)
@@ -69,10 +70,11 @@ def require_no_leak(tmp_path, entry, folds):
     prepared_again, refit, other = fitted(replace(data.sample, columns=tuple(columns)))
 
     assert prepared_again == prepared
-    assert [flags.threshold for flags in refit.flags] == [flags.threshold for flags in fit.flags]
-    assert refit.headline_balance == fit.headline_balance
+    assert refit.balance == fit.balance
     np.testing.assert_array_equal(refit.weights, fit.weights)
-    np.testing.assert_allclose(refit.probability[:, 1::2], fit.probability[:, 1::2], rtol=1e-12)
-    np.testing.assert_allclose(refit.calibrated[1::2], fit.calibrated[1::2], rtol=1e-12)
+    for again, first in zip(refit.points.values(), fit.points.values(), strict=True):
+        assert again.threshold == first.threshold
+        np.testing.assert_allclose(again.probability[1::2], first.probability[1::2], rtol=1e-12)
+    np.testing.assert_allclose(refit.headline.risk[1::2], fit.headline.risk[1::2], rtol=1e-12)
     assert refit.notes == fit.notes
-    assert not np.allclose(other.probability, neighbour.probability)
+    assert not np.allclose(other.headline.probability, neighbour.headline.probability)

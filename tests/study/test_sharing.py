@@ -41,7 +41,7 @@ def test_a_fold_is_exactly_the_same_alone_as_in_a_batch(method):
     def fits(wanted):
         prepared = prepare_each(variant.learner.preparation, sample, splits, wanted)
         team = Team([Trainer("", variant, [*GRID], "auto", 0)])
-        return (fit for (fit,) in team.fit_folds(sample, splits, wanted, prepared))
+        return (each[variant.name] for each in team.fit_folds(sample, splits, wanted, prepared))
 
     for place, fit in zip(places, fits(places), strict=True):
         np.testing.assert_equal(astuple(next(fits([place]))), astuple(fit))

@@ -31,7 +31,7 @@ from cawnb import CAWNBClassifier, LogisticClassifier, save_model
 from cawnb.cli.main import main
 from cawnb.errors import InputError
 from cawnb.leakage.reading import read_dataset
-from cawnb.report.notes import note_text
+from cawnb.report.text.messages import note_text
 from cawnb.table.options import ReadingOptions
 
 Y = [i % 4 == 0 for i in range(24)]

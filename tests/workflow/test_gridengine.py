@@ -114,7 +114,7 @@ def test_tables_that_were_cut_short_are_written_again(tmp_path):
     expected = contents(tmp_path / "results/latest/tables")
     shutil.rmtree((tmp_path / "results/latest").resolve())
     run = QueuedRun(tmp_path, "--forcerun", "write_tables")
-    script = run.wait_for(lambda: _process_named("write_tables.py", tmp_path))
+    script = run.wait_for(lambda: _process_named("run_job.py", tmp_path))
     while not any(tmp_path.glob("results/.work/parts/.partial-*/tables/*.csv")):
         assert script.is_running()
     script.suspend()

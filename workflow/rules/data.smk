@@ -11,21 +11,23 @@ rule fetch_source:
         trigger=wiring.trigger("fetch_source", wiring.is_download_usable),
     output:
         table=DATASET / "download-{role}/table",
-        notes=DATASET / "download-{role}/notes.json",
+        notes=DATASET / "download-{role}/notes.pickle",
     log:
         LOGS / "fetch_source/{dataset}/{role}.log",
     priority: 2
     localrule: True
     params:
-        settings=wiring.download_settings,
+        stage="download.fetch_source",
+        name=wiring.of_dataset("name"),
+        source=wiring.download,
     script:
-        "../scripts/fetch_source.py"
+        "../scripts/run_job.py"
 
 
 rule label_dataset:
     """Read and type the table, merge its classes into a binary label, and guard against leakage."""
     input:
-        unpack(wiring.table_inputs),
+        unpack(wiring.source_inputs("data")),
         trigger=wiring.trigger("label_dataset"),
     output:
         dataset=DATASET / "dataset.gz",
@@ -40,19 +42,22 @@ rule label_dataset:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        settings=wiring.table_settings,
+        stage="labelling.label_dataset",
+        name=wiring.of_dataset("name"),
+        sources=wiring.sources("data"),
+        options=wiring.of_dataset("options"),
         # Not a plain value, and not in the fingerprint, so raising a limit reruns nothing.
         limits=Limits(**plan.config.limits.model_dump()),
         version=VERSION,
     script:
-        "../scripts/label_dataset.py"
+        "../scripts/run_job.py"
 
 
 rule label_test:
     """Read a `test` file the way that its training file was read."""
     input:
-        unpack(wiring.test_inputs),
-        dataset=rules.label_dataset.output.dataset,
+        unpack(wiring.source_inputs("test")),
+        dataset=DATASET / "dataset.gz",
         trigger=wiring.trigger("label_test"),
     output:
         dataset=DATASET / "test.gz",
@@ -66,17 +71,20 @@ rule label_test:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        settings=wiring.test_settings,
+        stage="labelling.label_test",
+        name=wiring.of_dataset("name"),
+        sources=wiring.sources("test"),
+        options=wiring.of_dataset("options"),
         limits=Limits(**plan.config.limits.model_dump()),
         version=VERSION,
     script:
-        "../scripts/label_test.py"
+        "../scripts/run_job.py"
 
 
 rule split_folds:
     """Assign the rows to stratified folds for each repeat, or to periods."""
     input:
-        dataset=rules.label_dataset.output.dataset,
+        dataset=DATASET / "dataset.gz",
         trigger=wiring.trigger("split_folds"),
     output:
         splits=DATASET / "splits.pickle",
@@ -90,9 +98,10 @@ rule split_folds:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        name=wiring.dataset_name,
+        stage="splitting.split_folds",
+        name=wiring.of_dataset("name"),
         cv=plan.config.cv.model_dump(include={"folds", "repeats"}),
         seed=plan.config.seed,
         version=VERSION,
     script:
-        "../scripts/split_folds.py"
+        "../scripts/run_job.py"

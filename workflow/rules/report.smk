@@ -1,17 +1,22 @@
 # In: predictions and metrics.
 # Out: the tables, models, figures and page, published as <output>/<name>-<digest>/.
 
-SCORES = expand(rules.score_dataset.output.scores, dataset=plan.datasets)
+SCORES = expand(DATASET / "scores.pickle", dataset=plan.datasets)
+CHECKSUMS = expand(DATASET / "checksums.json", dataset=plan.datasets) + expand(
+    DATASET / "test-checksums.json",
+    dataset=[name for name, dataset in plan.datasets.items() if dataset.entry.test],
+)
 
 
 rule write_tables:
     """Write the tidy tables, the predictions, and Tables 4.1 and 4.2."""
     input:
         scores=SCORES,
-        datasets=expand(rules.label_dataset.output.dataset, dataset=plan.datasets),
-        tests=expand(rules.label_test.output.dataset, dataset=wiring.datasets_with("test")),
-        splits=expand(rules.split_folds.output.splits, dataset=plan.datasets),
+        dataset=expand(DATASET / "dataset.gz", dataset=plan.datasets),
+        test=wiring.where("test", DATASET / "test.gz"),
+        splits=expand(DATASET / "splits.pickle", dataset=plan.datasets),
         fits=wiring.fits,
+        holdouts=wiring.where("test", DATASET / "methods/{method}/test.pickle"),
         trigger=wiring.trigger("write_tables"),
     output:
         part=report(directory(PARTS / "tables"), category="Tables", patterns=["tables/{table}.csv"]),
@@ -22,18 +27,18 @@ rule write_tables:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        datasets=wiring.dataset_files,
+        stage="scoring.write_tables",
+        datasets=list(plan.datasets),
         version=VERSION,
     script:
-        "../scripts/write_tables.py"
+        "../scripts/run_job.py"
 
 
 rule write_models:
     """Write each final model, with its provenance and cross-validated metrics."""
     input:
         scores=SCORES,
-        checksums=wiring.checksums,
-        fits=wiring.fits,
+        checksums=CHECKSUMS,
         trigger=wiring.trigger("write_models"),
     output:
         part=report(
@@ -46,18 +51,18 @@ rule write_models:
         LOGS / "write_models/all.log",
     localrule: True
     params:
-        datasets=wiring.dataset_files,
-        seed=plan.config.seed,
+        stage="scoring.write_models",
+        datasets=list(plan.datasets),
         packages=plan.packages,
         version=VERSION,
     script:
-        "../scripts/write_models.py"
+        "../scripts/run_job.py"
 
 
 rule draw_dataset:
     """Draw a dataset's Figure 4.1, its curves, the learned weights and the best model's effects."""
     input:
-        scores=rules.score_dataset.output.scores,
+        scores=DATASET / "scores.pickle",
         trigger=wiring.trigger("draw_dataset"),
     output:
         part=report(
@@ -70,9 +75,10 @@ rule draw_dataset:
         LOGS / "draw_dataset/{dataset}.log",
     localrule: True
     params:
+        stage="presenting.dataset_figures",
         version=VERSION,
     script:
-        "../scripts/draw_dataset.py"
+        "../scripts/run_job.py"
 
 
 rule draw_summary:
@@ -91,10 +97,11 @@ rule draw_summary:
         LOGS / "draw_summary/all.log",
     localrule: True
     params:
+        stage="presenting.summary_figures",
         datasets=list(plan.datasets),
         version=VERSION,
     script:
-        "../scripts/draw_summary.py"
+        "../scripts/run_job.py"
 
 
 rule write_page:
@@ -102,7 +109,7 @@ rule write_page:
     input:
         scores=SCORES,
         figures=wiring.figures,
-        checksums=wiring.checksums,
+        checksums=CHECKSUMS,
         trigger=wiring.trigger("write_page"),
     output:
         part=report(directory(PARTS / "page"), category="The answer", htmlindex="report.html"),
@@ -110,23 +117,24 @@ rule write_page:
         LOGS / "write_page/all.log",
     localrule: True
     params:
-        settings=wiring.page_settings,
-        seed=plan.config.seed,
+        stage="presenting.write_page",
+        title=wiring.constant(plan.config.name),
+        origins=wiring.constant(plan.origins),
+        # It stands for the list of figures.
+        identity=plan.identity,
         packages=plan.packages,
         version=VERSION,
     script:
-        "../scripts/write_page.py"
+        "../scripts/run_job.py"
 
 
 # The output is only a receipt, because Snakemake deletes the outputs of a failed job.
 rule publish_version:
     """Move a finished version into place and point `latest` at it."""
     input:
-        parts=[rules.write_tables.output.part, rules.write_models.output.part],
-        figures=wiring.figures,
-        page=rules.write_page.output.part,
-        checksums=wiring.checksums,
-        designs=expand(rules.split_folds.output.design, dataset=plan.datasets),
+        parts=wiring.all_parts,
+        checksums=CHECKSUMS,
+        designs=expand(DATASET / "folds.json", dataset=plan.datasets),
         trigger=wiring.trigger("publish_version", wiring.is_published),
     output:
         receipt=WORK / "published.json",
@@ -134,7 +142,10 @@ rule publish_version:
         LOGS / "publish_version/all.log",
     localrule: True
     params:
-        settings=wiring.publishing_settings,
+        stage="publishing.publish_version",
+        config=wiring.constant(plan.config.as_written()),
+        identity=plan.identity,
+        packages=plan.packages,
         version=VERSION,
     script:
-        "../scripts/publish_version.py"
+        "../scripts/run_job.py"

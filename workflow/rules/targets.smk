@@ -15,9 +15,10 @@ rule tables:
         LOGS / "gather_part/tables.log",
     localrule: True
     params:
+        stage="publishing.gather_part",
         folder=UNPUBLISHED / "tables",
     script:
-        "../scripts/gather_part.py"
+        "../scripts/run_job.py"
 
 
 rule figures:
@@ -28,9 +29,10 @@ rule figures:
         LOGS / "gather_part/figures.log",
     localrule: True
     params:
+        stage="publishing.gather_part",
         folder=UNPUBLISHED / "figures",
     script:
-        "../scripts/gather_part.py"
+        "../scripts/run_job.py"
 
 
 rule models:
@@ -41,9 +43,10 @@ rule models:
         LOGS / "gather_part/models.log",
     localrule: True
     params:
+        stage="publishing.gather_part",
         folder=UNPUBLISHED / "models",
     script:
-        "../scripts/gather_part.py"
+        "../scripts/run_job.py"
 
 
 rule copy_result:
@@ -59,9 +62,10 @@ rule copy_result:
         file=r"(tables|figures|models)/.+|report\.html|methods\.txt",
     localrule: True
     params:
+        stage="publishing.copy_result",
         version=VERSION,
     script:
-        "../scripts/copy_result.py"
+        "../scripts/run_job.py"
 
 
 rule refuse_latest:

@@ -5,8 +5,8 @@
 rule weigh_words:
     """Learn the evidence of each text's words, on each training fold."""
     input:
-        dataset=rules.label_dataset.output.dataset,
-        splits=rules.split_folds.output.splits,
+        dataset=DATASET / "dataset.gz",
+        splits=DATASET / "splits.pickle",
         trigger=wiring.trigger("weigh_words"),
     output:
         words=DATASET / "words.pickle",
@@ -17,17 +17,18 @@ rule weigh_words:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
+        stage="training.weigh_words",
         version=VERSION,
     script:
-        "../scripts/weigh_words.py"
+        "../scripts/run_job.py"
 
 
 rule prepare_folds:
     """Scale or discretise: fit the means or the cut points on each training fold."""
     input:
-        dataset=rules.label_dataset.output.dataset,
-        splits=rules.split_folds.output.splits,
-        words=wiring.words,
+        dataset=DATASET / "dataset.gz",
+        splits=DATASET / "splits.pickle",
+        words=wiring.where("text", DATASET / "words.pickle"),
         trigger=wiring.trigger("prepare_folds"),
     output:
         features=DATASET / "features/{features}/batch-{batch}.pickle",
@@ -38,20 +39,21 @@ rule prepare_folds:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
+        stage="training.prepare_folds",
         preparation=wiring.preparation,
         batch=wiring.batch,
         version=VERSION,
     script:
-        "../scripts/prepare_folds.py"
+        "../scripts/run_job.py"
 
 
 # One thread, so that no result depends on the number of cores. Batches run in parallel instead.
 rule train_folds:
     """Fit one method on a batch of folds, across the λ grid; with the last, on all the rows."""
     input:
-        dataset=rules.label_dataset.output.dataset,
-        splits=rules.split_folds.output.splits,
-        features=wiring.features_for_method,
+        dataset=DATASET / "dataset.gz",
+        splits=DATASET / "splits.pickle",
+        features=wiring.features,
         trigger=wiring.trigger("train_folds"),
     output:
         fits=directory(DATASET / "methods/{method}/batch-{batch}"),
@@ -65,19 +67,21 @@ rule train_folds:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        settings=wiring.training_settings,
+        stage="training.train_folds",
+        team=wiring.team,
+        outside_code=wiring.outside_code,
         batch=wiring.batch,
         version=VERSION,
     script:
-        "../scripts/train_folds.py"
+        "../scripts/run_job.py"
 
 
 rule predict_test:
     """Predict the `test` file by one method, fitted on all the rows."""
     input:
-        dataset=rules.label_dataset.output.dataset,
-        test=rules.label_test.output.dataset,
-        last_batch=wiring.last_batch,
+        dataset=DATASET / "dataset.gz",
+        test=DATASET / "test.gz",
+        fits=wiring.fits,
         trigger=wiring.trigger("predict_test"),
     output:
         fits=DATASET / "methods/{method}/test.pickle",
@@ -89,19 +93,22 @@ rule predict_test:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        settings=wiring.training_settings,
+        stage="training.predict_test",
+        team=wiring.team,
+        outside_code=wiring.outside_code,
         version=VERSION,
     script:
-        "../scripts/predict_test.py"
+        "../scripts/run_job.py"
 
 
 rule score_dataset:
     """Compute each method's metrics with their intervals, and compare the methods."""
     input:
-        dataset=rules.label_dataset.output.dataset,
-        splits=rules.split_folds.output.splits,
-        test=wiring.test,
+        dataset=DATASET / "dataset.gz",
+        splits=DATASET / "splits.pickle",
+        test=wiring.where("test", DATASET / "test.gz"),
         fits=wiring.fits,
+        holdouts=wiring.where("test", DATASET / "methods/{method}/test.pickle"),
         trigger=wiring.trigger("score_dataset"),
     output:
         scores=DATASET / "scores.pickle",
@@ -112,20 +119,20 @@ rule score_dataset:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        design=wiring.design,
-        methods=wiring.method_files,
+        stage="scoring.score_dataset",
+        design=wiring.of_dataset("design"),
         version=VERSION,
     script:
-        "../scripts/score_dataset.py"
+        "../scripts/run_job.py"
 
 
 # Only on request, as tables/predictions.parquet holds every method's.
 rule write_predictions:
     """Write one method's out-of-fold predictions on one dataset."""
     input:
-        dataset=rules.label_dataset.output.dataset,
-        splits=rules.split_folds.output.splits,
-        fits=wiring.fits_of_one_method,
+        dataset=DATASET / "dataset.gz",
+        splits=DATASET / "splits.pickle",
+        fits=wiring.fits,
         trigger=wiring.trigger("write_predictions"),
     output:
         predictions=DATASET / "methods/{method}/predictions.parquet",
@@ -136,7 +143,8 @@ rule write_predictions:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        method=wiring.one_method,
+        stage="scoring.write_method_predictions",
+        design=wiring.one_method,
         version=VERSION,
     script:
-        "../scripts/write_predictions.py"
+        "../scripts/run_job.py"

@@ -5,7 +5,7 @@
 rule pick_tutorial_columns:
     """Keep the two numeric columns."""
     input:
-        dataset=rules.label_dataset.output.dataset,
+        dataset=DATASET / "dataset.gz",
         trigger=wiring.trigger("pick_tutorial_columns"),
     output:
         dataset=DATASET / "tutorial.gz",
@@ -17,17 +17,18 @@ rule pick_tutorial_columns:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        name=wiring.dataset_name,
-        tutorial=wiring.tutorial,
+        stage="splitting.pick_tutorial_columns",
+        name=wiring.of_dataset("name"),
+        columns=wiring.of_dataset("entry.tutorial.columns"),
         version=VERSION,
     script:
-        "../scripts/pick_tutorial_columns.py"
+        "../scripts/run_job.py"
 
 
 rule draw_tutorial:
     """Fit by mini-batch descent, plain and expanded, and draw both fits."""
     input:
-        dataset=rules.pick_tutorial_columns.output.dataset,
+        dataset=DATASET / "tutorial.gz",
         trigger=wiring.trigger("draw_tutorial"),
     output:
         part=report(
@@ -43,9 +44,10 @@ rule draw_tutorial:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        name=wiring.dataset_name,
-        tutorial=wiring.tutorial,
+        stage="presenting.tutorial_figures",
+        name=wiring.of_dataset("name"),
+        times=wiring.of_dataset("entry.tutorial.times"),
         seed=plan.config.seed,
         version=VERSION,
     script:
-        "../scripts/draw_tutorial.py"
+        "../scripts/run_job.py"

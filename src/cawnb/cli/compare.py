@@ -11,7 +11,7 @@ import numpy as np
 from cawnb.cli.versions import Version
 from cawnb.errors import percent
 from cawnb.evaluate.metrics import METRICS
-from cawnb.report.markup import TextTable
+from cawnb.report.text.markup import TextTable
 
 SHOWN = ("accuracy", "precision", "recall", "f1", "average_precision")
 

@@ -9,9 +9,8 @@ import yaml
 from cawnb.cli.entry import config_for
 from cawnb.config.one_table import CV, METHODS
 from cawnb.errors import InputError, listing, quoted
-from cawnb.report.markup import TextTable
-from cawnb.report.notes import note_text
-from cawnb.study.incumbent.model_in_use import load_model_in_use
+from cawnb.report.text.markup import TextTable
+from cawnb.report.text.messages import note_text
 from cawnb.study.reading import read_for_a_study
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.kinds import categories_of
@@ -60,9 +59,7 @@ def inspect(
     options = config.options_of(name)
     if target is None:
         options = _guess_target(file, replace(options, target=None))
-    dataset = read_for_a_study(
-        file, options, None, load_model_in_use(entry.model_in_use, file), stops_at_giveaways=False
-    )
+    dataset = read_for_a_study(file, options, None, entry.model_in_use, stops_at_giveaways=False)
     description, sample = dataset.description, dataset.sample
     examples = {column.name: _examples(column) for column in sample.columns}
     rows = [

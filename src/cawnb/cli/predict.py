@@ -18,8 +18,8 @@ from cawnb.model.file import SavedModel, read_model
 from cawnb.model.predicting import Predictor, Scored, Wanted
 from cawnb.model.reference import references
 from cawnb.notebook.sources import reading_options
-from cawnb.report.notes import texts_of
-from cawnb.report.predicted_csv import write_predicted
+from cawnb.report.tables.csv_files import write_predicted
+from cawnb.report.text.messages import texts_of
 from cawnb.storage import atomic
 from cawnb.study.selection import ENOUGH_FOLDS
 

@@ -10,7 +10,7 @@ import yaml
 from cawnb.errors import InputError
 from cawnb.evaluate.metrics import METRICS
 from cawnb.storage import is_model_file, read_json
-from cawnb.workflow.publish import FORMAT_VERSION
+from cawnb.workflow.jobs.publishing import FORMAT_VERSION
 
 _FRESH_COPY = "Take a fresh copy of the version."
 

@@ -45,8 +45,8 @@ from cawnb.model.decision import DecisionRule
 from cawnb.model.encoding import encode
 from cawnb.model.final import FinalModel
 from cawnb.model.trimming import trimmed
-from cawnb.report.notes import fit_text, note_text
-from cawnb.report.wording import promise_text
+from cawnb.report.text.formatting import promise_text
+from cawnb.report.text.messages import fit_text, note_text
 from cawnb.solvers.losses import sigmoid
 from cawnb.study.training.finishing import final_model
 from cawnb.study.training.training_set import TrainingSet

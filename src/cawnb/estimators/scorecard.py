@@ -12,7 +12,7 @@ from cawnb.evaluate.goals import CONFIDENCE
 from cawnb.learners.scorecard.learner import MOST_CONDITIONS, ScorecardLearner
 from cawnb.model.card import Card, CardLine
 from cawnb.model.final import FinalModel
-from cawnb.report.card import card_text
+from cawnb.report.text.card import card_text
 
 
 @with_shared_docs

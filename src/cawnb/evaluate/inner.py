@@ -1,6 +1,6 @@
 """Cross-validation inside the training data."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -66,4 +66,4 @@ def usable_splits(
 
 def held_out(sample: Sample, splits: list[tuple[np.ndarray, np.ndarray]]) -> Sample:
     """Return the tested rows, in the order of the splits, without their attributes."""
-    return replace(sample, columns=()).take(np.concatenate([test for _, test in splits]))
+    return sample.outcomes.take(np.concatenate([test for _, test in splits]))

@@ -8,10 +8,8 @@ from scipy import special
 
 from cawnb.evaluate.confusion import ratio
 from cawnb.evaluate.metrics import (
-    Tallies,
     defined_mean,
     defined_variance,
-    metrics_of,
 )
 
 MAX_AUTOCORRELATION = 0.8
@@ -30,9 +28,10 @@ def other_folds(values: np.ndarray) -> np.ndarray:
 class Jackknife:
     """Scores on all the folds of each repeat, and again with each fold deleted in turn.
 
-    - `whole` has shape (..., repeats). One model on new data has no axis of repeats.
+    - `whole` has shape (..., repeats).
     - `deleted` has one more axis: (..., repeats, folds × parts).
-    - `is_serial` says that the folds are time periods, in order.
+    - `basis` is "cross-validation", "time" if the folds are periods in order, or "test" if they
+      are parts of one model's test rows.
     - `parts` is how many parts each fold is divided into. The parts are deleted one at a time.
 
     A fold in which a metric is undefined is never dropped, since the other folds' counts are
@@ -41,22 +40,8 @@ class Jackknife:
 
     whole: np.ndarray
     deleted: np.ndarray
-    is_serial: bool = False
+    basis: str = "cross-validation"
     parts: int = 1
-
-    @classmethod
-    def of(cls, tallies: Tallies, is_serial: bool) -> "Jackknife":
-        """Return the jackknife of every metric, from tallies whose last axis is the folds."""
-        rest = tallies.merged(other_folds)
-        return cls(metrics_of(tallies.pooled()), metrics_of(rest), is_serial)
-
-    def around(self, whole: np.ndarray, parts: int) -> "Jackknife":
-        """Return this jackknife over parts, shifted to centre on the scores `whole`.
-
-        Scores that depend on ranks are biased in a small part, so only their spread is used.
-        """
-        deleted = self.deleted + (whole - self.whole)[..., None]
-        return Jackknife(whole, deleted, parts=parts)
 
     def __getitem__(self, index: int | tuple) -> "Jackknife":
         return replace(self, whole=self.whole[index], deleted=self.deleted[index])
@@ -80,20 +65,18 @@ class Jackknife:
         return folds * self.whole[..., None] - (folds - 1) * self.deleted
 
     def estimate(self) -> "Uncertain":
-        """Return the cross-validated estimate, with its variance corrected for overlap."""
+        """Return the estimate, with its variance corrected if training sets overlap."""
+        if self.basis == "test":
+            parts = self.deleted.shape[-1]
+            variance = defined_variance(self.pseudo_values[..., 0, :]) / parts
+            return Uncertain(self.value, variance, max(parts - 1, 1))
         if self.parts > 1:
             return over_parts(self.value, self.pseudo_values, self.parts)
         return self.over_folds(self.value, self.pseudo_values)
 
-    def uncorrected(self) -> "Uncertain":
-        """Return the plain jackknife estimate, for one model on new data, without repeats."""
-        parts = self.deleted.shape[-1]
-        variance = defined_variance(self.pseudo_values) / parts
-        return Uncertain(self.whole, variance, max(parts - 1, 1))
-
     def over_folds(self, value: np.ndarray, pseudo_values: np.ndarray) -> "Uncertain":
-        """Return the estimate with a variance over whole folds, or over periods if serial."""
-        estimator = over_periods if self.is_serial else nadeau_bengio
+        """Return the estimate with a variance over whole folds, or over periods."""
+        estimator = over_periods if self.basis == "time" else nadeau_bengio
         return estimator(value, _by_fold(pseudo_values, self.parts))
 
 
@@ -113,6 +96,19 @@ class Uncertain(NamedTuple):
         """Return the two-sided p-value against a true value of 0."""
         t = np.abs(self.value) / np.maximum(np.sqrt(self.variance), 1e-150)
         return 2 * special.stdtr(self.degrees_of_freedom, -t)
+
+
+class Estimate(NamedTuple):
+    """A value, with its standard deviation over the repeats and its 95% interval."""
+
+    value: float
+    sd: float
+    low: float
+    high: float
+
+    @property
+    def with_ends(self) -> tuple[float, float, float]:
+        return self.value, self.low, self.high
 
 
 def nadeau_bengio(value: np.ndarray, pseudo_values: np.ndarray) -> Uncertain:

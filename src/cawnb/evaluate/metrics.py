@@ -22,7 +22,7 @@ To offer it as a value of `scoring` too, add a goal in goals.py, its wording in 
 and its name in config/schema.py (then run `./run python -m cawnb.config.reference`).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,8 +31,10 @@ import numpy as np
 from cawnb.evaluate import confusion as counts
 from cawnb.evaluate.confusion import Confusion, confusion, ratio
 from cawnb.evaluate.noise import binomial, hanley_mcneil, variance_of_counts
+from cawnb.evaluate.predictions import Predictions
 from cawnb.evaluate.ranking import Ranked, average_precision, log_loss, roc_auc
 from cawnb.evaluate.recalibration import Fitted, PartitionedRisks, intercept, slope
+from cawnb.table.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ COUNTS, LOSSES = slice(0, 4), slice(4, -1)
 class Tallies(NamedTuple):
     """The sums from which the metrics are computed, for one fold or many.
 
-    Each field has shape (quantities, ...), where the other axes may be settings, repeats and folds.
+    Each field has shape (quantities, ...), where the other axes may be points, repeats and folds.
     The quantities, with losses and ranking metrics in the order of METRICS, are:
 
     - `sums`: tp, fp, fn, tn, each loss's sum, and last the misses' amounts. They pool by adding.
@@ -113,6 +115,12 @@ class Tallies(NamedTuple):
     sums: np.ndarray
     loss_variances: np.ndarray
     ranking: np.ndarray
+
+    @classmethod
+    def stacked(cls, tallies: Sequence["Tallies"], repeats: int) -> "Tallies":
+        """Stack the tallies of folds or parts, to give axes (quantity, point, repeat, fold)."""
+        arrays = (np.stack(by_fold, axis=-1) for by_fold in zip(*tallies, strict=True))
+        return cls(*(array.reshape(*array.shape[:2], repeats, -1) for array in arrays))
 
     def merged(self, add: Callable[[np.ndarray], np.ndarray]) -> "Tallies":
         """Return the tallies with folds combined by `add`, which sums along the last axis."""
@@ -125,37 +133,39 @@ class Tallies(NamedTuple):
         return self.merged(lambda values: values.sum(axis=-1))
 
 
-def tally_fold(
-    probability: np.ndarray,
-    flagged: np.ndarray,
-    label: np.ndarray,
-    weight: np.ndarray,
-    source: list[int],
-    calibrated: np.ndarray,
-    calibrated_row: int,
-    amount: np.ndarray | None = None,
-) -> Tallies:
-    """Return one test fold's tallies, each of shape (quantities, settings).
+def tally(points: Sequence[Predictions], test: Sample, rows: np.ndarray | None = None) -> Tallies:
+    """Return the tallies of several operating points, each of shape (quantities, points).
 
-    `probability` has shape (models, rows), and `flagged` (settings, rows). `source` gives each
-    setting's model. `calibrated`, of shape (rows,), belongs to the model at index `calibrated_row`.
-    `amount` is the cost of missing each row.
+    With `rows`, score only those test rows, as if they were the whole test set.
     """
+    # Points that differ only in their threshold share an array, which is ranked once.
+    models = {id(point.probability): point.probability for point in points}
+    model_of = [list(models).index(id(point.probability)) for point in points]
+    probability = np.array(list(models.values()))
+    if rows is not None:
+        probability, test = probability[:, rows], test.take(rows)
+        points = [point.take(rows) for point in points]
+    label, weight = test.label, test.weight
+    is_calibrated = [point.risk is not None for point in points]
+    risk = points[is_calibrated.index(True)].risk if any(is_calibrated) else label * np.nan
+    assert risk is not None
     losses, ranking = [], []
     likelihood = np.where(label, probability, 1 - probability)
     ranked = Ranked.of(probability, label, weight)
     for metric in METRICS.values():
         if metric.of_likelihood:
-            losses.append(_sum_and_variance(metric.of_likelihood(likelihood), weight)[:, source])
+            losses.append(_sum_and_variance(metric.of_likelihood(likelihood), weight)[:, model_of])
         elif metric.of_calibrated:
-            loss = metric.of_calibrated(np.where(label, calibrated, 1 - calibrated))
-            is_calibrated = np.equal(source, calibrated_row)
+            loss = metric.of_calibrated(np.where(label, risk, 1 - risk))
             losses.append(np.where(is_calibrated, _sum_and_variance(loss[None], weight), np.nan))
         elif metric.of_ranking:
-            ranking.append(metric.of_ranking(ranked)[source])
+            ranking.append(metric.of_ranking(ranked)[model_of])
+    flagged = np.array([point.decided(weight).flagged for point in points])
     cells = confusion(flagged, label, weight)
     totals, loss_variances = np.stack(losses, axis=1)
-    missed = cells.fn if amount is None else (1 - flagged) @ np.where(label, weight * amount, 0)
+    missed = cells.fn
+    if test.amount is not None:
+        missed = (1 - flagged) @ np.where(label, weight * test.amount, 0)
     return Tallies(np.array([*cells, *totals, missed]), loss_variances, np.array(ranking))
 
 

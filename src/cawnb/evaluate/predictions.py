@@ -1,31 +1,47 @@
-"""A method's predictions for a set of test rows: its probabilities, and its rule's flags."""
+"""Predictions at one operating point: each test row's probability, risk and flag."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from cawnb.evaluate.ranking import riskiest
 from cawnb.model.decision import DecisionRule
-from cawnb.notes import Note
+
+# A λ, "auto" for the one that each fold chooses, or None for a method without one.
+Balance = float | str | None
 
 
-class Flags(NamedTuple):
-    """A decision rule's flags on the test rows.
+class Setting(NamedTuple):
+    """The name of an operating point: a λ and a threshold. Either is "auto" if it is fitted.
 
-    - `flagged` has shape (rows,).
-    - `threshold` is usually one value, of shape (), and otherwise has shape (rows,).
-    - `capacity`, if set, is the proportion of the rows to flag by rank instead.
-    - `promised` is the minimum recall or precision that the threshold was set to meet.
-    - `without_margin`, of shape (rows,), holds the flags of a rule that aims at that minimum
-      without a safety margin.
+    `headline` marks the one that represents its method.
     """
 
+    balance: Balance = None
+    threshold: float | str = "auto"
+    headline: bool = True
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A model's predictions for some test rows, under one decision rule.
+
+    - `probability` ranks the rows, and `risk` is calibrated, or None if this model was not.
+    - `flagged` holds the decisions. `threshold` is one value, or one for each row.
+    - `capacity`, if set, is the proportion of the rows that `decided` flags by rank instead.
+    - `promised` is the minimum recall or precision that the threshold was set to meet, and
+      `without_margin` holds the flags of a rule that aims at it without a safety margin.
+    """
+
+    probability: np.ndarray
+    risk: np.ndarray | None
     flagged: np.ndarray
     threshold: np.ndarray
     capacity: float | None = None
     promised: float | None = None
     without_margin: np.ndarray | None = None
+    setting: Setting = Setting()  # noqa: RUF009
 
     @classmethod
     def of(
@@ -35,74 +51,21 @@ class Flags(NamedTuple):
         amount: np.ndarray | None = None,
         capacity: float | None = None,
     ) -> Self:
+        """Apply a decision rule to risks, which serve as the probabilities too."""
         without_margin = None
         if rule.threshold_without_margin is not None:
             without_margin = risk >= rule.threshold_without_margin
-        flagged = rule.flags(risk, amount)
-        threshold = rule.thresholds(amount)
-        return cls(flagged, threshold, capacity, rule.promised, without_margin)
+        flagged, threshold = rule.flags(risk, amount), rule.thresholds(amount)
+        return cls(risk, risk, flagged, threshold, capacity, rule.promised, without_margin)
+
+    def decided(self, weight: np.ndarray) -> Self:
+        """Return the predictions with any capacity filled. Tied rows get fractional flags."""
+        if not self.capacity:
+            return self
+        threshold, flagged = riskiest(self.probability, weight, self.capacity)
+        return replace(self, flagged=flagged, threshold=np.array(threshold))
 
     def take(self, rows: np.ndarray) -> Self:
-        return self._replace(
-            flagged=self.flagged[rows],
-            threshold=self.threshold[rows] if self.threshold.ndim else self.threshold,
-            without_margin=None if self.without_margin is None else self.without_margin[rows],
-        )
-
-
-class Decisions(NamedTuple):
-    """One threshold, or one for each row, and each row's flag."""
-
-    threshold: np.ndarray | float
-    flagged: np.ndarray
-
-
-@dataclass(frozen=True)
-class FoldFit:
-    """A method's predictions on one test fold, at each reported λ.
-
-    - `probability` has shape (λs, rows). `flags` and `converged` have an entry for each λ.
-    - `headline_balance` is the headline λ.
-    - `weights` is the paper's W at that λ, and empty for a method that learns none.
-    - `calibrated`, of shape (rows,), is the calibrated probability at that λ.
-    - `lambda_index_at_half` is the index of the λ that serves the goal best at the paper's
-    threshold, 0.5. - `fitted_rule_flags`, of shape (rows,), holds the flags that a fitted rule
-    would give where the threshold
-      is fixed.
-    """
-
-    probability: np.ndarray
-    flags: list[Flags]
-    converged: np.ndarray
-    headline_balance: float
-    weights: np.ndarray
-    notes: list[Note]
-    calibrated: np.ndarray
-    lambda_index_at_half: int = 0
-    fitted_rule_flags: np.ndarray | None = None
-
-    @classmethod
-    def at_one_setting(cls, probability: np.ndarray, flags: Flags, calibrated: np.ndarray) -> Self:
-        """Wrap one set of predictions that were not made by a learner trained here."""
-        return cls(probability[None], [flags], np.array([True]), 1.0, np.empty(0), [], calibrated)
-
-    def decide(self, lambda_index: int, weight: np.ndarray) -> Decisions:
-        """Return the threshold and each test row's flag, at one λ.
-
-        Under a capacity, rows that are tied at the threshold get a fractional flag.
-        """
-        flags = self.flags[lambda_index]
-        if flags.capacity:
-            return Decisions(*riskiest(self.probability[lambda_index], weight, flags.capacity))
-        return Decisions(flags.threshold, flags.flagged)
-
-    def take(self, rows: np.ndarray) -> Self:
-        return replace(
-            self,
-            probability=self.probability[:, rows],
-            flags=[flags.take(rows) for flags in self.flags],
-            calibrated=self.calibrated[rows],
-            fitted_rule_flags=None
-            if self.fitted_rule_flags is None
-            else self.fitted_rule_flags[rows],
-        )
+        arrays = {name: value for name, value in vars(self).items() if type(value) is np.ndarray}
+        taken: dict[str, Any] = {name: each[rows] for name, each in arrays.items() if each.ndim}
+        return replace(self, **taken)

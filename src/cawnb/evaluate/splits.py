@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -64,9 +64,9 @@ class Splits(ABC):
         return (self.rows(repeat, fold) for repeat, fold in np.ndindex(self.shape))
 
     @property
-    def is_serial(self) -> bool:
-        """Whether the folds are periods, in their order."""
-        return False
+    def basis(self) -> str:
+        """The basis of the scores: "cross-validation", or "time" if the folds are periods."""
+        return "cross-validation"
 
     @property
     def fold_numbers(self) -> list[int]:
@@ -177,8 +177,8 @@ class ForwardChaining(Splits):
         return 1, int(self.period.max())
 
     @property
-    def is_serial(self) -> bool:
-        return True
+    def basis(self) -> str:
+        return "time"
 
     def rows(self, repeat: int, fold: int) -> tuple[np.ndarray, np.ndarray]:
         tested = (self.period == fold + 1) & self.testable
@@ -217,15 +217,15 @@ class Narrowed(Splits):
         return self.whole.shape[0], len(self.folds)
 
     @property
-    def is_serial(self) -> bool:
-        return self.whole.is_serial
+    def basis(self) -> str:
+        return self.whole.basis
 
     @property
     def fold_numbers(self) -> list[int]:
         return self.folds
 
     def parts_of_a_fold(self, sample: Sample) -> int:
-        return self.whole.parts_of_a_fold(replace(sample, columns=()).take(self.kept))
+        return self.whole.parts_of_a_fold(sample.outcomes.take(self.kept))
 
     def rows(self, repeat: int, fold: int) -> tuple[np.ndarray, np.ndarray]:
         train, test = self.whole.rows(repeat, self.folds[fold])

@@ -146,7 +146,7 @@ class Corpus:
         typical_norm = np.sqrt(max(lengths[train].mean(), 1))
         counts.data *= np.repeat(typical_norm / np.sqrt(np.maximum(lengths, 1)), lengths)
         train = train[~self._raw.is_absent[train]]
-        held_out, weights = _cross_fitted(counts[train], replace(sample, columns=()).take(train))
+        held_out, weights = _cross_fitted(counts[train], sample.outcomes.take(train))
         weights = np.round(typical_norm * weights, 5)
         evidence = np.where(self._raw.is_absent, np.nan, counts @ weights / typical_norm)
         evidence[train] = held_out
@@ -161,7 +161,7 @@ def _frequent_texts(
 ) -> Weighed:
     """Encode a column as categories: the texts that enough training individuals have, and RARE."""
     texts = raw.categories or ()
-    rows = replace(sample, columns=()).take(train)
+    rows = sample.outcomes.take(train)
     (kept,) = np.nonzero(individuals(raw.values[train], rows, len(texts)) >= FEWEST_INDIVIDUALS)
     keys = [texts[code] for code in kept]
     learned = replace(attribute, keys=keys, spellings=[*keys, RARE])

@@ -6,15 +6,14 @@ import numpy as np
 
 from cawnb.errors import InputError
 from cawnb.evaluate.goals import Goal
-from cawnb.evaluate.predictions import Flags, FoldFit
+from cawnb.evaluate.paired import PairedComparison, paired
+from cawnb.evaluate.predictions import Predictions
 from cawnb.model.file import SavedModel
 from cawnb.monitor.scored_rows import goal_of
 from cawnb.notes import Note
 from cawnb.solvers.losses import sigmoid
-from cawnb.study.incumbent.model_in_use import ModelInUse
-from cawnb.study.incumbent.paired import compare_on_new_rows
-from cawnb.study.incumbent.rule import Rule
-from cawnb.study.results import PairedComparison
+from cawnb.study.incumbent import Rule
+from cawnb.study.model_in_use import ModelInUse
 from cawnb.table.dataset import Incumbent
 from cawnb.table.formats.table import find_column
 from cawnb.table.incumbent import InUse, learn_incumbent, read_incumbent
@@ -50,14 +49,15 @@ def _amounts(saved: SavedModel, rows: Rows, new: NewData) -> np.ndarray | None:
 
 def _as_saved(
     saved: SavedModel, log_odds: np.ndarray, amounts: np.ndarray | None, capacity: float | None
-) -> FoldFit:
+) -> Predictions:
     """Return a saved model's predictions, with its stored decision rule and calibration."""
-    probability = sigmoid(log_odds)
-    flags = Flags.of(saved.final.rule, probability, amounts, capacity)
-    return FoldFit.at_one_setting(probability, flags, saved.final.risk(log_odds))
+    decided = Predictions.of(saved.final.rule, sigmoid(log_odds), amounts, capacity)
+    return replace(decided, risk=saved.final.risk(log_odds))
 
 
-def _as_a_rule(theirs: InUse, sample: Sample, ours: FoldFit, goal: Goal) -> tuple[FoldFit, int]:
+def _as_a_rule(
+    theirs: InUse, sample: Sample, ours: Predictions, goal: Goal
+) -> tuple[Predictions, int]:
     """Return the predictions and direction of an incumbent column.
 
     A column of scores flags the same proportion of rows as the model, because a threshold tuned on
@@ -65,8 +65,8 @@ def _as_a_rule(theirs: InUse, sample: Sample, ours: FoldFit, goal: Goal) -> tupl
     """
     rule = Rule.learn(theirs.incumbent, theirs.values, sample, goal, None)
     if theirs.incumbent.kind == "decision":
-        return rule.applied(theirs.values, None, ours.flags[0].capacity), rule.direction
-    our_flags = ours.decide(0, sample.weight).flagged
+        return rule.applied(theirs.values, None, ours.capacity), rule.direction
+    our_flags = ours.decided(sample.weight).flagged
     # A capacity of exactly 0 would be read as no capacity limit.
     capacity = max(float(np.average(our_flags, weights=sample.weight)), 1e-15)
     return rule.applied(theirs.values, None, capacity), rule.direction
@@ -116,11 +116,10 @@ def against(
         their_fit, direction = _as_saved(model_in_use, theirs.values, their_amounts, capacity), None
     else:
         their_fit, direction = _as_a_rule(theirs, sample, our_fit, goal)
-    paired = compare_on_new_rows(our_fit, their_fit, sample, goal)
-    paired = replace(
-        paired,
+    comparison = replace(
+        paired([our_fit], [their_fit], sample, None, goal)[0],
         ours_has_seen=ours.incumbent.has_seen_rows,
         theirs_has_seen=theirs.incumbent.has_seen_rows,
     )
     notes = [*(note for note in ours.notes if note.severity == "warning"), *theirs.notes]
-    return Against(paired, goal, theirs.incumbent, direction, len(sample), left_out, notes)
+    return Against(comparison, goal, theirs.incumbent, direction, len(sample), left_out, notes)

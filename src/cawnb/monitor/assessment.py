@@ -8,7 +8,8 @@ import numpy as np
 from cawnb.errors import percent, quoted
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.intervals import wilson
-from cawnb.evaluate.metrics import METRICS, metrics_of, tally_fold
+from cawnb.evaluate.metrics import METRICS, metrics_of, tally
+from cawnb.evaluate.predictions import Predictions
 from cawnb.model.drift import Drift, Shift
 from cawnb.model.file import SavedModel
 from cawnb.model.reference import Reference
@@ -17,7 +18,7 @@ from cawnb.monitor.outcomes import CLEARLY, Finding, outcome_findings
 from cawnb.monitor.scored_rows import ScoredRows, goal_of
 from cawnb.notes import Note
 from cawnb.solvers.losses import sigmoid
-from cawnb.study.incumbent.model_in_use import has_seen
+from cawnb.study.model_in_use import has_seen
 from cawnb.table.sample import Sample
 
 CHECKED_METRICS = ("recall", "precision", "f1", "average_precision", "roc_auc", "calibrated_brier")
@@ -99,9 +100,9 @@ def _metrics(
     if not len(rows):
         return {}
     final = saved.final
-    calibrated = final.calibration.probability(log_odds) if final.calibration else log_odds * np.nan
-    scored = sigmoid(log_odds)[None], flagged[None], rows.label, rows.weight
-    values = metrics_of(tally_fold(*scored, [0], calibrated, 0))[:, 0].tolist()
+    risk = final.calibration.probability(log_odds) if final.calibration else None
+    predictions = Predictions(sigmoid(log_odds), risk, flagged, np.array(final.rule.threshold))
+    values = metrics_of(tally([predictions], rows))[:, 0].tolist()
     metrics = dict(zip(METRICS, values, strict=True))
     return {name: metrics[name] for name in CHECKED_METRICS if not np.isnan(metrics[name])}
 

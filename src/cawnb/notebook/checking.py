@@ -4,18 +4,18 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from cawnb.errors import quoted
+from cawnb.evaluate.paired import verdict_of
 from cawnb.model.file import plain
 from cawnb.monitor.against import Against
 from cawnb.monitor.against import against as compare
 from cawnb.monitor.assessment import assess
 from cawnb.monitor.scored_rows import score_rows
 from cawnb.notebook.sources import model_source, reading_options, table_source
-from cawnb.report.monitoring import advice, assessment_text, comparison_words
-from cawnb.report.notes import texts_of
-from cawnb.report.paired import Names
+from cawnb.report.text.incumbent import Names
+from cawnb.report.text.messages import texts_of
+from cawnb.report.text.monitoring import advice, against_words, assessment_text
 from cawnb.storage import is_model_file
-from cawnb.study.incumbent.model_in_use import ModelInUse
-from cawnb.study.incumbent.paired import verdict_of
+from cawnb.study.model_in_use import ModelInUse
 
 FORMAT_VERSION = 1
 
@@ -125,7 +125,7 @@ def check(
             quoted(comparison.incumbent.name) if isinstance(incumbent, str) else incumbent.path
         )
         comparison_summary = _comparison_summary(comparison)
-        sentences = comparison_words(comparison, Names(model_name, incumbent_name))
+        sentences = against_words(comparison, Names(model_name, incumbent_name))
     check_fields: dict[str, Any] = vars(assessment) | {
         "findings": [finding._asdict() for finding in assessment.findings],
         "columns": [column._asdict() for column in assessment.columns],

@@ -1,22 +1,26 @@
 """`cawnb.run`: the workflow's stages for one table, with nothing written between them."""
 
 import os
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+from sklearn.base import is_regressor
 from threadpoolctl import threadpool_limits
 
+from cawnb.analyses.catalogue import analyse
+from cawnb.config.classifiers import is_classifier
 from cawnb.config.one_table import config_for_table, dataset_name
+from cawnb.errors import InputError, quoted
 from cawnb.evaluate.splits import effort, outer_splits
-from cawnb.notebook.keys import as_in_a_config
 from cawnb.notebook.sources import table_source
 from cawnb.notebook.study import Study
 from cawnb.notebook.training import train
-from cawnb.study.comparing import compare
-from cawnb.study.incumbent.model_in_use import load_model_in_use
-from cawnb.study.reading import read_for_a_study
+from cawnb.study.fitted import FittedStudy
+from cawnb.study.reading import read_for_a_study, read_test_for_a_study
 from cawnb.table.formats.folder import source_checksum
-from cawnb.table.holdout import read_test
 
 
 def run(data: Any, target: str | int, *, n_jobs: int | None = None, **keys: Any) -> Study:
@@ -67,19 +71,79 @@ def run(data: Any, target: str | int, *, n_jobs: int | None = None, **keys: Any)
 
     incumbent = config.datasets[name].model_in_use
     source, source_name = table_source(data, "data", options)
-    dataset = read_for_a_study(source, options, source_name, load_model_in_use(incumbent, source))
-    test = None
+    dataset, test = read_for_a_study(source, options, source_name, incumbent), None
     if test_data is not None:
         source, source_name = table_source(test_data, "test", options)
-        test = read_test(
-            source, options, dataset, source_name, load_model_in_use(incumbent, source)
-        )
+        test = read_test_for_a_study(dataset, source, options, source_name, incumbent)
     folds, repeats = effort(dataset.sample, config.cv.folds, config.cv.repeats)
     splits = outer_splits(dataset, name, config.seed, folds, repeats)
     design = config.design_of(name).on(dataset.sample)
     # One thread, as in a workflow job, so that no result depends on the number of cores.
     with threadpool_limits(1):
-        trained = train(design, dataset, splits, test, n_jobs)
-        result = compare(design, dataset, splits, trained, test)
-    sha256 = source_checksum(file) if file else None
-    return Study(result, dataset, test, splits, trained, design, sha256)
+        study = FittedStudy(
+            design, dataset, splits, test, train(design, dataset, splits, test, n_jobs)
+        )
+        result = analyse(study)
+    return Study(result, study, source_checksum(file) if file else None)
+
+
+_WORKFLOW_ONLY_KEYS = ("output", "path", "url", "sha256", "download", "tutorial")
+_COLUMN_KEYS = ("target", "group", "weight", "counts", "time", "fold", "incumbent", "follow_up")
+# The names that a user of scikit-learn would try first, each with the key to suggest instead.
+_SKLEARN_NAMES = {
+    "cv": "folds",
+    "groups": "group",
+    "lambda_": "balance",
+    "pos_label": "positive",
+    "random_state": "seed",
+    "sample_weight": "weight",
+}
+
+
+def as_in_a_config(keys: dict[str, Any]) -> dict[str, Any]:
+    """Return the keyword arguments as config settings, refusing those that do not apply."""
+    settings = {}
+    for key, value in keys.items():
+        if key in _WORKFLOW_ONLY_KEYS:
+            raise InputError(f"cawnb.run takes no `{key}`: it fetches and writes no files.")
+        if key in _SKLEARN_NAMES and not (key == "cv" and isinstance(value, dict)):
+            raise InputError(
+                f"cawnb.run takes no such `{key}`. Did you mean `{_SKLEARN_NAMES[key]}`?"
+            )
+        if key == "incumbent" and hasattr(value, "predict"):
+            raise InputError(
+                "`incumbent` takes a column or a model file. Put this model's scores in the "
+                'frame or, if it is cawnb\'s, keep it with cawnb.save_model(model, "old.json").'
+            )
+        if key in _COLUMN_KEYS and np.ndim(value):
+            raise InputError(f"`{key}` takes a column's name. Put these values in the frame.")
+        is_numpy = isinstance(value, np.generic | np.ndarray | pd.Index | pd.Series)
+        settings["lambda" if key == "balance" else key] = value.tolist() if is_numpy else value
+    if settings.get("methods") is not None:
+        settings["methods"] = list(_method_entries(settings["methods"]))
+    return settings
+
+
+def _method_entries(methods: Any) -> Iterator[Any]:
+    """Yield the config's `methods` entries, one for each item of a `{name: classifier}`."""
+    for entry in methods if isinstance(methods, list | tuple) else [methods]:
+        if not isinstance(entry, Mapping):
+            yield _checked_method(entry)
+        elif entry.keys() & {"method", "estimator"}:
+            yield entry
+        else:
+            for name, method in entry.items():
+                key = "method" if isinstance(method, str) else "estimator"
+                yield {"name": name, key: _checked_method(method)}
+
+
+def _checked_method(method: Any) -> Any:
+    """Return the method if it is a string, a class or a classifier, and otherwise raise."""
+    if isinstance(method, str | type):
+        return method
+    if not is_classifier(method) or (hasattr(method, "__sklearn_tags__") and is_regressor(method)):
+        raise InputError(
+            f"`methods`: {quoted(method)} is neither a method's id nor a classifier. "
+            'Give a list such as ["nb", SVC(), {"my tree": DecisionTreeClassifier()}].'
+        )
+    return method

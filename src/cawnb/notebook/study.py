@@ -11,24 +11,20 @@ import pandas as pd
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
+from cawnb.analyses.analysis import DatasetResult
 from cawnb.errors import InputError, suggestion
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.estimators.saving import as_estimator
-from cawnb.evaluate.splits import Splits
 from cawnb.learners.methods import Variant
 from cawnb.notebook.outside_model import OutsideModel
-from cawnb.report.csv_tables import TidyTable, cell
 from cawnb.report.page.render import render_page, render_summary
-from cawnb.report.predictions import fold_predictions, holdout_predictions
-from cawnb.report.terminal import terminal_answer
-from cawnb.report.tidy_tables import tidy_tables
+from cawnb.report.tables.csv_files import TidyTable, cell
+from cawnb.report.tables.parquet_files import fold_predictions, holdout_predictions
+from cawnb.report.tables.tidy import tidy_tables
+from cawnb.report.text.terminal import terminal_answer
 from cawnb.storage import write_text
-from cawnb.study.design import StudyDesign
-from cawnb.study.results import DatasetResult
+from cawnb.study.fitted import FittedStudy
 from cawnb.study.saving import labels_of, saved_model
-from cawnb.study.selection import answer_of
-from cawnb.study.training.trainer import Trained
-from cawnb.table.dataset import Dataset
 
 
 class Study:
@@ -63,23 +59,8 @@ class Study:
     >>> study.save_report("report.html")
     """
 
-    def __init__(
-        self,
-        result: DatasetResult,
-        data: Dataset,
-        test: Dataset | None,
-        splits: Splits,
-        trained: list[Trained],
-        design: StudyDesign,
-        sha256: str | None,
-    ):
-        self._result = result
-        self._trained = trained
-        self._design = design
-        self._sha256 = sha256
-        self._data = data
-        self._test = test
-        self._splits = splits
+    def __init__(self, result: DatasetResult, fitted: FittedStudy, sha256: str | None):
+        self._result, self._fitted, self._sha256 = result, fitted, sha256
 
     @property
     def answer(self) -> pd.Series:
@@ -87,36 +68,30 @@ class Study:
 
     @cached_property
     def tables(self) -> Mapping[str, pd.DataFrame]:
-        result, trained = self._result, self._trained
-        makers = {name: partial(_as_frame, table) for name, table in tidy_tables([result]).items()}
-        fold_batches = partial(fold_predictions, result, self._data, self._splits, trained)
-        makers["predictions"] = partial(_batches_as_frame, fold_batches)
-        if self._test:
-            holdout_batches = partial(
-                holdout_predictions, result, self._data, self._splits, self._test, trained
-            )
-            makers["holdout-predictions"] = partial(_batches_as_frame, holdout_batches)
+        tables, fitted = tidy_tables([self._result]), self._fitted
+        makers = {name: partial(_as_frame, table) for name, table in tables.items()}
+        makers["predictions"] = partial(_batches_as_frame, fold_predictions, fitted)
+        if fitted.test:
+            makers["holdout-predictions"] = partial(_batches_as_frame, holdout_predictions, fitted)
         return _Lazy("table", makers)
 
     @cached_property
     def models(self) -> Mapping[str, Any]:
-        pairs = zip(self._result.variants, self._trained, strict=True)
-        makers = {variant.name: partial(self._model, variant, fits) for variant, fits in pairs}
-        return _Lazy("model", makers)
+        variants = self._result.variants
+        return _Lazy("model", {variant.name: partial(self._model, variant) for variant in variants})
 
-    def _model(self, variant: Variant, fits: Trained) -> BinaryEstimator | OutsideModel:
+    def _model(self, variant: Variant) -> BinaryEstimator | OutsideModel:
         """Return a method's final model as an estimator, or fit one if the study kept none."""
-        if fits.final is None:
-            labels = labels_of(self._data.description)
-            with threadpool_limits(1):
-                return OutsideModel(self._design.trainer(variant), self._data, labels)
-        packages = {"cawnb": metadata.version("cawnb")}
-        seed = self._design.seed
-        return as_estimator(saved_model(self._result, fits.final, seed, self._sha256, packages))
+        if fit := self._result.final_fits.get(variant.name):
+            packages = {"cawnb": metadata.version("cawnb")}
+            return as_estimator(saved_model(self._result, fit, self._sha256, packages))
+        data, trainer = self._fitted.data, self._fitted.design.trainer(variant)
+        with threadpool_limits(1):
+            return OutsideModel(trainer, data, labels_of(data.description))
 
     @property
     def best_model(self) -> BinaryEstimator | None:
-        best = answer_of(self._result).saved
+        best = self._result.answer.saved
         return self.models[best.name] if best else None
 
     def save_report(self, path: str | Path) -> None:
@@ -130,7 +105,10 @@ class Study:
         if Path(path).is_dir():
             raise InputError(f"{path} is a folder. Name a file, such as report.html.")
         results = [self._result]
-        provenance = {"Seed": self._design.seed, "Packages": f"cawnb {metadata.version('cawnb')}"}
+        provenance = {
+            "Seed": self._result.design.seed,
+            "Packages": f"cawnb {metadata.version('cawnb')}",
+        }
         if self._sha256:
             provenance[f"SHA-256 of {self._result.name}"] = self._sha256
         name = self._result.name
@@ -182,9 +160,11 @@ def _as_frame(table: TidyTable) -> pd.DataFrame:
     return frame.where(frame.notna(), np.nan).infer_objects()
 
 
-def _batches_as_frame(batches: Callable[[], Iterable[pa.RecordBatch]]) -> pd.DataFrame:
+def _batches_as_frame(
+    batches_of: Callable[[FittedStudy], Iterable[pa.RecordBatch]], study: FittedStudy
+) -> pd.DataFrame:
     """Concatenate Arrow batches into a DataFrame, with dictionary columns as plain strings."""
-    table = pa.Table.from_batches(batches())
+    table = pa.Table.from_batches(batches_of(study))
     decoded_fields = [
         field.with_type(pa.string()) if pa.types.is_dictionary(field.type) else field
         for field in table.schema

@@ -1,9 +1,10 @@
 """Train every method of a study in memory, on as many cores as are asked for."""
 
-from collections import defaultdict
+from collections import ChainMap
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 from joblib.externals.loky import get_reusable_executor
@@ -12,14 +13,12 @@ from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from cawnb.evaluate.predictions import FoldFit
 from cawnb.evaluate.splits import Place, Splits
 from cawnb.learners.learner import mixes
 from cawnb.study.design import StudyDesign
-from cawnb.study.training.preparing import PreparedFold, prepare_each
+from cawnb.study.training.preparing import PreparedFold, prepare_each, weigh_each
 from cawnb.study.training.teams import Team
-from cawnb.study.training.trainer import FinalFit, Trained
-from cawnb.study.training.weighing import weigh_each
+from cawnb.study.training.trainer import FoldFit, Trained
 from cawnb.table.dataset import Dataset
 from cawnb.table.sample import Sample
 
@@ -37,19 +36,16 @@ def _batches(team: Team, splits: Splits) -> Iterator[list[Place]]:
 
 def _fit_folds(
     team: Team, sample: Sample, splits: Splits, prepared: dict[Place, PreparedFold]
-) -> list[list[FoldFit]]:
+) -> list[dict[str, FoldFit]]:
     return list(team.fit_folds(sample, splits, prepared.keys(), prepared.values()))
 
 
-def _fit_finals(
-    team: Team, sample: Sample, test: Sample | None
-) -> list[tuple[FinalFit | None, FoldFit | None]]:
-    """Return each method's final fit on all the rows, and its fit for the test set, if any."""
+def _fit_finals(team: Team, sample: Sample, test: Dataset | None) -> dict[str, Trained]:
+    """Return each method's final fit and its predictions for any test set, without its folds."""
     rows = team.all_rows(sample)
-    return [
-        (trainer.fit_final(rows), None if test is None else trainer.fit_fold(rows, test.columns))
-        for trainer in team.trainers
-    ]
+    finals = team.fit_finals(rows)
+    holdouts = team.predict(rows, test.sample.columns) if test else {}
+    return {name: Trained([], final, holdouts.get(name)) for name, final in finals.items()}
 
 
 def _on_one_thread(task: Callable[[], Any]) -> Any:
@@ -74,8 +70,8 @@ def _parallel(design: StudyDesign, n_jobs: int | None) -> Parallel:
 
 def train(
     design: StudyDesign, data: Dataset, splits: Splits, test: Dataset | None, n_jobs: int | None
-) -> list[Trained]:
-    """Return each method's fits, in the order of the design."""
+) -> dict[str, Trained]:
+    """Return each method's fits, by its name."""
     sample = data.sample
     places = splits.places()
     teams = design.teams
@@ -85,9 +81,7 @@ def train(
         prepared_folds = prepare_each(preparation, sample, splits, places, words)
         prepared[preparation] = dict(zip(places, prepared_folds, strict=True))
     batches = [(team, batch) for team in teams for batch in _batches(team, splits)]
-    tasks: list[Callable[[], Any]] = [
-        partial(_fit_finals, team, sample, test.sample if test else None) for team in teams
-    ]
+    tasks: list[Callable[[], Any]] = [partial(_fit_finals, team, sample, test) for team in teams]
     for team, batch in batches:
         batch_folds = {place: prepared[team.preparation][place] for place in batch}
         tasks.append(partial(_fit_folds, team, sample, splits, batch_folds))
@@ -95,13 +89,8 @@ def train(
     results = list(tqdm(outcomes, total=len(tasks), unit="batch", leave=False))
 
     # The tasks were one final fit for each team, and then the batches of folds.
-    final_results, batch_results = results[: len(teams)], results[len(teams) :]
-    folds: dict[str, list[FoldFit]] = defaultdict(list)
-    trained = {}
-    for (team, _), batch_fits in zip(batches, batch_results, strict=True):
-        for name, fits in zip(team.names, zip(*batch_fits, strict=True), strict=True):
-            folds[name] += fits
-    for team, finals in zip(teams, final_results, strict=True):
-        for name, (final, holdout) in zip(team.names, finals, strict=True):
-            trained[name] = Trained(folds[name], final, holdout)
-    return [trained[variant.name] for variant in design.variants]
+    finals, folds = ChainMap(*results[: len(teams)]), list(chain(*results[len(teams) :]))
+    return {
+        name: replace(final, folds=[fits[name] for fits in folds if name in fits])
+        for name, final in finals.items()
+    }

@@ -11,9 +11,10 @@ from cawnb.leakage.giveaways import STRONG_AUC, Strength, roc_auc_of, strengths
 from cawnb.leakage.reading import read_dataset
 from cawnb.learners.words import texts_of, with_words_weighed
 from cawnb.notes import advice, warning
+from cawnb.study.model_in_use import load_model_in_use
 from cawnb.table.dataset import Dataset
 from cawnb.table.formats.table import RawTable
-from cawnb.table.incumbent import IncumbentScorer
+from cawnb.table.holdout import read_test
 from cawnb.table.options import ReadingOptions
 from cawnb.table.words import strongest_words
 
@@ -24,14 +25,15 @@ def read_for_a_study(
     source: Path | RawTable,
     options: ReadingOptions,
     shown_as: str | None,
-    model_in_use: IncumbentScorer | None,
+    model_in_use: str | None,
     stops_at_giveaways: bool = True,
 ) -> Dataset:
     """Read a dataset, and stop or warn if a column seems to leak the target.
 
     Words are weighed on all the rows, for the final models. Each fold weighs them again.
+    `model_in_use` is the path of the incumbent, if that is a model file.
     """
-    data = read_dataset(source, options, shown_as, model_in_use)
+    data = read_dataset(source, options, shown_as, load_model_in_use(model_in_use, source))
     description = data.description
     if texts := texts_of(data.sample, description.schema):
         sample, schema = with_words_weighed(data.sample, description.schema)
@@ -58,6 +60,17 @@ def read_for_a_study(
         if not strength.giveaway
     }
     return data.noting(warning("strong_predictors", reasons=reasons)) if reasons else data
+
+
+def read_test_for_a_study(
+    training: Dataset,
+    source: Path | RawTable,
+    options: ReadingOptions,
+    shown_as: str,
+    model_in_use: str | None,
+) -> Dataset:
+    """Read a `test` file in the way that its training file was read."""
+    return read_test(source, options, training, shown_as, load_model_in_use(model_in_use, source))
 
 
 def _giveaway_message(giveaways: list[Strength], sources: list[str]) -> str:

@@ -1,59 +1,22 @@
 """What the evaluation of one dataset hands to the tables, the figures and the page."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
 
 from cawnb.evaluate.baselines import Baseline
-from cawnb.evaluate.curves import Curves
+from cawnb.evaluate.evaluation import Evaluation, Summary
 from cawnb.evaluate.goals import Goal
-from cawnb.evaluate.incidence import Incidence
-from cawnb.evaluate.intervals import Uncertain
-from cawnb.evaluate.miscalibration import RiskRange
-from cawnb.evaluate.subgroups import Subgroup
-from cawnb.evaluate.swaps import Swaps
-from cawnb.learners.methods import IncumbentVariant, Variant
-from cawnb.model.calibration import Calibration
-from cawnb.model.card import Card
-from cawnb.model.decision import DecisionRule
+from cawnb.evaluate.predictions import Balance
+from cawnb.learners.methods import Variant
 from cawnb.model.effects import Effects
+from cawnb.model.final import FinalModel
 from cawnb.notes import Note
-from cawnb.study.coefficients import Equation
-from cawnb.study.training.trainer import Balance
+from cawnb.study.design import StudyDesign
+from cawnb.study.training.trainer import FinalFit
 from cawnb.table.dataset import Dataset, Description
-
-
-class Setting(NamedTuple):
-    """A method at one λ (`balance`) and one threshold. Either is "auto" if each fold chooses it.
-
-    `headline` marks the one setting that represents the method.
-    """
-
-    method: str
-    balance: Balance
-    threshold: float | str
-    headline: bool
-
-
-class Estimate(NamedTuple):
-    """A value, with its standard deviation over the repeats and its 95% interval."""
-
-    value: float
-    sd: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Summary:
-    """The metrics of one setting. `counts` are tp, fp, fn and tn in one repeat, on average."""
-
-    setting: Setting
-    metrics: dict[str, Estimate]
-    counts: list[float]
 
 
 class Comparison(NamedTuple):
@@ -112,30 +75,6 @@ class Attainment(NamedTuple):
 
 
 @dataclass(frozen=True)
-class FinalFacts:
-    """A description of the model fitted on all the rows. It flags the proportion `flagged`."""
-
-    balance: float
-    rule: DecisionRule
-    effects: Effects
-    flagged: float
-    folded: Calibration | None
-    card: Card | None
-    equation: Equation | None
-
-
-@dataclass(frozen=True)
-class ClaimEvidence:
-    """One method's estimate for each claim. `has_path` says that the grid has a λ inside (0, 1)."""
-
-    method: str
-    estimates: dict[str, Uncertain]
-    precision_shift: float
-    roc_auc: Uncertain
-    has_path: bool
-
-
-@dataclass(frozen=True)
 class DatasetFacts:
     """A dataset's attributes with their declared directions, missing values and class sizes."""
 
@@ -165,86 +104,9 @@ class DatasetFacts:
         return self.negatives / self.positives
 
 
-def common_goal(variants: list[Variant], scoring: str | None, confidence: float) -> Goal | None:
-    """Return the goal that every method was given or, if they differ, the dataset's."""
-    scorings = {variant.settings.get("scoring") for variant in variants}
-    scoring = scorings.pop() if len(scorings) == 1 else scoring
-    return None if scoring is None else Goal.parse(scoring, confidence).sized(variants[0].rows)
-
-
-class SubsetScore(NamedTuple):
-    """The goal's score on a subset of a test file's rows."""
-
-    rows: int
-    positives: int
-    score: Estimate
-
-
-class FoldScore(NamedTuple):
-    """One method on one fold. `names` are a period's start and end, or the value of `fold`."""
-
-    fold: int
-    names: list[str]
-    training_rows: int
-    rows: int
-    positives: int
-    score: Estimate
-    baseline_score: float
-    roc_auc: Estimate
-
-
-@dataclass(frozen=True)
-class PairedComparison:
-    """A method ("ours") and the incumbent ("theirs"), compared on the same rows.
-
-    A gain above 0 is in the method's favour. `gain` is by the goal, `ranking_gain` is in ROC AUC,
-    and `constraint_gain` is in the recall or precision for which the goal sets a minimum.
-    """
-
-    ours: Summary
-    theirs: Summary
-    our_score: Estimate
-    their_score: Estimate
-    gain: Estimate
-    ranking_gain: Estimate
-    constraint_gain: Estimate | None
-    # The rows that change flags, at the incumbent's number of alarms and at the method's.
-    swaps: Swaps
-    swaps_at_ours: Swaps
-    # Whether the method, or the incumbent, is a model that was trained on some of these rows.
-    ours_has_seen: bool = False
-    theirs_has_seen: bool = False
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """One method's metrics, either on the folds or on the test file.
-
-    `score` is what the dataset's goal measures, and `worst_range` is the range of risks that is
-    worst calibrated. `new_rows` scores the test rows from new groups and later times, if only some
-    are.
-    """
-
-    summaries: list[Summary]
-    score: Estimate
-    curves: Curves
-    baselines: list[Baseline]
-    subgroups: list[Subgroup]
-    worst_range: RiskRange | None
-    rows: int
-    positives: int
-    incidence: list[Incidence]
-    new_rows: SubsetScore | None = None
-    paired: PairedComparison | None = None
-
-    @property
-    def headline(self) -> Summary:
-        return next(summary for summary in self.summaries if summary.setting.headline)
-
-
 @dataclass(frozen=True)
 class MethodResult:
-    """All of a study's results for one method, or for the incumbent.
+    """A study's scores for one method, or for the incumbent.
 
     `by_fold` has axes (setting, repeat, fold, quantity), and `selections` an entry for each fold of
     each repeat. `attained` is by the goal that the method was tuned for, if it has one.
@@ -254,71 +116,60 @@ class MethodResult:
     cross_validation: Evaluation
     test: Evaluation | None
     by_fold: np.ndarray
-    named_folds: list[FoldScore]
     selections: list[Selection]
     weights: Weights | None
     attained: Attainment | None
-    final: FinalFacts | None
+    final: FinalFit | None
 
 
 @dataclass(frozen=True)
-class IncumbentFacts:
-    """How the incumbent's values were turned into predictions.
+class DatasetScores:
+    """The scores of all the methods on one dataset.
 
-    Its `direction` and the values that are `flagged` were learned on all the rows. If many values
-    are flagged, only the lowest and highest are kept. `handicap` is what calibrating it from its
-    ranks alone costs its score.
+    `methods` is keyed by name, with any incumbent last. `baselines` need no model, and are scored
+    on the test file, or else on the folds. `rests_on_parts` says that the jackknife deleted parts
+    of folds.
     """
 
-    direction: int
-    flagged: list[float]
-    folds_with_reversed_sign: int
-    handicap: float
-
-
-@dataclass(frozen=True)
-class DatasetResult:
-    """The results of all the methods on one dataset.
-
-    `methods` is keyed by name, with any incumbent last. `rests_on_parts` says that the jackknife
-    deleted parts of folds. `optimism` is the selection bias in the best method's score.
-    """
-
-    name: str
+    design: StudyDesign
     facts: DatasetFacts
     test_facts: DatasetFacts | None
     description: Description
-    thresholds: list[float]
-    goal: Goal
     repeats: int
     folds: int
     methods: dict[str, MethodResult]
     comparisons: list[Comparison]
-    evidence: list[ClaimEvidence]
+    baselines: list[Baseline]
     notes: list[Note]
     rests_on_parts: bool
     are_amounts_known: bool
-    incumbent_facts: IncumbentFacts | None
-    optimism: float = 0.0
 
-    @cached_property
+    @property
+    def name(self) -> str:
+        return self.design.name
+
+    @property
+    def goal(self) -> Goal:
+        return self.design.goal
+
+    @property
+    def variants(self) -> list[Variant]:
+        """Return the methods without the incumbent."""
+        return self.design.variants
+
+    @property
     def shown(self) -> list[Variant]:
         """Return the methods and, if there is one, the incumbent."""
         return [method.variant for method in self.methods.values()]
 
-    @cached_property
-    def variants(self) -> list[Variant]:
-        """Return the methods without the incumbent."""
-        return [variant for variant in self.shown if not isinstance(variant, IncumbentVariant)]
+    @property
+    def final_fits(self) -> dict[str, FinalFit]:
+        """Return the fits on all the rows of the methods that can be saved."""
+        return {name: each.final for name, each in self.methods.items() if each.final}
 
     @property
-    def finals(self) -> dict[str, FinalFacts]:
-        """Return the final models that can be saved, by method."""
-        return {name: method.final for name, method in self.methods.items() if method.final}
-
-    @property
-    def cards(self) -> dict[str, Card]:
-        return {name: final.card for name, final in self.finals.items() if final.card}
+    def finals(self) -> dict[str, FinalModel]:
+        return {name: fit.final for name, fit in self.final_fits.items()}
 
     @property
     def has_goal(self) -> bool:
@@ -337,6 +188,10 @@ class DatasetResult:
     def folds_basis(self) -> str:
         return "time" if self.is_by_time else "cross-validation"
 
+    def effects(self, method: str) -> Effects:
+        """Return the effects of a method's final model."""
+        return Effects.restore((self.finals[method].profile or {})["effects"])
+
     def cross_validated(self, method: str) -> Evaluation:
         return self.methods[method].cross_validation
 
@@ -348,9 +203,6 @@ class DatasetResult:
         """Return the method's cross-validated summary at each of its settings."""
         return self.cross_validated(method).summaries
 
-    def settings_of(self, method: str) -> list[Setting]:
-        return [summary.setting for summary in self.of(method)]
-
     def headline(self, method: str) -> Summary:
         return self.cross_validated(method).headline
 
@@ -361,21 +213,12 @@ class DatasetResult:
         """Return the summary of the headline λ at a threshold of 0.5, or else the headline."""
         headline = self.headline(method)
         wanted = headline.setting.balance, 0.5
-        matches = (s for s in self.of(method) if (s.setting.balance, s.setting.threshold) == wanted)
-        return next(matches, headline)
+        return next((each for each in self.of(method) if each.setting[:2] == wanted), headline)
 
     def tuned(self, method: str) -> Summary:
         """Return the summary of the headline λ with a fitted decision rule."""
         wanted = self.headline(method).setting.balance, "auto"
-        return next(
-            s for s in self.of(method) if (s.setting.balance, s.setting.threshold) == wanted
-        )
-
-    def is_listed(self, summary: Summary) -> bool:
-        """Return whether a summary is reported, as opposed to computed only for `tuned`."""
-        setting = summary.setting
-        is_fixed = self.headline(setting.method).setting.threshold != "auto"
-        return not (is_fixed and setting.threshold == "auto")
+        return next(summary for summary in self.of(method) if summary.setting[:2] == wanted)
 
     def along_lambda(self, method: str) -> list[Summary]:
         """Return the summary of each fixed λ at the method's threshold.

@@ -1,13 +1,14 @@
 """Each final model, with its labels, provenance and cross-validated metrics."""
 
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from cawnb.learners.methods import Variant
 from cawnb.model.file import Label, SavedModel
 from cawnb.model.trimming import trimmed
-from cawnb.study.results import DatasetResult
+from cawnb.storage import file_name
+from cawnb.study.results import DatasetScores
 from cawnb.study.training.trainer import FinalFit, final_random_state
 from cawnb.table.dataset import Description
 from cawnb.table.directions import DIRECTIONS
@@ -33,7 +34,7 @@ def labels_of(description: Description) -> tuple[Label, Label]:
     return negative, positive
 
 
-def _parameters(variant: Variant, result: DatasetResult, positive: Label) -> dict[str, Any]:
+def _parameters(variant: Variant, result: DatasetScores, positive: Label) -> dict[str, Any]:
     """Return the estimator parameters that correspond to the variant on this dataset."""
     balance = result.headline(variant.name).setting.balance
     settings = asdict(variant.learner)
@@ -62,10 +63,10 @@ def _parameters(variant: Variant, result: DatasetResult, positive: Label) -> dic
 
 
 def saved_model(
-    result: DatasetResult, fit: FinalFit, seed: int, sha256: str | None, packages: dict[str, str]
+    result: DatasetScores, fit: FinalFit, sha256: str | None, packages: dict[str, str]
 ) -> SavedModel:
     """Return a final model, ready to save. `sha256` is the data file's checksum, if any."""
-    description, method = result.description, fit.variant.name
+    description, method, seed = result.description, fit.variant.name, result.design.seed
     provenance = {
         "made_by": "workflow",
         "dataset": result.name,
@@ -89,3 +90,14 @@ def saved_model(
     return SavedModel(
         *trimmed(fit.final, description.schema), labels, parameters, provenance, metrics
     )
+
+
+def model_path(result: DatasetScores, variant: Variant) -> str:
+    """Return the path of a method's saved model, relative to the report's folder."""
+    return f"models/{file_name(result.name)}/{file_name(variant.name)}.json"
+
+
+def best_model_path(result: DatasetScores, best: Variant) -> str:
+    """Return the path of best.json or, if a method is itself named "best", that of the model."""
+    is_taken = any(name.casefold() == "best" for name in result.finals)
+    return model_path(result, best if is_taken else replace(best, name="best"))

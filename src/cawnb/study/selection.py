@@ -1,19 +1,23 @@
 """Choose the method to recommend, and correct its score for selection bias (optimism)."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from cawnb.evaluate.baselines import Baseline
 from cawnb.evaluate.confusion import Confusion
+from cawnb.evaluate.evaluation import Evaluation, RowScores
 from cawnb.evaluate.goals import Goal
+from cawnb.evaluate.intervals import Estimate
 from cawnb.evaluate.metrics import METRICS
 from cawnb.learners.methods import Variant
-from cawnb.study.results import DatasetResult, Estimate, Evaluation, PairedComparison
-from cawnb.study.scoring import RowScores
+from cawnb.study.fitted import FittedStudy
+from cawnb.study.results import DatasetScores
 from cawnb.table.sample import Sample
 
+TIED, UNPROVEN, LIKELY, CLEAR = "a tie", "not proven", "likely", "clear"
 ENOUGH_FOLDS = 5
 WIDE_INTERVAL = 0.15
 # The bootstrap draws about this many rows in all: with more rows, optimism is small and stable.
@@ -21,19 +25,19 @@ ROWS_RESAMPLED = 1_000_000
 MIN_RESAMPLES, MAX_RESAMPLES = 20, 500
 
 
-def has_too_few_folds(result: DatasetResult, method: str) -> bool:
+def has_too_few_folds(result: DatasetScores, method: str) -> bool:
     """Return whether the ROC AUC interval includes 0.5 only because few folds make it wide."""
     auc = result.headline(method).metrics["roc_auc"]
     is_wide = result.folds < ENOUGH_FOLDS and not auc.high - auc.low <= WIDE_INTERVAL
     return is_wide and auc.value > 0.5 and not result.has_learned(method)
 
 
-def is_at_chance(result: DatasetResult, method: str) -> bool:
+def is_at_chance(result: DatasetScores, method: str) -> bool:
     """Return whether the method ranks no better than chance, with enough folds to tell."""
     return not (result.has_learned(method) or has_too_few_folds(result, method))
 
 
-def constraint_shortfall(result: DatasetResult, method: str) -> float:
+def constraint_shortfall(result: DatasetScores, method: str) -> float:
     """Return how far the top of the method's interval is below the minimum recall or precision.
 
     A method that aims at a minimum lands above or below it by chance, so only a clear miss counts.
@@ -44,13 +48,13 @@ def constraint_shortfall(result: DatasetResult, method: str) -> float:
     return max(result.goal.value - float(np.nan_to_num(reached.high)), 0)
 
 
-def merit(result: DatasetResult, method: str) -> float:
+def merit(result: DatasetScores, method: str) -> float:
     """Return the cross-validated score, signed so that larger is better. Undefined is worst."""
     score = result.cross_validated(method).score.value
     return -np.inf if np.isnan(score) else round(result.goal.direction * score, 10)
 
 
-def standing(result: DatasetResult, method: str) -> tuple[bool, bool, float]:
+def standing(result: DatasetScores, method: str) -> tuple[bool, bool, float]:
     """Return the criteria that outrank the score, in order of priority. Larger is better.
 
     They are: beating chance, keeping the declared directions, and meeting the goal's constraint.
@@ -59,7 +63,7 @@ def standing(result: DatasetResult, method: str) -> tuple[bool, bool, float]:
     return has_skill, not result.breaks_directions(method), -constraint_shortfall(result, method)
 
 
-def best_variant(result: DatasetResult, among: list[Variant] | None = None) -> Variant:
+def best_variant(result: DatasetScores, among: list[Variant] | None = None) -> Variant:
     """Return the method with the best `standing`, and then score. Ties go to the first listed."""
     return max(
         among or result.variants, key=lambda v: (standing(result, v.name), merit(result, v.name))
@@ -83,11 +87,12 @@ def _goal_scores(
 def _row_predictions(goal: Goal, rows: RowScores, label: np.ndarray) -> np.ndarray:
     """Return the predictions that the goal scores: probabilities, ranks or flags."""
     if goal.kind == "log_loss":
-        return np.where(label, rows.likelihood, 1 - rows.likelihood)
+        likelihood = np.exp(-rows.loss)
+        return np.where(label, likelihood, 1 - likelihood)
     return rows.rank if goal.is_threshold_free else rows.flagged
 
 
-def optimism(result: DatasetResult, rows: dict[str, RowScores], sample: Sample) -> float:
+def optimism(result: DatasetScores, rows: dict[str, RowScores], sample: Sample) -> float:
     """Estimate how much the best method's score is inflated by choosing the best of several.
 
     This is Tsamardinos et al.'s bootstrap: choose a method on a resample, and score it on the rows
@@ -102,7 +107,7 @@ def optimism(result: DatasetResult, rows: dict[str, RowScores], sample: Sample) 
     predictions = np.array(
         [_row_predictions(result.goal, rows[name], sample.label)[tested] for name in names]
     )
-    goal, weight = result.goal.priced(replace(sample, columns=()).take(tested))
+    goal, weight = result.goal.priced(sample.outcomes.take(tested))
     label = sample.label[tested]
     group = np.flatnonzero(tested) if sample.group is None else sample.group[tested]
     unit = np.unique(group, return_inverse=True)[1]
@@ -125,53 +130,6 @@ def optimism(result: DatasetResult, rows: dict[str, RowScores], sample: Sample) 
     return max(float(np.mean(shortfalls)), 0) if shortfalls else 0.0
 
 
-@dataclass(frozen=True)
-class Answer:
-    """The recommended method, and how well it does.
-
-    `saved` is the best method whose model can be saved. `score` and `evaluation` come from the
-    `basis`: the test file if there is one, or else the folds. `expected` is the cross-validated
-    score, corrected for optimism.
-    """
-
-    best: Variant
-    saved: Variant | None
-    basis: str
-    score: Estimate
-    expected: Estimate
-    evaluation: Evaluation
-
-    @property
-    def featured(self) -> list[Variant]:
-        """Return the recommended method and, if that cannot be saved, the one in best.json."""
-        return [self.best, self.saved] if self.saved and self.saved != self.best else [self.best]
-
-
-def _corrected(measured: Estimate, goal: Goal, optimism: float) -> Estimate:
-    """Remove the optimism from a score and its interval, which still covers the measured score."""
-    maximum = METRICS[goal.metric].most if goal.metric else np.inf
-    shifted = np.array([measured.value, measured.low, measured.high]) - goal.direction * optimism
-    value, low, high = np.clip(shifted, 0, maximum).tolist()
-    return Estimate(value, np.nan, min(low, measured.value), max(high, measured.value))
-
-
-def answer_of(result: DatasetResult) -> Answer:
-    best = best_variant(result)
-    savable = [variant for variant in result.variants if result.methods[variant.name].final]
-    expected = _corrected(result.cross_validated(best.name).score, result.goal, result.optimism)
-    evaluation = result.evaluation(best.name)
-    basis, score = ("test", evaluation.score) if result.has_test else (result.folds_basis, expected)
-    best_saved = best_variant(result, savable) if savable else None
-    return Answer(best, best_saved, basis, score, expected, evaluation)
-
-
-def has_learned_nothing(result: DatasetResult) -> bool:
-    """Return whether even the best method is at chance, on the folds and on any test file."""
-    name = best_variant(result).name
-    has_test_skill = result.evaluation(name).headline.metrics["roc_auc"].low > 0.5
-    return is_at_chance(result, name) and not has_test_skill
-
-
 class Advantage(NamedTuple):
     """A method's `score` compared with the best `baseline` that needs no model.
 
@@ -184,27 +142,154 @@ class Advantage(NamedTuple):
     is_clear: bool
 
 
-def advantage_of(result: DatasetResult, method: str) -> Advantage:
-    """Compare a method with having no model. All statements on a model's worth use this."""
-    answer, evaluation = answer_of(result), result.evaluation(method)
-    score = answer.score if method == answer.best.name else evaluation.score
-    baseline = evaluation.baselines[0]
-    is_ahead = result.goal.direction * (score.value - baseline.score) > 1e-12
+class RankedMethod(NamedTuple):
+    """A method's place in the ranking, with its `role` on the shortlist or "".
+
+    `behind` is how far its score lies behind the recommended method's, and `proof` says how strong
+    the evidence for that difference is.
+    """
+
+    variant: Variant
+    role: str
+    behind: Estimate | None
+    proof: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The recommended method, how well it does, and how the others stand against it.
+
+    `saved` is the best method whose model can be saved. `score` and `evaluation` come from the
+    `basis`: the test file if there is one, or else the folds. `expected` is the cross-validated
+    score, less the `optimism` of choosing the best. `is_clear_drop` says that the test score is
+    worse than that. `ranking` has the methods with a role, and then the rest by their scores.
+    """
+
+    best: Variant
+    saved: Variant | None
+    basis: str
+    score: Estimate
+    expected: Estimate
+    optimism: float
+    evaluation: Evaluation
+    advantages: dict[str, Advantage]
+    ranking: list[RankedMethod]
+    has_learned_nothing: bool
+    has_too_few_folds: bool
+    is_clear_drop: bool
+    misses_constraint: bool
+
+    @property
+    def featured(self) -> list[Variant]:
+        """Return the recommended method and, if that cannot be saved, the one in best.json."""
+        return [self.best, self.saved] if self.saved and self.saved != self.best else [self.best]
+
+    @property
+    def advantage(self) -> Advantage:
+        return self.advantages[self.best.name]
+
+
+def answer_of(result: DatasetScores, study: FittedStudy) -> Answer:
+    best, goal = best_variant(result), result.goal
+    savable = [variant for variant in result.variants if variant.name in result.finals]
+    saved = best_variant(result, savable) if savable else None
+    rows = {variant.name: study.methods[variant.name].scores.rows for variant in result.variants}
+    bias = optimism(result, rows, study.data.sample)
+    expected = _corrected(result.cross_validated(best.name).score, goal, bias)
+    evaluation = result.evaluation(best.name)
+    reached = evaluation.headline.metrics
+    basis, score = result.folds_basis, expected
+    misses_constraint = constraint_shortfall(result, best.name) > 0
+    if result.has_test:
+        basis, score = "test", evaluation.score
+        misses_constraint = (
+            goal.is_constraint and not reached[goal.kind].value >= goal.value - 1e-12
+        )
+    scores = {name: result.evaluation(name).score for name in rows} | {best.name: score}
+    return Answer(
+        best,
+        saved,
+        basis,
+        score,
+        expected,
+        bias,
+        evaluation,
+        {name: _advantage(goal, each, result.baselines[0]) for name, each in scores.items()},
+        _ranking(result, best, saved),
+        has_learned_nothing=is_at_chance(result, best.name) and not reached["roc_auc"].low > 0.5,
+        has_too_few_folds=has_too_few_folds(result, best.name) and not result.has_test,
+        is_clear_drop=result.has_test and _is_clear_drop(goal, score, expected),
+        misses_constraint=misses_constraint,
+    )
+
+
+def _advantage(goal: Goal, score: Estimate, baseline: Baseline) -> Advantage:
+    is_ahead = goal.direction * (score.value - baseline.score) > 1e-12
     is_clear = is_ahead and not score.low <= baseline.score <= score.high
     return Advantage(score, baseline, is_ahead, is_clear)
 
 
-def paired_with_incumbent(result: DatasetResult, method: str) -> PairedComparison:
-    """Return the method's paired comparison with the incumbent, on the answer's basis.
+def _is_clear_drop(goal: Goal, score: Estimate, expected: Estimate) -> bool:
+    """Return whether a score is worse than expected, by more than both intervals allow."""
+    lower, higher = (score, expected) if goal.direction > 0 else (expected, score)
+    margin = math.hypot(lower.high - lower.value, higher.value - higher.low)
+    return higher.value - lower.value > margin
 
-    The gain is reduced by the incumbent's handicap. Without a test file it is also reduced by the
-    optimism, since the same folds chose the method.
+
+def _ranking(result: DatasetScores, best: Variant, saved: Variant | None) -> list[RankedMethod]:
+    """Rank the methods: those with a role on the shortlist, and then the rest by their scores."""
+    roles = {best.name: "recommended"}
+    if saved:
+        roles.setdefault(saved.name, "the best that can be saved")
+    cards = [v for v in result.variants if v.kind.family == "scorecard"]
+    paper_methods = [v for v in result.variants if v.kind.has_lambda and not v.kind.is_extension]
+    others = [v for v in result.variants if v.name not in roles and v not in cards + paper_methods]
+    baselines = [v for v in others if not v.kind.has_lambda]
+    if candidates := baselines if baselines and best.kind.has_lambda else others:
+        runner_up = best_variant(result, candidates)
+        roles[runner_up.name] = "the best baseline" if runner_up in baselines else "an alternative"
+    for members, role in ((paper_methods, "the paper's best"), (cards, "fits on one page")):
+        if members:
+            roles.setdefault(best_variant(result, members).name, role)
+    variants = {variant.name: variant for variant in result.variants}
+    rest = sorted(variants.keys() - roles.keys(), key=lambda name: (-merit(result, name), name))
+    return [
+        RankedMethod(
+            variants[name], roles.get(name, ""), *_difference_from_best(result, best.name, name)
+        )
+        for name in [*roles, *rest]
+    ]
+
+
+def _difference_from_best(
+    result: DatasetScores, best: str, other: str
+) -> tuple[Estimate | None, str]:
+    """Return how far `other` scores behind `best`, and how strong the evidence for that is.
+
+    Return (None, "") if the two were not compared.
     """
-    paired, incumbent_facts = result.evaluation(method).paired, result.incumbent_facts
-    assert paired is not None
-    assert incumbent_facts is not None
-    correction = incumbent_facts.handicap + (0 if result.has_test else result.optimism)
-    value, sd, low, high = paired.gain
-    return replace(
-        paired, gain=Estimate(value - correction, sd, low - correction, high - correction)
-    )
+    goal = result.goal
+    for pair in result.comparisons:
+        is_goal_metric = pair.metric == (goal.metric or "score")
+        if is_goal_metric and {pair.method, pair.baseline} == {best, other}:
+            sign = goal.direction * (1 if pair.method == best else -1)
+            low, high = sorted([sign * pair.low, sign * pair.high])
+            if pair.p_value < 0.05:
+                proof = CLEAR
+            elif pair.p_unadjusted < 0.05:
+                proof = LIKELY
+            else:
+                proof = UNPROVEN
+            if merit(result, other) >= merit(result, best):
+                is_equal = standing(result, other) == standing(result, best)
+                proof = TIED if is_equal else "passed over"
+            return Estimate(sign * pair.difference, np.nan, low, high), proof
+    return None, ""
+
+
+def _corrected(measured: Estimate, goal: Goal, optimism: float) -> Estimate:
+    """Remove the optimism from a score and its interval, which still covers the measured score."""
+    maximum = METRICS[goal.metric].most if goal.metric else np.inf
+    shifted = np.array([measured.value, measured.low, measured.high]) - goal.direction * optimism
+    value, low, high = np.clip(shifted, 0, maximum).tolist()
+    return Estimate(value, np.nan, min(low, measured.value), max(high, measured.value))

@@ -86,6 +86,11 @@ class Sample:
         totals = np.bincount(self.label, self.weight)
         return replace(self, weight=self.weight * (total / 2 / totals)[self.label.astype(int)])
 
+    @property
+    def outcomes(self) -> "Sample":
+        """The sample without its attributes, which is all that scoring needs and quick to index."""
+        return replace(self, columns=())
+
     def take(self, rows: np.ndarray | slice) -> "Sample":
         return Sample(
             tuple(column.take(rows) for column in self.columns),

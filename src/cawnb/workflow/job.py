@@ -1,19 +1,21 @@
-"""Run a rule's script with a log, verified inputs, stamped outputs, and a message on failure."""
+"""Run a rule's job with a log, verified inputs, stamped outputs, and a message on failure."""
 
 import faulthandler
 import gc
+import pickle
 import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 from types import SimpleNamespace
 from typing import Any
 
 from cawnb.errors import InputError, listing, system_problem
-from cawnb.storage import atomic, write_text
+from cawnb.storage import atomic, read_json, write_text
 from cawnb.workflow.code_version import code_files, code_hash, user_modules
 from cawnb.workflow.run_folder import RunFolder
 from cawnb.workflow.stamps import Stamp, Stamps, content_checksum, fingerprint
@@ -21,7 +23,7 @@ from cawnb.workflow.stamps import Stamp, Stamps, content_checksum, fingerprint
 
 @dataclass(frozen=True)
 class Job:
-    """What a script needs besides Snakemake's own object.
+    """What a job's function is given. `input`, `params` and `wildcards` are Snakemake's.
 
     `output` holds a temporary path for each of the rule's outputs. `modules` holds the checksums of
     the user's modules that its inputs were made with. `started` is by the file system's clock.
@@ -29,6 +31,9 @@ class Job:
 
     run: RunFolder
     stamps: Stamps
+    input: Any
+    params: Any
+    wildcards: Any
     output: SimpleNamespace
     modules: dict[str, str]
     started: int
@@ -36,6 +41,27 @@ class Job:
     @property
     def project(self) -> Path:
         return Path(self.stamps.request.project)
+
+    def files(self, key: str, within: Path | None = None) -> list[Path]:
+        """Return the inputs of this name, if the rule has any, or only those `within` a folder."""
+        files = self.input.get(key) or []
+        prefix = f"{within}/" if within else ""
+        listed = [files] if isinstance(files, str) else files
+        return [Path(file) for file in listed if file.startswith(prefix)]
+
+    def part_files(self, key: str) -> dict[str, Path]:
+        """Return the files of the parts that are inputs, by their paths in a version."""
+        return {
+            file.relative_to(part).as_posix(): file
+            for part in self.files(key)
+            for file in sorted(part.rglob("[!.]*"))
+            if file.is_file() and file != part / "closing.txt"
+        }
+
+    def source_checksums(self) -> dict[str, str]:
+        """Return the checksum of every source, by what the manifest calls it."""
+        files = map(read_json, self.files("checksums"))
+        return {title: checksum for checksums in files for title, checksum in checksums.items()}
 
     def require_requested_code(self) -> dict[str, str]:
         """Return the user's modules that the job has imported. Raise if any code has changed."""
@@ -55,14 +81,13 @@ class Job:
         return file.exists() and file.stat().st_ctime_ns > self.started
 
 
-@contextmanager
-def running(snakemake: Any, dataset: str | None = None) -> Iterator[Job]:
-    """Run the body as a job, with its printed output in the log.
+def run_job(snakemake: Any) -> None:
+    """Call the function of `cawnb.workflow.jobs` that the param `stage` names, with a log.
 
     On an error, leave a message for the run and exit with status 1. The message of an `InputError`
-    names the `dataset`, if one is given.
+    names the dataset, if the rule has the param `name`.
     """
-    log = Path(snakemake.log[0])
+    log, dataset = Path(snakemake.log[0]), snakemake.params.get("name")
     run = RunFolder.of_job(log)
     subject = ", ".join([snakemake.rule, *snakemake.wildcards])
     started = time.monotonic()
@@ -75,7 +100,7 @@ def running(snakemake: Any, dataset: str | None = None) -> Iterator[Job]:
             faulthandler.enable(file)
             try:
                 with _stamping(snakemake, run, log.stat().st_ctime_ns) as job:
-                    yield job
+                    resolve_name(f"cawnb.workflow.jobs.{snakemake.params.stage}")(job)
             except Exception:
                 traceback.print_exc(file=file)
                 raise
@@ -106,7 +131,8 @@ def _stamping(snakemake: Any, run: RunFolder, started: int) -> Iterator[Job]:
     inherited = {name: sha for stamp in lineage.values() for name, sha in stamp.modules.items()}
     with ExitStack() as moves:
         staged = {key: moves.enter_context(atomic(path)) for key, path in snakemake.output.items()}
-        job = Job(run, stamps, SimpleNamespace(**staged), inherited, started)
+        given = snakemake.input, snakemake.params, snakemake.wildcards
+        job = Job(run, stamps, *given, SimpleNamespace(**staged), inherited, started)
         job.require_requested_code()
         try:
             yield job
@@ -137,3 +163,25 @@ def _fail(run: RunFolder, log: Path, message: str) -> None:
         sys.exit(f"Error: {message}")
     write_text(run.message_file(log), message)
     sys.exit(1)
+
+
+def write_records(path: str | Path, records: Iterable[Any]) -> None:
+    """Pickle the records to a file one after another, so that they never pile up in memory.
+
+    Records are never published, and are made again whenever the code changes.
+    """
+    with Path(path).open("wb") as file:
+        for record in records:
+            pickle.dump(record, file)
+
+
+def read_records(path: str | Path) -> Iterator[Any]:
+    with Path(path).open("rb") as file:
+        while file.peek(1):
+            yield pickle.load(file)
+
+
+def read_record(path: str | Path) -> Any:
+    """Return the first, or only, record in a file."""
+    with Path(path).open("rb") as file:
+        return pickle.load(file)

@@ -220,8 +220,8 @@ class SubmittingRun(Run):
 
     def on_end(self) -> None:
         """Print what was published, and the message of each job that failed for good."""
-        with suppress(FileNotFoundError):
-            print(self.folder.closing_file.read_text(encoding="utf-8"), flush=True)
+        for file in sorted(self.folder.path.glob("closing-*.txt")):
+            print(file.read_text(encoding="utf-8"), flush=True)
         for message in sorted(set(map(self._message_of, self._failed.values()))):
             print(f"\nError: {message}", file=sys.stderr, flush=True)
         if self._lock:

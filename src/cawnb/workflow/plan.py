@@ -1,20 +1,22 @@
 """What the rules need to know of a run: its wildcards' values, and each job's settings."""
 
 import re
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from functools import cached_property
 from importlib import metadata
 from math import ceil, prod
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
 from cawnb.config.classifiers import classifier_version
-from cawnb.config.schema import Config
+from cawnb.config.schema import Config, DatasetEntry
+from cawnb.evaluate.splits import Batch
 from cawnb.learners.learner import Preparation
 from cawnb.storage import digest, is_model_file
 from cawnb.study.design import StudyDesign
 from cawnb.study.training.teams import Team
+from cawnb.table.options import ReadingOptions
 from cawnb.workflow.code_version import code_hash, package_versions
 from cawnb.workflow.sizing import AUTO_MARGIN, SMALL_BYTES, Resources, batches, planned
 from cawnb.workflow.sources import Source
@@ -42,6 +44,18 @@ def shortened(path: str | Path) -> Path:
     return full_path.relative_to(Path.cwd()) if full_path.is_relative_to(Path.cwd()) else full_path
 
 
+class SourceFile(NamedTuple):
+    """A file that a job reads, with its `title` in the manifest.
+
+    A local file must have the checksum `sha256`. A download has its `url` instead.
+    """
+
+    title: str
+    file: str
+    sha256: str | None
+    url: str | None
+
+
 @dataclass(frozen=True)
 class DatasetPlan:
     """The part of a run's plan that concerns one dataset."""
@@ -49,6 +63,33 @@ class DatasetPlan:
     name: str
     config: Config
     sources: dict[str, Source]
+
+    @property
+    def entry(self) -> DatasetEntry:
+        return self.config.datasets[self.name]
+
+    @property
+    def options(self) -> ReadingOptions:
+        """Return how to read its files, apart from the limits, which cannot change a result."""
+        return ReadingOptions(**self.entry.reading)
+
+    def download(self, role: str) -> dict[str, str | None]:
+        """Return what to download for a role, "data" or "test"."""
+        source, member = self.sources[role], self.entry.member if role == "data" else None
+        return {"url": source.location, "sha256": source.sha256, "member": member}
+
+    def files(self, role: str, download: str) -> dict[str, SourceFile]:
+        """Return a role's "table" and any incumbent's "model". A URL's file is at `download`."""
+        titles = {"data": self.name, "test": f"{self.name} (test)"}
+        titles["incumbent"] = f"{self.name} (incumbent)"
+        files = {}
+        for key, of_role in (("table", role), ("model", "incumbent")):
+            if (source := self.sources.get(of_role)) and source.is_url:
+                files[key] = SourceFile(titles[of_role], download, None, source.location)
+            elif source:
+                file = str(shortened(source.location))
+                files[key] = SourceFile(titles[of_role], file, source.sha256, None)
+        return files
 
     @cached_property
     def design(self) -> StudyDesign:
@@ -58,7 +99,7 @@ class DatasetPlan:
     def origin(self) -> tuple[str | None, str | None]:
         """Return the local file's name, if one is read, and the config's URL without secrets."""
         source = self.sources["data"]
-        url = self.config.datasets[self.name].url
+        url = self.entry.url
         if url:
             parts = urlsplit(url)
             url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
@@ -75,14 +116,13 @@ class DatasetPlan:
         return {features_slug(team.preparation): team.preparation for team in self.teams.values()}
 
     @cached_property
-    def batches(self) -> list[tuple[int, int, int]]:
-        """Return (first fold, last fold + 1, total folds) for each value of wildcard `batch`."""
+    def batches(self) -> list[Batch]:
+        """Return the folds for each value of the wildcard `batch`."""
         cv = self.config.cv
-        entry = self.config.datasets[self.name]
-        if entry.fold is not None or entry.time is not None:
+        if self.entry.fold is not None or self.entry.time is not None:
             cv = cv.model_copy(update={"repeats": 1})
         total_folds = prod(planned(cv))
-        return [(*span, total_folds) for span in batches(cv, self.sources["data"].size)]
+        return [Batch(*span, total_folds) for span in batches(cv, self.sources["data"].size)]
 
     def request(self, batch: int | None = None) -> Resources:
         """Return what a job needs to train a batch of folds or, without one, to pass over them."""
@@ -135,6 +175,10 @@ class Plan:
         }
 
     @property
+    def origins(self) -> dict[str, tuple[str | None, str | None]]:
+        return {dataset.name: dataset.origin for dataset in self.datasets.values()}
+
+    @property
     def is_light(self) -> bool:
         """Return whether reading, splitting and scoring are too quick to be worth queueing."""
         return all(dataset.request().size < SMALL_BYTES for dataset in self.datasets.values())
@@ -160,11 +204,6 @@ class Plan:
             entry.name: self.packages.get(entry.variant.kind.needs or "")
             for entry in self.config.methods
         } | self.classifiers
-
-    def training(self, team: Team) -> dict[str, Any]:
-        """Return all that a team's fits depend on, besides the data and cawnb's own code."""
-        outside = [self.outside_code[name] for name in team.names]
-        return {"trainers": list(map(asdict, team.trainers)), "outside_code": outside}
 
     @property
     def identity(self) -> str:

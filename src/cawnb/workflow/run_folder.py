@@ -65,10 +65,9 @@ class RunFolder:
         """Return where queued jobs find the plan, as the config may be edited while they wait."""
         return self.path / "plan.pickle"
 
-    @property
-    def closing_file(self) -> Path:
-        """Return where the job that publishes leaves the text to print at the end."""
-        return self.path / "closing.txt"
+    def closing_file(self, target: str) -> Path:
+        """Return where the job that builds a target leaves the text to print at the end."""
+        return self.path / f"closing-{target}.txt"
 
     @property
     def succeeded(self) -> Path:

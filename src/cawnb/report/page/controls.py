@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from cawnb.analyses.analysis import DatasetResult
+from cawnb.evaluate.evaluation import Summary
 from cawnb.learners.methods import Variant
-from cawnb.study.results import DatasetResult, Summary
 
 FINE_UP_TO, COARSE_STEP = 30, 5
 

@@ -1,50 +1,56 @@
 """Fill the page's templates. Jinja escapes every value, so users' text stays text."""
 
 import math
+import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
+from cawnb import analyses
+from cawnb.analyses.analysis import DatasetResult
+from cawnb.analyses.claims import is_papers
+from cawnb.analyses.drivers import Drivers
 from cawnb.errors import percent
+from cawnb.evaluate.evaluation import Summary
 from cawnb.evaluate.metrics import METRICS
-from cawnb.evaluate.subgroups import disparities
 from cawnb.learners.methods import Variant
 from cawnb.model.card import Card
 from cawnb.model.decision import equivalent_threshold
-from cawnb.report import (
-    answer,
-    card,
-    commands,
-    incumbent,
-    lead,
-    question,
-    standings,
-    trust,
-    wording,
-)
-from cawnb.report.colours import method_colours
-from cawnb.report.curve_panels import curve_panels
-from cawnb.report.incidence import incidence_panel
-from cawnb.report.methods_text import methods_paragraph
-from cawnb.report.notes import note_text
+from cawnb.report.figures.curves import curve_panels, incidence_panel, swaps_panel
+from cawnb.report.figures.effects import effect_panels
+from cawnb.report.figures.panel import Panel, Point, method_colours, text_width
 from cawnb.report.page import controls
-from cawnb.report.page.frame import Frame
-from cawnb.report.page.prose import with_keys
 from cawnb.report.page.replication import Origin, Replication
-from cawnb.report.paper_tables import PAPER_METRICS
-from cawnb.report.plots.effects import effect_panels
+from cawnb.report.tables.paper import PAPER_METRICS
+from cawnb.report.text import card, formatting
+from cawnb.report.text.answer import answer_text
+from cawnb.report.text.design import methods_paragraph
+from cawnb.report.text.messages import note_text
 from cawnb.storage import file_name
-from cawnb.study.claims import is_papers
-from cawnb.study.results import DatasetResult, Summary
-from cawnb.study.selection import answer_of, best_variant, has_learned_nothing
+from cawnb.study.saving import best_model_path
 from cawnb.table.words import strongest_words
 
 SHOWN_METRICS = ("f1", "recall", "precision", "accuracy", "g_mean", "average_precision", "roc_auc")
 CALIBRATION_METRICS = ("brier", *(name for name, metric in METRICS.items() if metric.is_calibrated))
 MOST_COLUMNS_LISTED, MOST_COEFFICIENTS_LISTED = 300, 60
 MOST_DATASETS_IN_FULL, MOST_WORDS_LISTED, MOST_WEIGHTS_LISTED = 4, 12, 30
+
+
+def model_file(result: DatasetResult, has_files: bool) -> str | None:
+    """Return the recommended model's path from the report's folder, or None if there is none."""
+    if result.answer.saved is None or result.answer.has_learned_nothing:
+        return None
+    return best_model_path(result, result.answer.saved) if has_files else "best.json"
+
+
+def predict_command(file: str, proportion: float | None = None) -> str:
+    """Return a `cawnb predict` command, which flags the top `proportion` of rows if given."""
+    top = f" --top {float(f'{100 * proportion:.3g}'):g}%" if proportion else ""
+    return f"cawnb predict {shlex.quote(file)} new-rows.csv{top}"
 
 
 def _points(fraction: float) -> str:
@@ -58,28 +64,27 @@ def _setting(value: float | str | None) -> str:
 
 
 def _explained(result: DatasetResult, in_full: bool) -> list[Variant]:
-    """Return the methods whose final models are drawn, the best first.
+    """Return the methods whose final models are drawn, besides that of best.json.
 
-    Unless `in_full`, as with many datasets, these are only the best method and the extensions.
+    Unless `in_full`, as with many datasets, these are only the extensions.
     """
-    saved = [variant for variant in result.variants if variant.name in result.finals]
-    if not saved:
-        return []
-    best = best_variant(result, saved)
-    return [best, *(v for v in saved if v != best and (in_full or v.kind.is_extension))]
+    others = [v for v in result.variants if v.name in result.finals and v != result.answer.saved]
+    return [variant for variant in others if in_full or variant.kind.is_extension]
 
 
-def _threshold_controls(result: DatasetResult) -> list[Summary]:
+def _threshold_controls(result: DatasetResult) -> list[tuple[str, Summary]]:
     """Return naive Bayes and plain CAWNB at the threshold equivalent to the headline λ."""
     paper_methods = [v for v in result.variants if v.kind.has_lambda and not v.kind.is_extension]
     median_lambdas = [result.median_balance(variant.name) for variant in paper_methods]
     if not median_lambdas or median_lambdas[0] == 1:
         return []
     threshold = equivalent_threshold(median_lambdas[0])
-    swept = [s for name in result.methods for s in result.of(name) if not s.setting.headline]
+    swept = [
+        (name, s) for name in result.methods for s in result.of(name) if not s.setting.headline
+    ]
     return [
-        s
-        for s in swept
+        (name, s)
+        for name, s in swept
         if isinstance(s.setting.threshold, float) and math.isclose(s.setting.threshold, threshold)
     ]
 
@@ -87,7 +92,7 @@ def _threshold_controls(result: DatasetResult) -> list[Summary]:
 def _environment() -> Environment:
     """Return the Jinja environment, with the filters and globals that the templates use."""
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader([Path(__file__).parent, *analyses.__path__]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -97,31 +102,36 @@ def _environment() -> Environment:
         percent=percent,
         points=_points,
         setting=_setting,
-        count=wording.count_text,
-        decimals=wording.decimals,
-        digits=wording.digits,
-        ratio=wording.ratio,
-        capitalised=wording.capitalised,
+        count=formatting.count_text,
+        decimals=formatting.decimals,
+        digits=formatting.digits,
+        ratio=formatting.ratio,
+        capitalised=formatting.capitalised,
         file_name=file_name,
         shell=shlex.quote,
         with_keys=with_keys,
+        predict_command=predict_command,
+        score_text=formatting.score_text,
+        interval_text=formatting.interval_text,
+        signed_points=card.signed_points,
+        total_text=card.total_text,
+        break_even=card.break_even,
+        card_rule=card.rule,
+        card_basis=card.basis,
+        card_check_rows=card.check_rows,
+        card_decision=card.decision,
+        card_is_flagged=card.is_flagged,
         note_text=note_text,
     )
     environment.tests["twins"] = lambda title: " & " in title
     environment.globals.update(
-        answer=answer,
-        cards=card,
-        commands=commands,
-        controls=controls,
-        incumbent=incumbent,
-        lead=lead,
-        disparities=disparities,
-        question=question,
-        standings=standings,
-        trust=trust,
-        wording=wording,
-        answer_of=answer_of,
-        has_learned_nothing=has_learned_nothing,
+        by_proportion_slider=controls.by_proportion,
+        by_lambda_slider=controls.by_lambda,
+        nearest=controls.nearest,
+        unlisted=card.UNLISTED,
+        check_header=card.CHECK_HEADER,
+        drivers=Drivers,
+        swaps_panel=swaps_panel,
         methods_paragraph=methods_paragraph,
         frame=Frame,
         curve_panels=curve_panels,
@@ -159,6 +169,8 @@ def render_page(
     is_replication = figures is not None and is_papers(results)
     environment.globals.update(
         has_files=figures is not None,
+        texts={result.name: answer_text(result) for result in results},
+        files={result.name: model_file(result, figures is not None) for result in results},
         in_full=len(results) <= MOST_DATASETS_IN_FULL,
         is_papers=is_replication,
         titles={variant.name: variant.title for variant in variants},
@@ -177,10 +189,50 @@ def render_page(
 
 def render_summary(result: DatasetResult) -> str:
     """Return one dataset's answer as a fragment of HTML for a notebook."""
-    return _environment().get_template("summary.html").render(result=result)
+    return (
+        _environment().get_template("summary.html").render(result=result, text=answer_text(result))
+    )
 
 
 def render_card(points: Card, outcome: str) -> str:
     """Return a points card as a fragment of HTML for a notebook."""
     template = '{% from "card.html" import sheet %}{{ sheet(card, outcome) }}'
     return _environment().from_string(template).render(card=points, outcome=outcome)
+
+
+class Frame:
+    """The plot area of a panel in SVG coordinates, in which y runs downwards."""
+
+    def __init__(self, panel: Panel):
+        self._panel = panel
+        self.left, self.right, self.top, self.bottom = round(panel.left), 292, 8, 8 + panel.height
+
+    def x(self, value: float) -> float:
+        _, low, high, _ = self._panel.x
+        return round(float(self.left + (value - low) / (high - low) * (self.right - self.left)), 1)
+
+    def y(self, value: float) -> float:
+        _, low, high, _ = self._panel.y
+        return round(float(self.bottom - (value - low) / (high - low) * self._panel.height), 1)
+
+    def centred(self, value: float, text: str) -> float:
+        """Return the x at which to centre `text`, moved left if it would overflow the SVG."""
+        return round(min(self.x(value), 299 - 3.3 * text_width(text)), 1)
+
+    def path(self, points: Sequence[Point]) -> str:
+        """Return the points as the value of an SVG `points` attribute."""
+        return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in points)
+
+
+# A user's own text stands in quotes, and stays as it is.
+_QUOTED_OR_KEY = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")|`([-\w.:=% ]+)`""")
+
+
+def with_keys(text: str) -> Markup:
+    """Return the text as escaped HTML, with each `key` in backticks set as code."""
+    html, start = Markup(), 0
+    for match in _QUOTED_OR_KEY.finditer(text):
+        if match[1]:
+            html += escape(text[start : match.start()]) + Markup("<code>{}</code>").format(match[1])
+            start = match.end()
+    return html + escape(text[start:])

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cawnb.report.paper_tables import datasets_table, results_table
-from cawnb.study.claims import CLAIMS, PAPERS_SCOPE, Verdict, verdicts
-from cawnb.study.results import DatasetResult
+from cawnb.analyses.analysis import DatasetResult
+from cawnb.analyses.claims import CLAIMS, PAPERS_SCOPE, Verdict, verdicts
+from cawnb.report.tables.paper import datasets_table, results_table
 
 # Further datasets have their figures linked and not embedded, which keeps the page small.
 MOST_DATASETS_DRAWN = 12

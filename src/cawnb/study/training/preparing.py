@@ -8,7 +8,9 @@ from typing import Any
 from cawnb.evaluate.splits import Place, Splits
 from cawnb.features.discretising import Discretising
 from cawnb.learners.learner import Preparation
+from cawnb.learners.words import Weigher
 from cawnb.study.training.blocks import Blocks, Pair
+from cawnb.table.dataset import Dataset
 from cawnb.table.sample import Column, Sample
 
 # Each text attribute's column by its index: all rows, with words weighed on a fold's training rows.
@@ -55,3 +57,9 @@ def prepare_each(
             train, _ = splits.rows(*place)
             fitted = preparation.fit(sample.with_columns(fold_words).take(train))
             yield PreparedFold(fitted, {pair: inner[pair] for pair in pairs}, fold_words)
+
+
+def weigh_each(data: Dataset, splits: Splits) -> Iterator[FoldWords]:
+    """Yield each fold's text columns, with the words weighed on its training rows."""
+    weigher = Weigher(data.texts, data.description.schema)
+    return (weigher.columns(data.sample, train) for train, _ in splits)

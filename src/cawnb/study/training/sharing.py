@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,7 @@ class SharedSplit:
             )
             tested.append(rows[needs_prediction[rows]])
             needs_prediction[rows] = False
-        held_out = replace(blocks.sample, columns=()).take(np.concatenate(tested))
+        held_out = blocks.sample.outcomes.take(np.concatenate(tested))
         return by_lambda(balances, parts, held_out, [])
 
 

@@ -1,20 +1,19 @@
 """Methods that are trained together, because one learns from the other's fit."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, Self
+from typing import Self
 
-from cawnb.evaluate.predictions import FoldFit
 from cawnb.evaluate.seeds import derive_seed
 from cawnb.evaluate.splits import Place, Splits
 from cawnb.learners.learner import Preparation
 from cawnb.study.training.blocks import Blocks
 from cawnb.study.training.preparing import PreparedFold
 from cawnb.study.training.sharing import OuterFold, SharedSplit
-from cawnb.study.training.trainer import Trainer
+from cawnb.study.training.trainer import FinalFit, FoldFit, Trainer
 from cawnb.study.training.training_set import TrainingSet
-from cawnb.table.sample import Sample
+from cawnb.table.sample import Columns, Sample
 
 
 @dataclass(frozen=True)
@@ -26,9 +25,10 @@ class Team:
 
     trainers: list[Trainer]
 
-    @classmethod
-    def restore(cls, stored: list[dict[str, Any]], sample: Sample) -> Self:
-        return cls([Trainer.restore(each, sample) for each in stored])
+    def on(self, sample: Sample) -> Self:
+        """Return the team with each variant given the sample's total weight."""
+        trainers = [replace(each, variant=each.variant.on(sample)) for each in self.trainers]
+        return replace(self, trainers=trainers)
 
     @property
     def names(self) -> list[str]:
@@ -41,14 +41,20 @@ class Team:
     def all_rows(self, sample: Sample) -> TrainingSet:
         return self.trainers[0].all_rows(sample)
 
+    def fit_finals(self, rows: TrainingSet) -> dict[str, FinalFit | None]:
+        return {each.variant.name: each.fit_final(rows) for each in self.trainers}
+
+    def predict(self, rows: TrainingSet, test: Columns) -> dict[str, FoldFit]:
+        return {each.variant.name: each.fit_fold(rows, test) for each in self.trainers}
+
     def fit_folds(
         self,
         sample: Sample,
         splits: Splits,
         places: Iterable[Place],
         prepared: Iterable[PreparedFold],
-    ) -> Iterator[list[FoldFit]]:
-        """Yield each fold's fits, one per method. They do not depend on the other `places`."""
+    ) -> Iterator[dict[str, FoldFit]]:
+        """Yield each fold's fits by method. They do not depend on the other `places`."""
         seed, dataset = self.trainers[0].seed, self.trainers[0].dataset
         remaining = iter(prepared)
         for repeat, repeat_places in groupby(places, key=lambda place: place.repeat):
@@ -63,7 +69,7 @@ class Team:
                 if shared and not prepared_fold.words:
                     shared.take_prepared(self.preparation, prepared_fold.inner)
                     rows = OuterFold(train, fold_seed, rows.cache, split=shared, fold=place.fold)
-                yield [trainer.fit_fold(rows, test.columns) for trainer in self.trainers]
+                yield self.predict(rows, test.columns)
 
 
 def teams_of(trainers: list[Trainer]) -> list[Team]:

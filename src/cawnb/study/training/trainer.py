@@ -1,12 +1,11 @@
 """Train one method on one dataset: on each fold, and on all the rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
 
 import numpy as np
 
-from cawnb.evaluate.predictions import Flags, FoldFit
+from cawnb.evaluate.predictions import Balance, Predictions, Setting
 from cawnb.evaluate.seeds import derive_seed, seed_from
 from cawnb.learners.learner import Fit
 from cawnb.learners.methods import Variant
@@ -19,14 +18,54 @@ from cawnb.study.training.training_set import TrainingSet
 from cawnb.study.training.tuning import Tuned, Tuning, choose_lambda, fit_tuned, inner_merit
 from cawnb.table.sample import Columns, Sample
 
-# A λ, "auto" for the one that each fold chooses, or None for a method without one.
-Balance = float | str | None
-# The probabilities and flags at each reported λ, and the calibrated risks at the headline one.
-Predicted = tuple[np.ndarray, list[Flags], np.ndarray]
-
 
 def final_random_state(seed: int, dataset: str) -> int:
     return derive_seed(seed, dataset, "final")
+
+
+@dataclass(frozen=True)
+class FoldFit:
+    """A method's predictions for one test fold, at each of its trainer's settings.
+
+    `balance` is the λ that the fold chose, and `balance_at_half` the one that serves the goal best
+    at the paper's threshold of 0.5. `weights` is the paper's W, for a method that learns it.
+    """
+
+    points: dict[Setting, Predictions]
+    balance: float = 1.0
+    balance_at_half: Balance = None
+    weights: np.ndarray | None = None
+    notes: Sequence[Note] = ()
+
+    @property
+    def headline(self) -> Predictions:
+        return next(point for setting, point in self.points.items() if setting.headline)
+
+    @property
+    def by_balance(self) -> dict[Balance, Predictions]:
+        """The first predictions at each λ, which are those at the method's own threshold."""
+        by_balance: dict[Balance, Predictions] = {}
+        for setting, point in self.points.items():
+            by_balance.setdefault(setting.balance, point)
+        return by_balance
+
+    def at(self, settings: list[Setting]) -> list[Predictions]:
+        """Return the predictions at these settings, which may apply other thresholds to a λ."""
+        models = self.by_balance
+        if "auto" in models:
+            models["auto"] = models[self.balance_at_half]
+        points = []
+        for setting in settings:
+            if setting in self.points:
+                points.append(self.points[setting])
+            else:
+                model, threshold = models[setting.balance], np.array(setting.threshold)
+                flagged = model.probability >= threshold
+                point = Predictions(
+                    model.probability, model.risk, flagged, threshold, setting=setting
+                )
+                points.append(point)
+        return points
 
 
 @dataclass(frozen=True)
@@ -60,10 +99,6 @@ class Trainer:
     headline: Balance
     seed: int
 
-    @classmethod
-    def restore(cls, stored: dict[str, Any], sample: Sample) -> Self:
-        return replace(cls(**stored), variant=Variant(**stored["variant"]).on(sample))
-
     @property
     def headline_balance(self) -> Balance:
         """Return the headline λ. It is "auto" if λ is only a threshold and a rule is fitted."""
@@ -95,6 +130,22 @@ class Trainer:
         random_state = np.random.RandomState(final_random_state(self.seed, self.dataset))
         return TrainingSet(sample, seed_from(random_state))
 
+    @property
+    def settings(self) -> list[Setting]:
+        """Return the settings at which a fold is predicted: each λ at the method's threshold.
+
+        If that is fixed, the headline λ with a fitted rule follows, so that the method can be
+        compared fairly with those that have one.
+        """
+        threshold, headline = self.variant.threshold, self.headline_balance
+        settings = [Setting(each, threshold, each == headline) for each in self.reported_balances]
+        if threshold != "auto":
+            return [*settings, Setting(headline, "auto", headline=False)]
+        if self.variant.kind.lambda_is_threshold:
+            # Here λ only moves the threshold, so a fitted rule would make every λ the same.
+            return [each if each.headline else each._replace(threshold=0.5) for each in settings]
+        return settings
+
     def fit_fold(self, train: TrainingSet, test: Columns) -> FoldFit:
         """Tune and fit at every λ on `train`, and predict `test`."""
         reported, tuning = self.reported_balances, self._tuning
@@ -103,68 +154,65 @@ class Trainer:
         tuned = fit_tuned(variant.learner, train, tuning, grid)
         fit, inner = tuned.fit, tuned.inner.get(tuned.balance)
         best = fit.balances.index(tuned.balance)
-        lambda_index_at_half = 0
         if tuning.lambda_is_threshold:
-            model_indices = [best] * len(reported)
-            probability, flags, risk = self._predict_extension(tuned, train.sample, test)
+            at_half = grid[0]
+            points, risk = self._predict_extension(tuned, train.sample, test)
         else:
-            model_indices = [best if isinstance(b, str | None) else grid.index(b) for b in reported]
-            probability, flags, risk = self._predict(tuned, model_indices, train.sample, test)
-            lambda_index_at_half = grid.index(
-                choose_lambda(tuned.inner, tuning.candidates, tuning.goal, 0.5)
-            )
-        if np.isnan(probability).any():
+            at_half = choose_lambda(tuned.inner, tuning.candidates, tuning.goal, 0.5)
+            models = [best if isinstance(b, str | None) else grid.index(b) for b in reported]
+            points, risk = self._predict(tuned, models, train.sample, test)
+        if any(np.isnan(point.probability).any() for point in points):
             raise ValueError("the method gave a probability that is not a number")
+        if self.variant.threshold != "auto":
+            rule = replace(tuning, threshold="auto").rule(inner, train.sample)
+            headline = points[reported.index(self.headline_balance)]
+            points.append(replace(headline, flagged=rule.flags(risk, rule.amounts(test))))
+        by_setting = {}
+        for setting, point in zip(self.settings, points, strict=True):
+            # Only the headline λ is calibrated.
+            point_risk = risk if setting.balance == self.headline_balance else None
+            by_setting[setting] = replace(point, setting=setting, risk=point_risk)
         notes += fit.notes if inner else [*fit.notes, NOT_CALIBRATED]
-        weights = self._learned_weights(fit, best)
-        converged = fit.converged[model_indices]
-        fold = FoldFit(
-            probability, flags, converged, tuned.balance, weights, notes, risk, lambda_index_at_half
-        )
-        if self.variant.threshold == "auto":
-            return fold
-        # Also record the flags of a fitted rule, for comparison with methods that have one.
-        rule = replace(tuning, threshold="auto").rule(inner, train.sample)
-        return replace(fold, fitted_rule_flags=rule.flags(risk, rule.amounts(test)))
+        if not fit.converged.all():
+            notes.append(advice("not_converged"))
+        return FoldFit(by_setting, tuned.balance, at_half, self._learned_weights(fit, best), notes)
 
     def _predict(
-        self, tuned: Tuned, model_indices: list[int], train: Sample, test: Columns
-    ) -> Predicted:
-        """Predict with each of the fit's models at `model_indices`.
+        self, tuned: Tuned, models: list[int], train: Sample, test: Columns
+    ) -> tuple[list[Predictions], np.ndarray]:
+        """Return the predictions of the fit's `models`, and the calibrated risks of the best.
 
-        Thresholds are reported on the scale of that model's uncalibrated probabilities.
+        Thresholds are reported on the scale of each model's uncalibrated probabilities.
         """
-        log_odds = tuned.fit.model.log_odds(test)
-        balances = tuned.fit.balances
-        flags = []
-        for index in model_indices:
+        log_odds, balances = tuned.fit.model.log_odds(test), tuned.fit.balances
+        probabilities, points = sigmoid(log_odds), []
+        for index in models:
             inner = tuned.inner.get(balances[index]) if self.variant.threshold == "auto" else None
             rule = self._tuning.rule(inner, train)
-            risk = inner.calibrated(log_odds[index]) if inner else sigmoid(log_odds[index])
-            flagged = Flags.of(rule, risk, rule.amounts(test), self.variant.capacity)
+            risk = inner.calibrated(log_odds[index]) if inner else probabilities[index]
+            point = Predictions.of(rule, risk, rule.amounts(test), self.variant.capacity)
             if inner:
-                flagged = flagged._replace(
-                    threshold=inner.calibration.uncalibrated(flagged.threshold)
-                )
-            flags.append(flagged)
+                threshold = np.asarray(inner.calibration.uncalibrated(point.threshold))
+                point = replace(point, probability=probabilities[index], threshold=threshold)
+            points.append(point)
         best_log_odds = log_odds[balances.index(tuned.balance)]
         inner = tuned.inner.get(tuned.balance)
-        calibrated = inner.calibrated(best_log_odds) if inner else sigmoid(best_log_odds)
-        return sigmoid(log_odds)[model_indices], flags, calibrated
+        return points, inner.calibrated(best_log_odds) if inner else sigmoid(best_log_odds)
 
-    def _predict_extension(self, tuned: Tuned, train: Sample, test: Columns) -> Predicted:
+    def _predict_extension(
+        self, tuned: Tuned, train: Sample, test: Columns
+    ) -> tuple[list[Predictions], np.ndarray]:
         """Predict with the one calibrated model. A fixed λ is reported as dividing its odds."""
         model, inner = tuned.fit.additive(), tuned.inner.get(tuned.balance)
         risk = sigmoid((model.calibrated(inner.calibration) if inner else model).log_odds(test))
         threshold = 0.5 if isinstance(self.variant.threshold, str) else self.variant.threshold
         balances = [b for b in self.reported_balances if not isinstance(b, str | None)]
-        probability = [risk / (risk + balance * (1 - risk)) for balance in balances]
-        flags = [Flags.of(DecisionRule(threshold), each) for each in probability]
+        probabilities = (risk / (risk + balance * (1 - risk)) for balance in balances)
+        points = [Predictions.of(DecisionRule(threshold), each) for each in probabilities]
         if self.headline_balance == "auto":
             rule = self._tuning.rule(inner, train)
-            probability.append(risk)
-            flags.append(Flags.of(rule, risk, rule.amounts(test), self.variant.capacity))
-        return np.array(probability), flags, risk
+            points.append(Predictions.of(rule, risk, rule.amounts(test), self.variant.capacity))
+        return points, risk
 
     def fit_final(self, rows: TrainingSet) -> FinalFit | None:
         """Fit the final model on all the rows, or return None if it could not be saved."""
@@ -198,14 +246,14 @@ class Trainer:
         description, best = rows.cached(repr((self.variant, self._tuning)), search)
         return best, [info("settings_chosen", settings=description)]
 
-    def _learned_weights(self, fit: Fit, best: int) -> np.ndarray:
+    def _learned_weights(self, fit: Fit, best: int) -> np.ndarray | None:
         """Return the paper's weights W at the chosen λ, with axes (class, attribute).
 
-        An attribute that the model does not use has NaN. The array is empty for a method without W.
+        An attribute that the model does not use has NaN.
         """
         kind = self.variant.kind
         if kind.family != "bayes" or kind.learner.weights == "none":
-            return np.empty(0)
+            return None
         weights = fit.details_at(best)["weights"]
         used = [feature.attribute for feature in fit.additive(best).features]
         return np.where(np.isin(np.arange(weights.shape[1]), used), weights, np.nan)

@@ -1,0 +1,1 @@
+"""The figures, and the panels that they share with the page."""

@@ -1,1 +1,0 @@
-"""Plots as plain geometry, which the page and Matplotlib both draw."""

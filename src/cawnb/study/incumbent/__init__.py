@@ -1,1 +1,0 @@
-"""What is in use today, and how each method stands against it."""

@@ -1,0 +1,62 @@
+"""The jobs that prepare features and train. They import little, since there are many of them."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from cawnb.evaluate.splits import Place
+from cawnb.study.training.preparing import prepare_each, weigh_each
+from cawnb.table.dataset import Dataset
+from cawnb.workflow.job import Job, read_record, read_records, write_records
+
+SECONDS_BETWEEN_PROGRESS = 20
+
+
+def weigh_words(job: Job) -> None:
+    data = Dataset.load(job.input.dataset, with_texts=True)
+    write_records(job.output.words, weigh_each(data, read_record(job.input.splits)))
+
+
+def prepare_folds(job: Job) -> None:
+    sample, splits = Dataset.load(job.input.dataset).sample, read_record(job.input.splits)
+    places = splits.places(job.params.batch)
+    all_words = (words for file in job.files("words") for words in read_records(file))
+    words = (
+        each for place, each in zip(splits.places(), all_words, strict=False) if place in places
+    )
+    features = prepare_each(job.params.preparation, sample, splits, places, words)
+    write_records(job.output.features, features)
+
+
+def train_folds(job: Job) -> None:
+    sample, splits = Dataset.load(job.input.dataset).sample, read_record(job.input.splits)
+    team, places = job.params.team.on(sample), splits.places(job.params.batch)
+    folder = job.output.fits
+    folder.mkdir()
+    fits = team.fit_folds(sample, splits, places, read_records(job.input.features))
+    write_records(folder / "folds.pickle", _announced(", ".join(job.wildcards[:2]), fits, places))
+    if job.params.batch.is_last:
+        rows = team.all_rows(sample)
+        write_records(folder / "finals.pickle", [team.fit_finals(rows)])
+        # So that a `test` file needs no second tuning.
+        write_records(folder / "cache.pickle", [rows.cache])
+
+
+def _announced(subject: str, fits: Iterable[Any], places: list[Place]) -> Iterator[Any]:
+    """Pass the folds on, and tell the console now and then that a long job is alive."""
+    last_news = time.monotonic()
+    for (repeat, fold), fit in zip(places, fits, strict=True):
+        yield fit
+        print(news := f"{subject}: finished repeat {repeat}, fold {fold}.")
+        if time.monotonic() - last_news > SECONDS_BETWEEN_PROGRESS:
+            print(news, file=sys.stderr, flush=True)
+            last_news = time.monotonic()
+
+
+def predict_test(job: Job) -> None:
+    sample, test = Dataset.load(job.input.dataset).sample, Dataset.load(job.input.test).sample
+    team = job.params.team.on(sample)
+    rows = team.all_rows(sample)
+    rows.cache = read_record(job.files("fits")[-1] / "cache.pickle")
+    write_records(job.output.fits, [team.predict(rows, test.columns)])

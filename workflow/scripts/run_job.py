@@ -1,0 +1,3 @@
+from cawnb.workflow.job import run_job
+
+run_job(snakemake)
