@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from cawnb.migrations import first_modules
+from cawnb.persistence import old_modules
 
 if TYPE_CHECKING:
     from cawnb.errors import DataWarning as DataWarning
@@ -29,7 +29,7 @@ _MODULE_OF = {
     "snakefile": "cawnb.workflow.shipped",
     "to_sql": "cawnb.notebook.exporting",
 }
-first_modules.register()
+old_modules.register()
 
 
 def __getattr__(name: str) -> Any:

@@ -17,7 +17,7 @@ from project import quick_study
 from pyarrow import parquet
 
 from cawnb import LogisticClassifier, save_model
-from cawnb.model.file import read_model
+from cawnb.persistence.model_file import read_model
 from cawnb.table.spelling import tidy
 
 DRAWS = range(*map(int, os.environ.get("CAWNB_SQL_DRAWS", "0 12").split()))

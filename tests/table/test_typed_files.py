@@ -32,6 +32,7 @@ from cawnb.cli.main import main
 from cawnb.errors import InputError
 from cawnb.leakage.reading import read_dataset
 from cawnb.report.text.messages import note_text
+from cawnb.table.new_data import open_new_data
 from cawnb.table.options import ReadingOptions
 
 Y = [i % 4 == 0 for i in range(24)]
@@ -124,7 +125,7 @@ def test_codes_with_one_label_or_none_stay_apart(tmp_path, write):
 
 def later_values(folder, content, schema):
     (folder / "later").write_bytes(content)
-    with schema.apply(folder / "later", ReadingOptions()) as new:
+    with open_new_data(schema, folder / "later", ReadingOptions()) as new:
         column = new.columns()[0]
     return [column.categories[v] if column.categories else v for v in column.values[:2]]
 

@@ -14,14 +14,16 @@ import numpy as np
 from cawnb.cli.settings import parse_settings
 from cawnb.errors import InputError, counted, percent, quoted
 from cawnb.model.drift import LARGE, Drift, nearest
-from cawnb.model.file import SavedModel, read_model
+from cawnb.model.final import SavedModel
 from cawnb.model.predicting import Predictor, Scored, Wanted
 from cawnb.model.reference import references
 from cawnb.notebook.sources import reading_options
+from cawnb.persistence.model_file import read_model
 from cawnb.report.tables.csv_files import write_predicted
 from cawnb.report.text.messages import texts_of
 from cawnb.storage import atomic
 from cawnb.study.selection import ENOUGH_FOLDS
+from cawnb.table.new_data import open_new_data
 
 
 def check_output(output: Path, inputs: list[Path]) -> None:
@@ -130,11 +132,11 @@ def predict(
     options = reading_options(parse_settings(settings)).streamed
     if isinstance(top, Fraction):
         # The rows are streamed, so a percentage needs an extra pass to count them.
-        with saved.schema.apply(file, options) as new:
+        with open_new_data(saved.schema, file, options) as new:
             top = math.ceil(top * sum(len(batch[0]) for batch in new.table.batches()))
     wanted = replace(wanted, top=top)
     drifts = [Drift(reference, saved.schema.names) for reference in references(saved.final)]
-    with destination(output) as stream, saved.schema.apply(file, options) as new:
+    with destination(output) as stream, open_new_data(saved.schema, file, options) as new:
         predictor = Predictor(saved, new, wanted)
         write_predicted(stream, predictor.batches(_tracking_drift(predictor.scored(), drifts)))
     drift_warnings = (

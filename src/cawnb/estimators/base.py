@@ -39,12 +39,12 @@ from cawnb.evaluate.seeds import seed_from
 from cawnb.leakage.copies import with_counts_as_cases
 from cawnb.learners.learner import AdditiveLearner
 from cawnb.learners.words import with_words_weighed
-from cawnb.migrations.models import decode_any
-from cawnb.migrations.pickles import upgraded_state
 from cawnb.model.decision import DecisionRule
-from cawnb.model.encoding import encode
 from cawnb.model.final import FinalModel
 from cawnb.model.trimming import trimmed
+from cawnb.persistence.encoding import encode
+from cawnb.persistence.old_models import decode_any
+from cawnb.persistence.old_states import upgraded_state
 from cawnb.report.text.formatting import promise_text
 from cawnb.report.text.messages import fit_text, note_text
 from cawnb.solvers.losses import sigmoid

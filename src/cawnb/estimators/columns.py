@@ -18,6 +18,7 @@ from cawnb.table.columns.learning import learn_schema
 from cawnb.table.formats.frame import as_pandas, frame_table, tidy_column_names
 from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import require_distinct
+from cawnb.table.new_data import open_new_data
 from cawnb.table.options import UNLIMITED, ReadingOptions
 from cawnb.table.sample import UNSEEN, Columns
 from cawnb.table.schema import Schema
@@ -105,7 +106,7 @@ def columns_in_order(frame: pd.DataFrame, schema: Schema) -> tuple[Columns, list
     pairs = list(zip(input_places(schema), schema.attributes, strict=True))
     nominal = {j for j, attribute in pairs if attribute.kind in ("nominal", "flag")}
     table = replace(frame_table(frame, as_text=nominal), names=schema.inputs, has_names=True)
-    with schema.apply(table, OPTIONS, "X") as new:
+    with open_new_data(schema, table, OPTIONS, "X") as new:
         columns = new.columns()
         for column, (j, attribute) in zip(columns, pairs, strict=True):
             if j not in nominal or table.declared[j] not in ("numeric", "date"):
@@ -127,5 +128,5 @@ def columns_by_name(X: Any, schema: Schema) -> tuple[Columns, list[Note]]:
     table = frame_table(pd.DataFrame(as_pandas(X)))
     table.names = tidy_column_names(table)
     require_distinct(table.names, "X: its header")
-    with schema.apply(table, OPTIONS, "X") as new:
+    with open_new_data(schema, table, OPTIONS, "X") as new:
         return new.columns(), new.notes()

@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 from cawnb.errors import InputError
 from cawnb.estimators import classifiers
 from cawnb.estimators.base import BinaryEstimator
-from cawnb.model.file import SavedModel, read_model, write_model
+from cawnb.model.final import SavedModel
+from cawnb.persistence.model_file import read_model, write_model
 from cawnb.table.directions import DIRECTIONS
 
 _CLASSES = [getattr(classifiers, name) for name in classifiers.__all__]

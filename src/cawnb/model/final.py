@@ -14,6 +14,7 @@ from cawnb.model.decision import DecisionRule
 from cawnb.model.parts import LevelProportions, Parts, level_shares
 from cawnb.solvers.losses import sigmoid
 from cawnb.table.sample import Columns, Sample
+from cawnb.table.schema import Schema
 
 SUBSAMPLE_ROWS = 20_000
 
@@ -145,3 +146,21 @@ def subsampled(sample: Sample) -> Sample:
         return sample
     rows = np.random.default_rng(0).choice(len(sample), SUBSAMPLE_ROWS)
     return sample.take(np.sort(rows))
+
+
+Label = str | int | float | bool
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """The contents of a model file.
+
+    `labels` holds the negative label and then the positive one. `parameters` are the estimator's.
+    """
+
+    final: FinalModel
+    schema: Schema
+    labels: tuple[Label, Label]
+    parameters: dict[str, Any]
+    provenance: dict[str, Any]
+    metrics: dict[str, Any] | None = None

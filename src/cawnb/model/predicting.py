@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from cawnb.model.decision import DecisionRule
-from cawnb.model.file import SavedModel
+from cawnb.model.final import SavedModel
 from cawnb.model.reasons import JOINT, NO_REASON, in_words, strongest
 from cawnb.solvers.losses import sigmoid
 from cawnb.table.columns.cells import cell_text

@@ -8,7 +8,7 @@ from cawnb.errors import InputError
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.paired import PairedComparison, paired
 from cawnb.evaluate.predictions import Predictions
-from cawnb.model.file import SavedModel
+from cawnb.model.final import SavedModel
 from cawnb.monitor.scored_rows import goal_of
 from cawnb.notes import Note
 from cawnb.solvers.losses import sigmoid

@@ -11,7 +11,7 @@ from cawnb.evaluate.intervals import wilson
 from cawnb.evaluate.metrics import METRICS, metrics_of, tally
 from cawnb.evaluate.predictions import Predictions
 from cawnb.model.drift import Drift, Shift
-from cawnb.model.file import SavedModel
+from cawnb.model.final import SavedModel
 from cawnb.model.reference import Reference
 from cawnb.monitor.goal import GoalCheck, check_goal
 from cawnb.monitor.outcomes import CLEARLY, Finding, outcome_findings

@@ -11,7 +11,7 @@ from cawnb.evaluate.goal_score import GoalScore
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.intervals import wilson
 from cawnb.evaluate.ranking import riskiest
-from cawnb.model.file import SavedModel
+from cawnb.model.final import SavedModel
 from cawnb.model.reference import Reference, row_weight
 from cawnb.monitor.outcomes import CLEARLY
 from cawnb.table.sample import Sample

@@ -7,7 +7,7 @@ import numpy as np
 from cawnb.errors import InputError
 from cawnb.evaluate.goals import Goal
 from cawnb.model.drift import Drift
-from cawnb.model.file import SavedModel
+from cawnb.model.final import SavedModel
 from cawnb.model.predicting import Predictor, Scored, Wanted
 from cawnb.model.reference import references
 from cawnb.notes import Note, advice

@@ -5,17 +5,18 @@ from typing import Any
 
 from cawnb.errors import quoted
 from cawnb.evaluate.paired import verdict_of
-from cawnb.model.file import plain
 from cawnb.monitor.against import Against
 from cawnb.monitor.against import against as compare
 from cawnb.monitor.assessment import assess
 from cawnb.monitor.scored_rows import score_rows
 from cawnb.notebook.sources import model_source, reading_options, table_source
+from cawnb.persistence.model_file import plain
 from cawnb.report.text.incumbent import Names
 from cawnb.report.text.messages import texts_of
 from cawnb.report.text.monitoring import advice, against_words, assessment_text
 from cawnb.storage import is_model_file
 from cawnb.study.model_in_use import ModelInUse
+from cawnb.table.new_data import open_new_data
 
 FORMAT_VERSION = 1
 
@@ -109,7 +110,7 @@ def check(
     options = reading_options(keys)
     saved, model_name = model_source(model, "The new model")
     source, source_name = table_source(data, "data", options)
-    with saved.schema.apply(source, options.streamed, source_name) as new:
+    with open_new_data(saved.schema, source, options.streamed, source_name) as new:
         scored = score_rows(saved, new, new.target_position(target), options.limits)
         assessment = assess(saved, scored)
     comparison_summary = None
@@ -118,7 +119,7 @@ def check(
         incumbent = against
         if not isinstance(against, str) or is_model_file(against):
             incumbent = ModelInUse(*model_source(against, "the old model"), source)
-        with saved.schema.apply(source, options, source_name) as new:
+        with open_new_data(saved.schema, source, options, source_name) as new:
             new_model = ModelInUse(saved, model_name, source)
             comparison = compare(new_model, incumbent, new, new.target_position(target))
         incumbent_name = (

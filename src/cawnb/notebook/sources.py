@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from cawnb.errors import InputError, listing
-from cawnb.model.file import SavedModel, read_model
+from cawnb.model.final import SavedModel
+from cawnb.persistence.model_file import read_model
 from cawnb.table.formats.table import RawTable
 from cawnb.table.options import ReadingOptions
 

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from cawnb.errors import InputError
-from cawnb.model.file import SavedModel, read_model
+from cawnb.model.final import SavedModel
 from cawnb.model.fingerprint import Fingerprint
 from cawnb.model.reference import references
 from cawnb.notes import warning
+from cawnb.persistence.model_file import read_model
 from cawnb.table.dataset import Incumbent
 from cawnb.table.formats.folder import source_checksum
 from cawnb.table.formats.table import RawTable

@@ -14,7 +14,7 @@ from cawnb.table.incumbent import (
     with_incumbent,
     with_scale_warning,
 )
-from cawnb.table.new_data import NewData
+from cawnb.table.new_data import NewData, open_new_data
 from cawnb.table.options import ReadingOptions
 from cawnb.table.ordering import order_by_values
 from cawnb.table.privacy import pooled_subgroups
@@ -36,7 +36,7 @@ def read_test(
     """Read a test file under the training schema. Its dialect and encoding are detected anew."""
     header = options.header if isinstance(options.header, bool) else None
     options = replace(options, member=None, header=header, encoding=None, column_missing={})
-    with training.description.schema.apply(source, options, shown_as) as new:
+    with open_new_data(training.description.schema, source, options, shown_as) as new:
         return _as_dataset(new, training, model_in_use)
 
 

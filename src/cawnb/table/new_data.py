@@ -1,8 +1,10 @@
-"""Read new data, labelled or not, as the training data was read. `Schema.apply` opens it."""
+"""Read new data, labelled or not, as the training data was read."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from cawnb.table.columns.design import (
     with_mean_of_one,
 )
 from cawnb.table.columns.target import match_classes
+from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import NO_ROWS, RawTable, find_column, with_columns_named
 from cawnb.table.horizon import by_horizon
 from cawnb.table.options import ReadingOptions
@@ -57,6 +60,19 @@ def _training_names(table: RawTable, schema: Schema) -> list[str]:
         f"it has {len(table.names)} columns, and the model was fitted on {len(schema.inputs)} "
         "without names. Give just those, in their order."
     )
+
+
+@contextmanager
+def open_new_data(
+    schema: Schema, source: Path | RawTable, options: ReadingOptions, shown_as: str | None = None
+) -> Iterator["NewData"]:
+    """Open new data, to be read as the training data was. An InputError names the source."""
+    # Training's names help to find the header and the sheet.
+    names = [attribute.column for attribute in schema.used.values()] if schema.columns else []
+    target = schema.target or next(iter(names), None)
+    opening = replace(options, target=target, known_names=names, like=schema)
+    with open_table(source, opening, shown_as) as table:
+        yield NewData(schema, table, options)
 
 
 class NewData:

@@ -1,21 +1,14 @@
 """The record of how the training table was read, so that new data is read the same way."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from cawnb.table.sample import MISSING, UNSEEN
 from cawnb.table.spelling import LOOKALIKES, category_key, plain_forms
-
-if TYPE_CHECKING:
-    from cawnb.table.formats.table import RawTable
-    from cawnb.table.new_data import NewData
-    from cawnb.table.options import ReadingOptions
 
 BLANK = "(blank)"
 UNUSED = "unused"
@@ -209,22 +202,6 @@ class Schema:
     negative: list[str] = field(default_factory=list)
     ignores_other_labels: bool = False
     horizon: Horizon | None = None
-
-    @contextmanager
-    def apply(
-        self, source: "Path | RawTable", options: "ReadingOptions", shown_as: str | None = None
-    ) -> Iterator["NewData"]:
-        """Open new data, to be read as the training data was. An InputError names the source."""
-        # Imported here, as a job that only trains needs no Arrow.
-        from cawnb.table.formats.opening import open_table
-        from cawnb.table.new_data import NewData
-
-        # Training's names help to find the header and the sheet.
-        names = [attribute.column for attribute in self.used.values()] if self.columns else []
-        target = self.target or next(iter(names), None)
-        opening = replace(options, target=target, known_names=names, like=self)
-        with open_table(source, opening, shown_as) as table:
-            yield NewData(self, table, options)
 
     @property
     def within(self) -> str:

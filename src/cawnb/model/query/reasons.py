@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cawnb.features.sql import Dialect, choice, number, string, total
-from cawnb.model.file import SavedModel
+from cawnb.model.final import SavedModel
 from cawnb.model.parts import terms_by_attribute
 from cawnb.model.query.blocks import Entry, QueryBlock
 from cawnb.model.query.categories import without_end_zeros

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from cawnb.errors import InputError, listing, quoted
 from cawnb.features.sql import DIALECTS, Dialect, name, number, string, total
-from cawnb.model.file import SavedModel
+from cawnb.model.final import SavedModel
 from cawnb.model.query import reasons as reasons_sql
 from cawnb.model.query.blocks import Entry, QueryBlock, blocks
 from cawnb.model.query.inputs import number_in

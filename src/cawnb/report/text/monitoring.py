@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cawnb.errors import counted, listing, percent, quoted
 from cawnb.evaluate.metrics import METRICS
-from cawnb.model.file import SavedModel
+from cawnb.model.final import SavedModel
 from cawnb.monitor.against import Against
 from cawnb.monitor.assessment import Assessment, describe_goal_check
 from cawnb.report.text.formatting import capacity_words

@@ -7,7 +7,7 @@ from itertools import chain, groupby
 from pathlib import Path
 
 from cawnb.analyses.catalogue import analyse
-from cawnb.model.file import write_model
+from cawnb.persistence.model_file import write_model
 from cawnb.report.tables.parquet_files import (
     fold_predictions,
     holdout_predictions,

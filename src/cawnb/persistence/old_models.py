@@ -17,10 +17,10 @@ from cawnb.features.scaling import with_missing_as
 from cawnb.model.additive import AdditiveModel
 from cawnb.model.calibration import Calibration
 from cawnb.model.decision import DecisionRule
-from cawnb.model.encoding import Plain, decode
 from cawnb.model.final import FinalModel
 from cawnb.model.parts import Parts
 from cawnb.model.terms import LookupTerm, ProductTerm, Term
+from cawnb.persistence.encoding import Plain, decode
 from cawnb.table.sample import MISSING
 
 

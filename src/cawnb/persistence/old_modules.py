@@ -33,7 +33,7 @@ class _RemovedModule(ModuleType):
             raise AttributeError(name)
         if name.endswith("Classifier"):
             return getattr(import_module("cawnb.estimators.classifiers"), name)
-        # The empty class only holds the unpickled fields, which pickles.py converts.
+        # The empty class only holds the unpickled fields, which old_states.py converts.
         return type(name, (), {})
 
 

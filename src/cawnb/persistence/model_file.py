@@ -4,41 +4,25 @@ import hashlib
 import json
 import math
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cawnb.errors import InputError
-from cawnb.migrations.models import decode_any
-from cawnb.migrations.schemas import upgraded_schema
-from cawnb.model.encoding import Plain, encode
-from cawnb.model.final import FinalModel
+from cawnb.model.final import SavedModel
+from cawnb.persistence.encoding import Plain, encode
+from cawnb.persistence.old_models import decode_any
+from cawnb.persistence.old_states import upgraded_schema
 from cawnb.storage import write_text
 from cawnb.table.sample import MISSING, UNSEEN, Column
 from cawnb.table.schema import Attribute, Schema
 
 FORMAT = "cawnb-model"
 FORMAT_VERSION = 4
-Label = str | int | float | bool
 _FRESH_COPY = "Take a fresh copy, or save the model again."
 _NOT_A_MODEL = "Name a file that save_model wrote, or one under a result's models/ folder."
-
-
-@dataclass(frozen=True)
-class SavedModel:
-    """The contents of a model file.
-
-    `labels` holds the negative label and then the positive one. `parameters` are the estimator's.
-    """
-
-    final: FinalModel
-    schema: Schema
-    labels: tuple[Label, Label]
-    parameters: Plain
-    provenance: Plain
-    metrics: Plain | None = None
 
 
 def plain(value: Any) -> Any:

@@ -1,1 +1,0 @@
-"""Load what earlier releases stored: model files and pickled estimators."""
