@@ -14,7 +14,6 @@ from cawnb import CAWNBClassifier, SmoothCAWNBClassifier, load_model, plot_effec
 from cawnb.cli.main import main
 from cawnb.estimators.columns import columns_in_order
 from cawnb.model.drift import Drift
-from cawnb.model.reference import references
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +59,7 @@ def test_unchanged_samples_rarely_cry_drift(lending, rows):
     )
     for _ in range(200):
         drift, drawn = (
-            Drift(references(model._final)[0], list(lending[1])),
+            Drift(model._final.references()[0], list(lending[1])),
             random.integers(len(lending[1]), size=rows),
         )
         drift.add(tuple(column.take(drawn) for column in columns), np.ones(rows))

@@ -152,7 +152,7 @@ def test_band_is_as_wide_as_the_curve_varies_from_sample_to_sample():
         sample = as_sample(X, random.random(800) < expit(0.4 * X.x - 3))
         tuning = Tuning([1.0], Goal(), 0.5, lambda_is_threshold=True)
         final, _ = final_model(SmoothLearner(), TrainingSet(sample, 0), tuning, True)
-        effect = final.profile["effects"]["ranked"][0]
-        curves.append(effect["shares"])
-        margins.append(effect["margins"])
+        effect = final.profile.effects.ranked[0]
+        curves.append(effect.shares)
+        margins.append(effect.margins)
     assert 0.8 < np.mean(margins) / np.mean(2 * np.std(curves, axis=0)) < 1.6

@@ -6,7 +6,6 @@ import pytest
 from scipy.special import expit
 
 from cawnb import BoostedCAWNBClassifier
-from cawnb.model.effects import Effects
 from cawnb.report.figures.effects import KEY_STEPS, NEUTRAL, effect_panels
 
 BANDS = ["<=20", "21-40", "41-100", ">100"]
@@ -15,7 +14,7 @@ BANDS = ["<=20", "21-40", "41-100", ">100"]
 def drawn(X, log_odds):
     y = np.random.default_rng(1).random(len(X)) < expit(log_odds - 1.5)
     model = BoostedCAWNBClassifier().fit(X, y)
-    effects = Effects.restore(model._final.profile["effects"])
+    effects = model._final.profile.effects
     return effects, {p.title: p for p in effect_panels(effects, model._schema.attributes)}
 
 

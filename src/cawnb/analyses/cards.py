@@ -10,7 +10,7 @@ from cawnb.analyses.analysis import METHOD, Analysis, DatasetResult, Row
 from cawnb.evaluate.intervals import wilson
 from cawnb.model.card import Card, CardLine, Tally, tally_totals
 from cawnb.model.final import FinalModel
-from cawnb.model.reference import row_weight
+from cawnb.model.profile import row_weight
 from cawnb.study.fitted import FittedStudy
 from cawnb.table.dataset import Dataset
 from cawnb.table.schema import Schema

@@ -16,7 +16,6 @@ from cawnb.errors import InputError, counted, percent, quoted
 from cawnb.model.drift import LARGE, Drift, nearest
 from cawnb.model.final import SavedModel
 from cawnb.model.predicting import Predictor, Scored, Wanted
-from cawnb.model.reference import references
 from cawnb.notebook.sources import reading_options
 from cawnb.persistence.model_file import read_model
 from cawnb.report.tables.csv_files import write_predicted
@@ -135,7 +134,7 @@ def predict(
         with open_new_data(saved.schema, file, options) as new:
             top = math.ceil(top * sum(len(batch[0]) for batch in new.table.batches()))
     wanted = replace(wanted, top=top)
-    drifts = [Drift(reference, saved.schema.names) for reference in references(saved.final)]
+    drifts = [Drift(reference, saved.schema.names) for reference in saved.final.references()]
     with destination(output) as stream, open_new_data(saved.schema, file, options) as new:
         predictor = Predictor(saved, new, wanted)
         write_predicted(stream, predictor.batches(_tracking_drift(predictor.scored(), drifts)))

@@ -40,8 +40,7 @@ from cawnb.leakage.copies import with_counts_as_cases
 from cawnb.learners.learner import AdditiveLearner
 from cawnb.learners.words import with_words_weighed
 from cawnb.model.decision import DecisionRule
-from cawnb.model.final import FinalModel
-from cawnb.model.trimming import trimmed
+from cawnb.model.final import FinalModel, trimmed
 from cawnb.persistence.encoding import encode
 from cawnb.persistence.old_models import decode_any
 from cawnb.persistence.old_states import upgraded_state
@@ -201,9 +200,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         for stale_attribute in ("provenance_", "metrics_", "_row_predictor"):
             self.__dict__.pop(stale_attribute, None)
         if final.profile:
-            self.feature_importances_ = np.bincount(
-                input_places(schema), final.profile["importances"]
-            )
+            self.feature_importances_ = np.bincount(input_places(schema), final.profile.importances)
         self._set_method_attributes(final)
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -276,8 +273,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             One of `classes_` for each row.
         """
         columns = self._columns(X)
-        is_positive = self._final.is_positive(self._final.log_odds(columns), columns)
-        is_second_class = is_positive == self._positive_is_second
+        is_second_class = self._final.score(columns).flagged == self._positive_is_second
         return self.classes_[is_second_class.astype(int)]
 
     def predict_calibrated_proba(self, X: Any, prevalence: float | None = None) -> np.ndarray:

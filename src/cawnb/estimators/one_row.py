@@ -17,7 +17,6 @@ from cawnb.model.one_row import StackedTerms
 from cawnb.model.parts import terms_by_attribute
 from cawnb.model.reasons import NO_REASON, in_words, strongest
 from cawnb.notes import Note
-from cawnb.solvers.losses import sigmoid
 from cawnb.table.columns.cells import cell_text
 from cawnb.table.columns.numerals import numeric_marks
 from cawnb.table.sample import MISSING, UNSEEN
@@ -153,15 +152,18 @@ class RowPredictor:
         cells = list(map(_as_printed, self._cells(row)))
         values, notes = self._values(cells)
         log_odds = final.model.intercept + self._terms.of(values)
-        risk = sigmoid(log_odds)
         amount_position = final.rule.amount_attribute
         amount = np.array([nan if amount_position is None else values[amount_position]])
-        is_positive = bool(final.rule.flags(risk, amount)[0])
-        result = {"probability": float(risk[0]), "prediction": self._labels[is_positive]}
+        score = final.decide(log_odds, amount)
+        is_positive = bool(score.flagged[0])
+        result = {
+            "probability": float(score.probability[0]),
+            "prediction": self._labels[is_positive],
+        }
         if final.calibration:
             result["calibrated_probability"] = float(final.calibration.probability(log_odds)[0])
         if reasons:
             result |= self._reasons(cells, values, 1 if is_positive else -1, reasons)
-        for name, value in final.extra_outputs(log_odds, amount).items():
+        for name, value in final.extra_outputs(score).items():
             result[name] = None if np.isnan(value[0]) else value[0].item()
         return result, notes

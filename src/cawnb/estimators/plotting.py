@@ -6,7 +6,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from cawnb.errors import InputError
 from cawnb.estimators.base import BinaryEstimator
-from cawnb.model.effects import Effects
 from cawnb.report.figures.effects import effect_panels
 from cawnb.report.figures.grid import draw_grid, size_of
 
@@ -41,8 +40,7 @@ def plot_effects(model: BinaryEstimator) -> Any:
     check_is_fitted(model, "converged_")
     if model._final.profile is None:
         raise InputError("This model was saved without its effects, by an older cawnb. Refit it.")
-    effects = Effects.restore(model._final.profile["effects"])
-    panels = effect_panels(effects, model._schema.attributes)
+    panels = effect_panels(model._final.profile.effects, model._schema.attributes)
     if not panels:
         raise InputError("This model uses no attribute, so it has no effect to plot.")
     figure = pyplot.figure(figsize=size_of(panels))

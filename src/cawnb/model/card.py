@@ -11,7 +11,7 @@ import numpy as np
 from cawnb.features.levels import Bins, Categories
 from cawnb.model.additive import AdditiveModel
 from cawnb.model.final import FinalModel
-from cawnb.model.reference import row_weight
+from cawnb.model.profile import row_weight
 from cawnb.solvers.losses import sigmoid
 from cawnb.table.bands import reading_order
 from cawnb.table.sample import MISSING, Sample

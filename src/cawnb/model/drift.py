@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from cawnb.model.distribution import Distribution
-from cawnb.model.reference import Reference
+from cawnb.model.profile import Distribution, Reference
 from cawnb.table.sample import Columns
 
 # The chance of a false alarm on any column of an unchanged file.

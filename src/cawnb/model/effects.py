@@ -5,14 +5,14 @@ A reason is one attribute, or a group of collinear attributes that are explained
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from cawnb.model.additive import AdditiveModel
 from cawnb.model.final import FinalModel, subsampled
 from cawnb.model.parts import Group, Parts, level_shares
+from cawnb.model.profile import Effect, Effects, Scale
 from cawnb.table.bands import reading_order
 from cawnb.table.privacy import rounded, rounded_range
 from cawnb.table.sample import MISSING, UNSEEN, Sample
@@ -32,70 +32,6 @@ class InnerFit(NamedTuple):
 
     model: AdditiveModel
     share: float
-
-
-@dataclass(frozen=True)
-class Scale:
-    """An axis of an effect plot: `numbers` that span the attribute's range, and then `labels`.
-
-    `rows` holds the proportion of training rows at, or nearest to, each of those points. `left_out`
-    is the number of categories that are not shown.
-    """
-
-    attribute: str
-    numbers: list[float]
-    labels: list[str]
-    rows: list[float]
-    left_out: int = 0
-
-
-@dataclass(frozen=True)
-class Effect:
-    """The effect of one reason, or of an interaction of several, on the log-odds.
-
-    - `importance` is the mean absolute contribution.
-    - `shares` holds the contributions, with one axis for each of the `scales`.
-    - `margins` holds the half-width of the uncertainty band at each point, for a single reason.
-    - `empty` lists the cells of a pair's grid that contain no rows.
-
-    An effect that is too minor to plot has no scales, contributions, margins or empty cells.
-    """
-
-    reasons: list[str]
-    importance: float
-    scales: list[Scale]
-    shares: list
-    margins: list[float]
-    empty: list[list[int]] = field(default_factory=list)
-
-    @property
-    def title(self) -> str:
-        return " × ".join(self.reasons)
-
-
-@dataclass(frozen=True)
-class Effects:
-    """A model's most important effects, `ranked` by importance.
-
-    `undrawn` is the proportion of the model that no plot shows. It is u / (u + d), where d is the
-    mean absolute sum of the plotted terms and u is that of the other terms.
-    """
-
-    ranked: list[Effect]
-    undrawn: float
-
-    @property
-    def drawn(self) -> list[Effect]:
-        """The effects that are plotted, with single reasons before pairs."""
-        return sorted((e for e in self.ranked if e.scales), key=lambda effect: len(effect.scales))
-
-    @classmethod
-    def restore(cls, stored: dict[str, Any]) -> Self:
-        ranked = [
-            replace(Effect(**effect), scales=[Scale(**scale) for scale in effect["scales"]])
-            for effect in stored["ranked"]
-        ]
-        return cls(ranked, stored["undrawn"])
 
 
 def _numbers_to_show(known: np.ndarray, span: list[float], axis_count: int) -> np.ndarray:

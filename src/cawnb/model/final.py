@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,21 @@ from cawnb.model.calibration import Calibration
 from cawnb.model.collinear import find_collinear
 from cawnb.model.decision import DecisionRule
 from cawnb.model.parts import LevelProportions, Parts, level_shares
+from cawnb.model.profile import Distribution, Profile, Reference
 from cawnb.solvers.losses import sigmoid
 from cawnb.table.sample import Columns, Sample
-from cawnb.table.schema import Schema
+from cawnb.table.schema import UNUSED, Attribute, Schema
 
 SUBSAMPLE_ROWS = 20_000
+
+
+class Score(NamedTuple):
+    """What a model says of some rows. `amount` is NaN unless its rule decides by one."""
+
+    log_odds: np.ndarray
+    probability: np.ndarray
+    amount: np.ndarray
+    flagged: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -45,8 +55,8 @@ class FinalModel:
     level_shares: LevelProportions = field(default_factory=dict)
     centres: list[float] = field(default_factory=list)
     twins: Sequence[Sequence[int]] = ()
-    # A summary of the training data as JSON values (see `Reference`). Version 1 files have none.
-    profile: dict[str, Any] | None = None
+    # Version 1 files have none.
+    profile: Profile | None = None
     folded: Calibration | None = None
 
     def calibrated(self, calibration: Calibration) -> "FinalModel":
@@ -83,9 +93,13 @@ class FinalModel:
     def log_odds(self, columns: Columns) -> np.ndarray:
         return self.model.log_odds(columns)
 
-    def is_positive(self, log_odds: np.ndarray, columns: Columns) -> np.ndarray:
-        """Return whether the decision rule flags each row."""
-        return self.rule.flags(sigmoid(log_odds), self.rule.amounts(columns))
+    def score(self, columns: Columns) -> Score:
+        return self.decide(self.log_odds(columns), self.rule.amounts(columns))
+
+    def decide(self, log_odds: np.ndarray, amount: np.ndarray) -> Score:
+        """Return the score of rows whose log-odds and amounts are known."""
+        probability = sigmoid(log_odds)
+        return Score(log_odds, probability, amount, self.rule.flags(probability, amount))
 
     @property
     def point(self) -> float | None:
@@ -96,13 +110,13 @@ class FinalModel:
         """Return a card's totals for these log-odds."""
         return self.model.steps(log_odds, self.details["point"])
 
-    def extra_outputs(self, log_odds: np.ndarray, amount: np.ndarray) -> dict[str, np.ndarray]:
+    def extra_outputs(self, score: Score) -> dict[str, np.ndarray]:
         """Return a card's `points`, and the `expected_loss` under a rule that uses amounts."""
         outputs = {}
         if self.point:
-            outputs["points"] = self.points(log_odds)
+            outputs["points"] = self.points(score.log_odds)
         if self.rule.uses_amounts:
-            outputs["expected_loss"] = sigmoid(log_odds) * amount
+            outputs["expected_loss"] = score.probability * score.amount
         return outputs
 
     def risk(self, log_odds: np.ndarray) -> np.ndarray:
@@ -130,6 +144,17 @@ class FinalModel:
         for group in map(list, self.twins):
             contributions[group] = contributions[group].mean(axis=0)
         return contributions
+
+    def references(self, is_weighted: bool = False) -> list[Reference]:
+        """Return the references with which new data may be compared.
+
+        Unweighted new data may resemble either the training rows themselves or the population that
+        their weights stood for, so it gets both references if the model has them.
+        """
+        if self.profile is None:
+            return []
+        unweighted = None if is_weighted else self.profile.unweighted
+        return [self.profile.reference, unweighted] if unweighted else [self.profile.reference]
 
     def reasons(self, attribute_count: int) -> list[tuple[int, ...]]:
         """Return each reason's attribute indices: a single attribute, or a collinear group."""
@@ -164,3 +189,42 @@ class SavedModel:
     parameters: dict[str, Any]
     provenance: dict[str, Any]
     metrics: dict[str, Any] | None = None
+
+
+def _used(final: FinalModel) -> set[int]:
+    """Return the indices of the attributes that are needed to predict and explain."""
+    used = {feature.attribute for feature in final.model.features}
+    # A reason shows the value of every attribute in its collinear group.
+    used.update(j for group in final.twins for j in group)
+    if final.rule.amount_attribute is not None:
+        used.add(final.rule.amount_attribute)
+    # A model without terms still reads one attribute, which gives the number of rows.
+    return used or {0}
+
+
+def _trimmed_reference(reference: Reference, used: set[int]) -> Reference:
+    """Return the reference with each unused attribute's distribution reduced to its total."""
+    distributions = [
+        distribution if j in used else Distribution([], None, [0.0, sum(distribution.counts)])
+        for j, distribution in enumerate(reference.distributions)
+    ]
+    return replace(reference, distributions=distributions)
+
+
+def trimmed(final: FinalModel, schema: Schema) -> tuple[FinalModel, Schema]:
+    """Return the model and schema with each unused attribute reduced to its name and position.
+
+    New data does not need to have a column for such an attribute.
+    """
+    assert final.profile is not None
+    used = _used(final)
+    attributes = [
+        attribute if j in used else Attribute(attribute.name, UNUSED, source=attribute.source)
+        for j, attribute in enumerate(schema.attributes)
+    ]
+    profile = replace(
+        final.profile,
+        reference=_trimmed_reference(final.profile.reference, used),
+        unweighted=final.profile.unweighted and _trimmed_reference(final.profile.unweighted, used),
+    )
+    return replace(final, profile=profile), replace(schema, attributes=attributes)

@@ -9,9 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from cawnb.model.decision import DecisionRule
-from cawnb.model.final import SavedModel
+from cawnb.model.final import SavedModel, Score
 from cawnb.model.reasons import JOINT, NO_REASON, in_words, strongest
-from cawnb.solvers.losses import sigmoid
 from cawnb.table.columns.cells import cell_text
 from cawnb.table.formats.table import find_column
 from cawnb.table.new_data import NewData
@@ -51,12 +50,11 @@ class Costs:
     nobody: float = 0.0
     rows_without_amount: int = 0
 
-    def add(self, rule: DecisionRule, risk: np.ndarray, columns: Columns) -> None:
-        amount = rule.amounts(columns)
-        losses = rule.expected_losses(risk, amount)
-        self.decisions += np.where(rule.flags(risk, amount), 1 - risk, losses).sum()
+    def add(self, rule: DecisionRule, score: Score) -> None:
+        losses = rule.expected_losses(score.probability, score.amount)
+        self.decisions += np.where(score.flagged, 1 - score.probability, losses).sum()
         self.nobody += losses.sum()
-        self.rows_without_amount += int(np.isnan(amount).sum())
+        self.rows_without_amount += int(np.isnan(score.amount).sum())
 
 
 Output = dict[str, np.ndarray | Choices]
@@ -66,21 +64,21 @@ Output = dict[str, np.ndarray | Choices]
 class Scored:
     """A batch of scored rows.
 
-    `numbers` (the row numbers) and `log_odds` have shape (row,). `cells` maps a column's position
+    `numbers` are the row numbers. `cells` maps a column's position
     in the table to its raw cells.
     """
 
     numbers: np.ndarray
     columns: Columns
     cells: dict[int, pa.Array]
-    log_odds: np.ndarray
+    score: Score
 
     def take(self, rows: np.ndarray) -> "Scored":
         return Scored(
             self.numbers[rows],
             tuple(column.take(rows) for column in self.columns),
             {j: cells.take(rows) for j, cells in self.cells.items()},
-            self.log_odds[rows],
+            Score(*(values[rows] for values in self.score)),
         )
 
     def joined(self, other: "Scored") -> "Scored":
@@ -90,7 +88,7 @@ class Scored:
             np.append(self.numbers, other.numbers),
             tuple(replace(a, values=np.append(a.values, b.values)) for a, b in pairs),
             {j: pa.concat_arrays([cells, other.cells[j]]) for j, cells in self.cells.items()},
-            np.append(self.log_odds, other.log_odds),
+            Score(*map(np.append, self.score, other.score)),
         )
 
 
@@ -101,8 +99,8 @@ def _texts(cells: pa.Array) -> list[str]:
 def _priority(scored: Scored, rule: DecisionRule) -> np.ndarray:
     """Return the ranking score: the expected loss if amounts are used, or else the log-odds."""
     if rule.uses_amounts:
-        return rule.expected_losses(sigmoid(scored.log_odds), rule.amounts(scored.columns))
-    return scored.log_odds
+        return rule.expected_losses(scored.score.probability, scored.score.amount)
+    return scored.score.log_odds
 
 
 def _top(batches: Iterable[Scored], count: int, rule: DecisionRule) -> Scored:
@@ -136,14 +134,12 @@ class Predictor:
         """Yield each batch with its log-odds, and update the running counts and costs."""
         kept = {*self.ids.values(), *(self._positions.values() if self._wanted.reasons else ())}
         for numbers, columns, cells in self._new.batches():
-            log_odds = self._saved.final.log_odds(columns)
-            is_positive = self._saved.final.is_positive(log_odds, columns)
+            score = self._saved.final.score(columns)
             if self._saved.final.rule.uses_amounts:
-                self.costs.add(self._saved.final.rule, sigmoid(log_odds), columns)
-            self.flag_counts.update(
-                {True: int(is_positive.sum()), False: int((~is_positive).sum())}
-            )
-            yield Scored(numbers, columns, {j: cells[j] for j in kept}, log_odds)
+                self.costs.add(self._saved.final.rule, score)
+            flagged = int(score.flagged.sum())
+            self.flag_counts.update({True: flagged, False: len(numbers) - flagged})
+            yield Scored(numbers, columns, {j: cells[j] for j in kept}, score)
 
     def batches(self, scored_batches: Iterable[Scored]) -> Iterator[Output]:
         """Yield the output columns a batch at a time, given the batches from `scored`."""
@@ -160,11 +156,11 @@ class Predictor:
 
     def _output(self, scored: Scored, ranks: Output) -> Output:
         """Return one batch's output columns, in the order in which they are written."""
-        final, wanted, log_odds = self._saved.final, self._wanted, scored.log_odds
-        is_positive = final.is_positive(log_odds, scored.columns)
+        final, wanted = self._saved.final, self._wanted
+        log_odds, probability, _, is_positive = scored.score
         output: Output = {
             "row": scored.numbers,
-            "probability": sigmoid(log_odds),
+            "probability": probability,
             "prediction": Choices(list(map(str, self._saved.labels)), is_positive.astype(int)),
         }
         if wanted.calibrated:
@@ -173,7 +169,7 @@ class Predictor:
             output["calibrated_probability"] = calibrated
         output |= ranks
         reasons = self._reasons(scored, is_positive) if wanted.explain or wanted.reasons else {}
-        trailing = reasons | final.extra_outputs(log_odds, final.rule.amounts(scored.columns))
+        trailing = reasons | final.extra_outputs(scored.score)
         for name, j in self.ids.items():
             unique_name = f"{name} (input)" if name in output or name in trailing else name
             output[unique_name] = Choices(_texts(scored.cells[j]), np.arange(len(log_odds)))
@@ -198,7 +194,7 @@ class Predictor:
             main = strongest(towards_prediction, 1)[0] % (len(reasons) + 1)
             titles = [JOINT.join(names[j] for j in reason) for reason in reasons]
             output["main_reason"] = Choices([*titles, ""], main)
-            output["log_odds"] = scored.log_odds
+            output["log_odds"] = scored.score.log_odds
             output["baseline"] = np.full(len(is_positive), final.baseline)
             output |= {
                 f"share: {name}": contribution

@@ -12,7 +12,7 @@ from cawnb.evaluate.metrics import METRICS, metrics_of, tally
 from cawnb.evaluate.predictions import Predictions
 from cawnb.model.drift import Drift, Shift
 from cawnb.model.final import SavedModel
-from cawnb.model.reference import Reference
+from cawnb.model.profile import Reference
 from cawnb.monitor.goal import GoalCheck, check_goal
 from cawnb.monitor.outcomes import CLEARLY, Finding, outcome_findings
 from cawnb.monitor.scored_rows import ScoredRows, goal_of
@@ -76,13 +76,11 @@ def _columns(
     weight = scored.weight[subsample.numbers] + 1e-300
     contribution_changes = np.average(final.shares(subsample.columns), axis=1, weights=weight)
     contribution_changes -= reference.mean_shares if reference else 0
-    flagged = final.is_positive(subsample.log_odds, subsample.columns)
+    log_odds, _, amount, flagged = subsample.score
     for j, attribute in saved.schema.used.items():
         name, contribution_change = attribute.name, float(contribution_changes[j])
         # 1 where this change makes a row flagged, and -1 where it makes it unflagged.
-        flag_changes = 1 * flagged - final.is_positive(
-            subsample.log_odds - contribution_change, subsample.columns
-        )
+        flag_changes = 1 * flagged - final.decide(log_odds - contribution_change, amount).flagged
         effects = contribution_change, float(np.average(flag_changes, weights=weight))
         if shifts:
             checks.append(

@@ -12,7 +12,7 @@ from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.intervals import wilson
 from cawnb.evaluate.ranking import riskiest
 from cawnb.model.final import SavedModel
-from cawnb.model.reference import Reference, row_weight
+from cawnb.model.profile import Reference, row_weight
 from cawnb.monitor.outcomes import CLEARLY
 from cawnb.table.sample import Sample
 

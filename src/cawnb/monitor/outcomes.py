@@ -10,7 +10,7 @@ from cawnb.evaluate import recalibration
 from cawnb.evaluate.noise import hanley_mcneil, typical_weights
 from cawnb.evaluate.ranking import Ranked, roc_auc
 from cawnb.model.final import SavedModel
-from cawnb.model.reference import Reference, row_weight
+from cawnb.model.profile import Reference, row_weight
 from cawnb.solvers.losses import logit
 from cawnb.table.sample import Sample
 

@@ -9,7 +9,6 @@ from cawnb.evaluate.goals import Goal
 from cawnb.model.drift import Drift
 from cawnb.model.final import SavedModel
 from cawnb.model.predicting import Predictor, Scored, Wanted
-from cawnb.model.reference import references
 from cawnb.notes import Note, advice
 from cawnb.table.columns.design import read_amounts, read_weights
 from cawnb.table.horizon import ShortFollowUpError
@@ -24,7 +23,7 @@ ROWS_EXPLAINED = 20_000
 def goal_of(saved: SavedModel) -> Goal:
     """Return the goal that the model was trained for, or F1 if it had none."""
     goal = Goal.parse(saved.parameters.get("scoring") or "f1")
-    weights = (reference.total_weight for reference in references(saved.final))
+    weights = (reference.total_weight for reference in saved.final.references())
     return goal.sized(next(weights, None) or saved.provenance.get("rows", 0))
 
 
@@ -113,13 +112,13 @@ def score_rows(saved: SavedModel, new: NewData, target: int | None, limits: Limi
 
     # Censoring weights make the training rows represent the whole population, as new rows do.
     is_weighted = schema.weight in weighted_by or bool(schema.horizon and not schema.weight)
-    drifts = [Drift(reference, schema.names) for reference in references(final, is_weighted)]
+    drifts = [Drift(reference, schema.names) for reference in final.references(is_weighted)]
     random = np.random.default_rng(0)
     subsample, draws = None, np.empty(0)
     log_odds, flagged = [], []
     for scored in predictor.scored():
-        log_odds.append(scored.log_odds)
-        flagged.append(final.is_positive(scored.log_odds, scored.columns))
+        log_odds.append(scored.score.log_odds)
+        flagged.append(scored.score.flagged)
         for drift in drifts:
             if rows is None or weight is None:
                 drift.add(scored.columns, np.ones(len(scored.numbers)))

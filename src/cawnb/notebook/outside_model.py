@@ -7,6 +7,7 @@ import numpy as np
 
 from cawnb.errors import DataWarning
 from cawnb.estimators.columns import columns_by_name
+from cawnb.model.final import Label
 from cawnb.report.text.messages import note_text
 from cawnb.solvers.losses import sigmoid
 from cawnb.study.training.trainer import Trainer

@@ -1,7 +1,7 @@
 """Convert a fitted model to and from JSON values. docs/model-file.md gives the format."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,15 @@ from cawnb.model.additive import AdditiveModel
 from cawnb.model.calibration import Calibration
 from cawnb.model.decision import DecisionRule
 from cawnb.model.final import FinalModel
+from cawnb.model.profile import (
+    Distribution,
+    Effect,
+    Effects,
+    Fingerprint,
+    Profile,
+    Reference,
+    Scale,
+)
 from cawnb.model.terms import LookupTerm, ProductTerm, Term
 
 Plain = dict[str, Any]
@@ -54,6 +63,36 @@ def _decode_term(plain: Plain, all_features: list[Feature]) -> Term:
     return LookupTerm(features, np.array(plain["values"], float).reshape(plain["shape"]), slots)
 
 
+def _encode_profile(profile: Profile) -> Plain:
+    plain: Plain = {"importances": profile.importances, "effects": asdict(profile.effects)}
+    plain |= asdict(profile.reference)
+    if profile.unweighted:
+        plain["unweighted"] = asdict(profile.unweighted)
+    return plain | {"fingerprint": profile.fingerprint and asdict(profile.fingerprint)}
+
+
+def _decode_reference(plain: Plain) -> Reference:
+    reference = Reference(**{f.name: plain[f.name] for f in fields(Reference) if f.name in plain})
+    distributions = [Distribution(**each) for each in plain["distributions"]]
+    return replace(reference, distributions=distributions)
+
+
+def decode_profile(plain: Plain | None) -> Profile | None:
+    if not plain:
+        return None
+    effects = [
+        replace(Effect(**effect), scales=[Scale(**scale) for scale in effect["scales"]])
+        for effect in plain["effects"]["ranked"]
+    ]
+    return Profile(
+        plain["importances"],
+        Effects(effects, plain["effects"]["undrawn"]),
+        _decode_reference(plain),
+        _decode_reference(plain["unweighted"]) if plain.get("unweighted") else None,
+        Fingerprint(**plain["fingerprint"]) if plain.get("fingerprint") else None,
+    )
+
+
 def encode(final: FinalModel, names: list[str]) -> Plain:
     """Return the model as JSON values. The attribute `names` are used to label the features."""
     model = final.model
@@ -77,7 +116,7 @@ def encode(final: FinalModel, names: list[str]) -> Plain:
         "filler": filler,
         "centres": final.centres,
         "twins": final.twins,
-        "profile": final.profile,
+        "profile": final.profile and _encode_profile(final.profile),
         "details": final.details,
     }
 
@@ -110,6 +149,6 @@ def decode(plain: Plain) -> FinalModel:
         level_shares=level_proportions,
         centres=plain["centres"],
         twins=plain["twins"],
-        profile=plain["profile"],
+        profile=decode_profile(plain["profile"]),
         folded=Calibration(**folded) if folded else None,
     )

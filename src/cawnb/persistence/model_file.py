@@ -115,9 +115,7 @@ def _restore(content: Plain) -> SavedModel:
         schema = Schema.restore(stored)
         final = decode_any(content["model"], version)
         trial = tuple(map(_trial_column, schema.attributes))
-        log_odds = final.log_odds(trial)
-        final.is_positive(log_odds, trial)
-        if np.isnan(log_odds).any() or len(final.centres) != len(trial):
+        if np.isnan(final.score(trial).log_odds).any() or len(final.centres) != len(trial):
             raise ValueError
         metadata = content["parameters"], content["provenance"], content["metrics"]
         return SavedModel(final, schema, labels, *metadata)

@@ -20,7 +20,7 @@ from cawnb.model.decision import DecisionRule
 from cawnb.model.final import FinalModel
 from cawnb.model.parts import Parts
 from cawnb.model.terms import LookupTerm, ProductTerm, Term
-from cawnb.persistence.encoding import Plain, decode
+from cawnb.persistence.encoding import Plain, decode, decode_profile
 from cawnb.table.sample import MISSING
 
 
@@ -171,5 +171,5 @@ def decode_any(plain: Plain, version: int) -> FinalModel:
         level_shares=converted.level_shares,
         centres=_centres(plain, converted),
         twins=plain.get("twins", ()),
-        profile=plain.get("profile"),
+        profile=decode_profile(plain.get("profile")),
     )

@@ -7,8 +7,6 @@ import numpy as np
 
 from cawnb.errors import InputError
 from cawnb.model.final import SavedModel
-from cawnb.model.fingerprint import Fingerprint
-from cawnb.model.reference import references
 from cawnb.notes import warning
 from cawnb.persistence.model_file import read_model
 from cawnb.table.dataset import Incumbent
@@ -23,7 +21,7 @@ from cawnb.table.sample import Columns
 
 def has_seen(saved: SavedModel, columns: Columns) -> bool | None:
     """Return whether the model was trained on some of these rows, or None if it cannot tell."""
-    if training_references := references(saved.final):
+    if training_references := saved.final.references():
         # A table too coarse for a fingerprint can still be recognised by having training's counts.
         ones = np.ones(len(columns[0].values))
         same_counts = [
@@ -34,8 +32,8 @@ def has_seen(saved: SavedModel, columns: Columns) -> bool | None:
         ]
         if same_counts and all(same_counts):
             return True
-    stored = (saved.final.profile or {}).get("fingerprint")
-    return Fingerprint(**stored).overlaps(columns) if stored else None
+    fingerprint = saved.final.profile and saved.final.profile.fingerprint
+    return fingerprint.overlaps(columns) if fingerprint else None
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from cawnb.evaluate.evaluation import Evaluation, Summary
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.predictions import Balance
 from cawnb.learners.methods import Variant
-from cawnb.model.effects import Effects
 from cawnb.model.final import FinalModel
+from cawnb.model.profile import Effects
 from cawnb.notes import Note
 from cawnb.study.design import StudyDesign
 from cawnb.study.training.trainer import FinalFit
@@ -190,7 +190,9 @@ class DatasetScores:
 
     def effects(self, method: str) -> Effects:
         """Return the effects of a method's final model."""
-        return Effects.restore((self.finals[method].profile or {})["effects"])
+        profile = self.finals[method].profile
+        assert profile is not None
+        return profile.effects
 
     def cross_validated(self, method: str) -> Evaluation:
         return self.methods[method].cross_validation

@@ -5,8 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from cawnb.learners.methods import Variant
-from cawnb.model.final import SavedModel
-from cawnb.model.trimming import trimmed
+from cawnb.model.final import Label, SavedModel, trimmed
 from cawnb.storage import file_name
 from cawnb.study.results import DatasetScores
 from cawnb.study.training.trainer import FinalFit, final_random_state

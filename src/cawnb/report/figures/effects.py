@@ -7,7 +7,7 @@ from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 
-from cawnb.model.effects import Effect, Effects, Scale
+from cawnb.model.profile import Effect, Effects, Scale
 from cawnb.report.figures.panel import (
     Area,
     Label,

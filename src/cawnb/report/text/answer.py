@@ -9,7 +9,6 @@ from cawnb.analyses.cards import Cards
 from cawnb.analyses.incumbent import AgainstIncumbent
 from cawnb.analyses.trust import Trust
 from cawnb.errors import percent
-from cawnb.model.reference import references
 from cawnb.report.text.design import outcome, question
 from cawnb.report.text.evidence import (
     BASELINES,
@@ -141,7 +140,7 @@ def _flag_rate_mismatch(result: DatasetResult) -> Iterator[str]:
     tp, fp, fn, tn = result.headline(saved.name).counts
     rows = tp + fp + fn + tn
     fold_rate = (tp + fp) / rows
-    saved_rate = references(result.finals[saved.name])[0].flagged
+    saved_rate = result.finals[saved.name].references()[0].flagged
     matters = abs(fold_rate - saved_rate) > LEAST_DIFFERENCE * (tp + fn) / rows
     if max(fold_rate, saved_rate) > FLAGGED_RATIO * min(fold_rate, saved_rate) and matters:
         yield (

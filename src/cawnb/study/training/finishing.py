@@ -1,7 +1,6 @@
 """Fit a model on all the rows, with what is needed to explain it and to monitor new data."""
 
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,8 +12,7 @@ from cawnb.learners.learner import AdditiveLearner
 from cawnb.model.decision import DecisionRule
 from cawnb.model.effects import InnerFit, effects_of
 from cawnb.model.final import FinalModel, subsampled
-from cawnb.model.fingerprint import Fingerprint
-from cawnb.model.reference import Reference
+from cawnb.model.profile import Distribution, Fingerprint, Profile, Reference, row_weight
 from cawnb.notes import Note, advice
 from cawnb.solvers.losses import sigmoid
 from cawnb.study.training.training_set import TrainingSet
@@ -28,11 +26,20 @@ def _reference(
     final: FinalModel, sample: Sample, contributions: np.ndarray, inner: InnerPredictions | None
 ) -> Reference:
     """Return the training statistics that monitoring uses, with any out-of-fold ROC AUC."""
-    reference = Reference.of(final, sample, contributions)
-    if inner is None:
-        return reference
-    auc = roc_auc(Ranked.of(inner.log_odds[None], inner.rows.label, inner.rows.weight))
-    return replace(reference, roc_auc=float(auc[0]))
+    subsample, auc = subsampled(sample), None
+    if inner:
+        ranked = Ranked.of(inner.log_odds[None], inner.rows.label, inner.rows.weight)
+        auc = float(roc_auc(ranked)[0])
+    return Reference(
+        [Distribution.of(column, subsample.weight) for column in subsample.columns],
+        np.average(contributions, axis=1, weights=subsample.weight).tolist(),
+        float(np.average(final.score(subsample.columns).flagged, weights=subsample.weight)),
+        row_weight(subsample.weight),
+        sample.prevalence,
+        float(sample.weight.sum() / row_weight(sample.weight)),
+        float(sample.weight.sum()),
+        auc,
+    )
 
 
 def _profile(
@@ -41,7 +48,8 @@ def _profile(
     contributions: np.ndarray,
     fits: list[InnerFit],
     inner: InnerPredictions | None,
-) -> dict[str, Any]:
+    goal_score: GoalScore | None,
+) -> Profile:
     """Return the importances, effects and reference statistics that are saved with a model.
 
     `contributions` to the log-odds have axes (attribute, row), for the rows of
@@ -50,19 +58,20 @@ def _profile(
     weight = subsampled(sample).weight
     means = np.average(contributions, axis=1, weights=weight, keepdims=True)
     magnitudes = np.abs(contributions - means) @ weight
-    profile = {
-        "importances": (magnitudes / (magnitudes.sum() or 1)).tolist(),
-        "effects": asdict(effects_of(final, sample, fits)),
-        **asdict(_reference(final, sample, contributions, inner)),
-    }
+    reference, unweighted = _reference(final, sample, contributions, inner), None
     # New data may come without weights, so it needs an unweighted reference too.
     if np.ptp(sample.weight):
         unweighted_sample = replace(sample, weight=np.ones(len(sample)))
         if inner:
             inner = replace(inner, rows=replace(inner.rows, weight=np.ones(len(inner.rows))))
         unweighted = _reference(final, unweighted_sample, contributions, inner)
-        profile["unweighted"] = asdict(replace(unweighted, ignores_weights=True))
-    return profile
+    return Profile(
+        (magnitudes / (magnitudes.sum() or 1)).tolist(),
+        effects_of(final, sample, fits),
+        replace(reference, goal_score=list(goal_score) if goal_score else None),
+        unweighted and replace(unweighted, ignores_weights=True),
+        Fingerprint.of(sample.columns, {feature.attribute for feature in final.model.features}),
+    )
 
 
 def _goal_score(goal: Goal, rule: DecisionRule, risk: np.ndarray, rows: Sample) -> GoalScore:
@@ -106,14 +115,12 @@ def final_model(
         fits = inner.fits or rows.inner(learner, [tuned.balance])[tuned.balance].fits
         fits = [f._replace(model=f.model.rescaled(calibration.slope, 0)) for f in fits]
     final, contributions = final.centred(subsampled(sample))
-    profile = _profile(final, sample, contributions, fits, inner)
-    used = {feature.attribute for feature in final.model.features}
-    fingerprint = Fingerprint.of(sample.columns, used)
-    profile["fingerprint"] = fingerprint and asdict(fingerprint)
+    goal_score = None
     if inner and not tuning.goal.is_threshold_free:
         risk = inner.risk if calibrates else sigmoid(inner.log_odds)
-        profile["goal_score"] = list(_goal_score(tuning.goal, rule, risk, inner.rows))
+        goal_score = _goal_score(tuning.goal, rule, risk, inner.rows)
+    profile = _profile(final, sample, contributions, fits, inner, goal_score)
     # The inner folds' models set the threshold, and this one may never reach it.
-    if is_rule_fitted and not profile["flagged"]:
+    if is_rule_fitted and not profile.reference.flagged:
         notes.append(advice("flags_no_training_row"))
     return replace(final, profile=profile), notes
