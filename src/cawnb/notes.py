@@ -1,4 +1,4 @@
-"""Notes: what a user should know about their data or a fit. `cawnb.report.notes` words them."""
+"""Notes: what a user should know about their data or a fit. The report words them."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
@@ -19,11 +19,6 @@ class Note:
     severity: Severity
     fields: dict[str, Any] = field(hash=False)
     sources: tuple[str, ...] = ()
-
-    @classmethod
-    def restore(cls, stored: dict[str, Any]) -> Self:
-        """Return the note that `asdict` turned into JSON."""
-        return cls(stored["code"], stored["severity"], stored["fields"], tuple(stored["sources"]))
 
     def concerning(self, source: str) -> Self:
         """Return the same note about the test file or the incumbent."""

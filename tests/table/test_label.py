@@ -114,7 +114,7 @@ REAL = [
 def test_real_file_has_its_known_counts(
     file, rows, columns, missing, target, positive, given, count
 ):
-    path, options = outside(f"real/{file}"), ReadingOptions(target, [positive] * given)
+    path, options = outside(f"real/{file}"), ReadingOptions(target, positive=[positive] * given)
     with open_table(path, options) as table:
         cells = [array.to_pylist() for array in table.columns()]
     assert (len(cells[0]), len(cells)) == (rows, columns)

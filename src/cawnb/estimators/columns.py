@@ -12,9 +12,9 @@ from scipy import sparse
 
 from cawnb.errors import InputError, quoted, suggestion
 from cawnb.notes import Note
-from cawnb.table.columns.applying import changed_type_error
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.learning import learn_schema
+from cawnb.table.columns.readers import changed_type_error
 from cawnb.table.formats.frame import as_pandas, frame_table, tidy_column_names
 from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import require_distinct

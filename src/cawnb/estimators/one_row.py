@@ -1,10 +1,9 @@
 """The fast path of `predict_one`, which reads a dict and usually needs no DataFrame."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import nan
-from sys import float_info
 from typing import Any
 
 import numpy as np
@@ -18,53 +17,15 @@ from cawnb.model.parts import terms_by_attribute
 from cawnb.model.reasons import NO_REASON, in_words, strongest
 from cawnb.notes import Note
 from cawnb.table.columns.cells import cell_text
-from cawnb.table.columns.numerals import numeric_marks
-from cawnb.table.sample import MISSING, UNSEEN
-from cawnb.table.schema import Attribute, Schema
-from cawnb.table.spelling import name_key, tidy
-
-CATEGORY_CACHE_SIZE = 4096
-_PLAIN_NUMBERS = (int, float, np.integer, np.floating)
-# Turns a cell into its number or category code, or gives None if it needs the full table reader.
-FastReader = Callable[[Any], float | None]
-
-
-def _is_missing(cell: Any) -> bool:
-    return cell is None or cell is pd.NA or (isinstance(cell, float) and cell != cell)
+from cawnb.table.columns.readers import READERS, is_missing_cell
+from cawnb.table.sample import MISSING
+from cawnb.table.schema import Schema
+from cawnb.table.spelling import name_key
 
 
 def _as_printed(cell: Any) -> Any:
     """Return a 4-byte float as the number that it prints as, and any other cell as it is."""
     return float(str(cell)) if isinstance(cell, np.float32) else cell
-
-
-def _fast_reader(attribute: Attribute, schema: Schema) -> FastReader:
-    """Return a function that reads the attribute's ordinary cells without a DataFrame."""
-    missing_markers = set(numeric_marks(frozenset(attribute.missing)))
-    match = attribute.matcher(schema.match_case)
-    code_of = lru_cache(CATEGORY_CACHE_SIZE)(lambda text: match(tidy(text)))
-
-    def read_number(cell: Any) -> float | None:
-        # A comparison is false for NaN, and holds for an integer of any size.
-        is_finite = isinstance(cell, _PLAIN_NUMBERS) and -float_info.max < cell < float_info.max
-        if is_finite and attribute.kind == "numeric":
-            # 12 for 12% is a likely mistake, of which the full reader warns.
-            if attribute.unit == "%" and cell > 1:
-                return None
-            return nan if cell in missing_markers else float(cell)
-        return nan if _is_missing(cell) else None
-
-    def read_category(cell: Any) -> float | None:
-        is_missing = _is_missing(cell)
-        if not (is_missing or isinstance(cell, (str, np.bool_, *_PLAIN_NUMBERS))):
-            return None
-        plain_cell = float(cell) if isinstance(cell, float) else cell
-        code = code_of("" if is_missing else cell_text(plain_cell))
-        return None if code == UNSEEN or attribute.is_exact else code
-
-    if attribute.kind in ("nominal", "flag"):
-        return read_category
-    return read_number if attribute.is_numeric else lambda _: None
 
 
 class RowPredictor:
@@ -80,7 +41,9 @@ class RowPredictor:
         self._source_columns = schema.sources
         self._positions = range(len(schema.attributes))
         self._required_columns = {j: attribute.column for j, attribute in schema.used.items()}
-        self._fast_readers = [_fast_reader(attribute, schema) for attribute in schema.attributes]
+        self._fast_readers = [
+            READERS[each.kind].cell_reader(each, schema.match_case) for each in schema.attributes
+        ]
         self._terms = StackedTerms([(0, term) for term in final.model.terms], final.model.filler, 1)
 
     @cached_property
@@ -138,7 +101,7 @@ class RowPredictor:
             if np.isnan(values[j]) or (values[j] == MISSING and not is_numeric):
                 return None, values[j]
             cell = cells[j].item() if isinstance(cells[j], np.number) else cells[j]
-            return "" if _is_missing(cell) else cell_text(cell), values[j]
+            return "" if is_missing_cell(cell) else cell_text(cell), values[j]
 
         def words(k: int) -> str | None:
             return None if k == NO_REASON else in_words(reasons[k], attributes, cell_of, sign)

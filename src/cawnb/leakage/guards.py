@@ -17,7 +17,7 @@ from cawnb.leakage.entities import FEWEST_ENTITIES, Entities, find_entities
 from cawnb.notes import Note, advice, warning
 from cawnb.table.columns.cells import cell_text
 from cawnb.table.dataset import Dataset
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import Roles
 from cawnb.table.privacy import (
     FEWEST_INDIVIDUALS,
     individuals,
@@ -30,22 +30,22 @@ from cawnb.table.serials import FEWEST_FOR_IDS, could_be_ids
 _IDENTIFIES = "it only identifies entities"
 
 
-def guarded(data: Dataset, options: ReadingOptions, dropped: Columns) -> Dataset:
+def guarded(data: Dataset, roles: Roles, dropped: Columns) -> Dataset:
     """Return the data with entities and duplicates grouped, ids dropped and rare values pooled.
 
     `dropped` are the columns that the user left out, which may still identify entities. Columns
     that the user listed in `keep`, `numeric` or `nominal` are `vouched`, and are not dropped.
     """
     vouched = set(data.description.vouched)
-    if options.group is None and (entities := find_entities(data.sample, dropped)):
+    if roles.group is None and (entities := find_entities(data.sample, dropped)):
         data = _with_entities(data, entities, vouched)
     elif len(data.group_names) >= FEWEST_ENTITIES:
         # Fewer groups are sites, each of which holds many individuals.
         data = _with_sample_fields(data, entity=data.sample.group)
     data = _without_identifiers(data, vouched)
-    if options.group is not False and (duplicates := find_duplicates(data.sample)):
+    if roles.group is not False and (duplicates := find_duplicates(data.sample)):
         data = _with_duplicates(data, duplicates)
-    if data.sample.entity is None and options.weight is not None:
+    if data.sample.entity is None and roles.weight is not None:
         if is_table_of_counts(data.sample):
             data = data.noting(warning("weights_are_counts"))
         else:

@@ -1,9 +1,9 @@
 """A labelled dataset, and the intermediate file that carries it between rules."""
 
 import gzip
-import json
+import pickle
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from cawnb.notes import Note
-from cawnb.storage import atomic
 from cawnb.table.sample import Column, Columns, Sample
 from cawnb.table.schema import Schema
 
@@ -43,10 +42,6 @@ class Incumbent:
     levels: list[str] = field(default_factory=list)
     # Whether it is a model that was trained on some of these rows.
     has_seen_rows: bool = False
-
-    @classmethod
-    def restore(cls, stored: dict[str, Any]) -> "Incumbent":
-        return replace(cls(**stored), schema=stored["schema"] and Schema.restore(stored["schema"]))
 
 
 @dataclass(frozen=True)
@@ -92,14 +87,6 @@ class Description:
             return f"{time:.12g}"
         timestamp = datetime(1970, 1, 1) + timedelta(seconds=round(time * 86400))
         return str(timestamp).removesuffix(" 00:00:00")
-
-    @classmethod
-    def restore(cls, stored: dict[str, Any]) -> "Description":
-        roles = [ColumnRole(**role) for role in stored["roles"]]
-        schema = Schema.restore(stored["schema"])
-        incumbent = stored["incumbent"] and Incumbent.restore(stored["incumbent"])
-        notes = [Note.restore(note) for note in stored["notes"]]
-        return replace(cls(**stored), roles=roles, schema=schema, incumbent=incumbent, notes=notes)
 
 
 @dataclass(frozen=True)
@@ -166,7 +153,7 @@ class Dataset:
             columns = tuple(pool.map(lambda column: column.take(rows), columns))
         return replace(
             self,
-            sample=replace(replace(self.sample, columns=()).take(rows), columns=columns),
+            sample=replace(self.sample.outcomes.take(rows), columns=columns),
             row=self.row[rows],
             fold=None if self.fold is None else self.fold[rows],
             subgroups=tuple(column.take(rows) for column in self.subgroups),
@@ -176,54 +163,14 @@ class Dataset:
         )
 
     def save(self, path: str | Path) -> None:
-        """Write a gzip file: a line of JSON, the arrays in NumPy's format, then the texts."""
-        sample = self.sample
-        columns = sample.columns + self.subgroups
-        header = {
-            "columns": [[c.name, c.categories, *c.traits] for c in columns],
-            "description": asdict(self.description),
-            "groups": self.group_names,
-        }
-        arrays = [self.row, sample.label, sample.weight]
-        design = [sample.group, sample.time, sample.amount, sample.entity]
-        design += [self.fold, self.in_use, self.events]
-        arrays += [np.empty(0) if array is None else array for array in design]
-        arrays += [column.values for column in columns]
-        with (
-            atomic(path) as partial,
-            partial.open("wb") as packed,
-            gzip.GzipFile("", "wb", compresslevel=1, fileobj=packed, mtime=0) as file,
-        ):
-            file.write(json.dumps(header).encode() + b"\n")
-            for array in arrays:
-                np.save(file, array)
-            texts = {j: [c.name, c.values.tolist(), c.categories] for j, c in self.texts.items()}
-            file.write(json.dumps(texts).encode())
+        """Write the dataset for the workflow's later jobs, as compressed pickles."""
+        with Path(path).open("wb") as packed, gzip.GzipFile("", "wb", 1, packed, mtime=0) as file:
+            pickle.dump(replace(self, texts={}), file, protocol=5)
+            pickle.dump(self.texts, file)
 
     @classmethod
     def load(cls, path: str | Path, with_texts: bool = False) -> "Dataset":
-        """Read a file written by `save`.
-
-        The texts are read only `with_texts`. They come last, since they are long and only one step
-        needs them.
-        """
+        """Read a file written by `save`. Its texts are long, and are read only `with_texts`."""
         with gzip.open(path) as file:
-            header = json.loads(file.readline())
-            row, label, weight = (np.load(file) for _ in range(3))
-            optional = (np.load(file) for _ in range(7))
-            *design, fold, in_use, events = (array if array.size else None for array in optional)
-            columns = tuple(
-                Column(name, np.load(file), None if levels is None else tuple(levels), *traits)
-                for name, levels, *traits in header["columns"]
-            )
-            stored = json.loads(file.read()) if with_texts else {}
-        texts = {
-            int(j): Column(name, np.array(codes), tuple(categories))
-            for j, (name, codes, categories) in stored.items()
-        }
-        description = Description.restore(header["description"])
-        attribute_count = len(columns) - len(description.subgroups)
-        sample = Sample(columns[:attribute_count], label, weight, *design)
-        subgroups = columns[attribute_count:]
-        groups = header["groups"]
-        return cls(sample, row, description, fold, subgroups, groups, in_use, texts, events)
+            data = pickle.load(file)
+            return replace(data, texts=pickle.load(file)) if with_texts else data

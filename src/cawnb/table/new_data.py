@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from cawnb.errors import InputError, listing, quoted, suggestion
 from cawnb.notes import Note, advice
-from cawnb.table.columns.applying import AttributeReader
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.design import (
     is_off_scale,
@@ -21,6 +20,7 @@ from cawnb.table.columns.design import (
     read_times,
     with_mean_of_one,
 )
+from cawnb.table.columns.readers import AttributeReader
 from cawnb.table.columns.target import match_classes
 from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import NO_ROWS, RawTable, find_column, with_columns_named

@@ -1,8 +1,8 @@
 """The config's options for reading and labelling a file."""
 
 import sys
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from typing import Any, Literal, Self
 
 from cawnb.errors import InputError
 from cawnb.table.schema import Schema
@@ -40,36 +40,19 @@ UNLIMITED = Limits(*[sys.maxsize] * len(fields(Limits)))
 
 
 @dataclass(frozen=True)
-class ReadingOptions:
-    """The options for reading one table. Most are documented on the config's `DatasetEntry`."""
+class FileOptions:
+    """How a file's cells are read. Most are documented on the config's `DatasetEntry`.
+
+    The names in `target` and `known_names` settle which line is the header, and which sheet holds
+    the table. A column in `drop` need not be readable.
+    """
 
     target: ColumnReference | None = None
-    positive: list[str] = field(default_factory=list)
-    negative: list[str] = field(default_factory=list)
+    _: KW_ONLY
+    known_names: list[str] = field(default_factory=list)
+    drop: list[ColumnReference] = field(default_factory=list)
     member: str | None = None
     columns: list[str] = field(default_factory=list)
-    drop: list[ColumnReference] = field(default_factory=list)
-    nominal: list[ColumnReference] | str = field(default_factory=list)
-    numeric: list[ColumnReference] = field(default_factory=list)
-    keep: list[ColumnReference] = field(default_factory=list)
-    text: list[ColumnReference] = field(default_factory=list)
-    calendar: list[ColumnReference] = field(default_factory=list)
-    increasing: list[ColumnReference] = field(default_factory=list)
-    decreasing: list[ColumnReference] = field(default_factory=list)
-    # False says that the rows are independent, and None that entities are to be detected.
-    group: ColumnReference | Literal[False] | None = None
-    fold: ColumnReference | None = None
-    time: ColumnReference | None = None
-    weight: ColumnReference | None = None
-    counts: ColumnReference | None = None
-    follow_up: ColumnReference | None = None
-    horizon: float | None = None
-    censored: list[str] = field(default_factory=list)
-    # Set only if the incumbent is a column. A model file is read separately.
-    incumbent: ColumnReference | None = None
-    subgroups: list[ColumnReference] = field(default_factory=list)
-    # The column of `scoring: cost=<column>`.
-    amount: str | None = None
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
@@ -82,13 +65,11 @@ class ReadingOptions:
     limits: Limits = Limits()
     # For an estimator, whose user chose the columns: warn of a useless one, and drop none.
     for_estimator: bool = False
-    # Names that a header is expected to hold, which settles whether there is one.
-    known_names: list[str] = field(default_factory=list)
     # For new data: the schema of the training data.
     like: Schema | None = None
 
     @property
-    def streamed(self) -> "ReadingOptions":
+    def streamed(self) -> Self:
         """Return these options without the limits on rows and cells, for reading in batches."""
         return replace(self, limits=replace(self.limits, rows=sys.maxsize, cells=sys.maxsize))
 
@@ -97,3 +78,37 @@ class ReadingOptions:
         """Return the training file's encoding, or None if it is unknown or Unicode."""
         encoding = self.like.encoding if self.like else None
         return None if str(encoding).startswith("utf") else encoding
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    """What the labels and the other columns mean. They are documented on `DatasetEntry`."""
+
+    positive: list[str] = field(default_factory=list)
+    negative: list[str] = field(default_factory=list)
+    censored: list[str] = field(default_factory=list)
+    horizon: float | None = None
+    nominal: list[ColumnReference] | str = field(default_factory=list)
+    numeric: list[ColumnReference] = field(default_factory=list)
+    keep: list[ColumnReference] = field(default_factory=list)
+    text: list[ColumnReference] = field(default_factory=list)
+    calendar: list[ColumnReference] = field(default_factory=list)
+    increasing: list[ColumnReference] = field(default_factory=list)
+    decreasing: list[ColumnReference] = field(default_factory=list)
+    subgroups: list[ColumnReference] = field(default_factory=list)
+    # False says that the rows are independent, and None that entities are to be detected.
+    group: ColumnReference | Literal[False] | None = None
+    fold: ColumnReference | None = None
+    time: ColumnReference | None = None
+    weight: ColumnReference | None = None
+    counts: ColumnReference | None = None
+    follow_up: ColumnReference | None = None
+    # Set only if the incumbent is a column. A model file is read separately.
+    incumbent: ColumnReference | None = None
+    # The column of `scoring: cost=<column>`.
+    amount: str | None = None
+
+
+@dataclass(frozen=True)
+class ReadingOptions(Roles, FileOptions):
+    """All that turns a file into a labelled dataset. A step that needs only one half takes that."""

@@ -10,7 +10,7 @@ from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.design import read_counts, read_weights
 from cawnb.table.columns.target import LEFT_OUT, Classes
 from cawnb.table.formats.table import RawTable
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 from cawnb.table.spelling import name_key
 
 
@@ -24,7 +24,7 @@ class Rows:
     def __init__(
         self,
         table: RawTable,
-        options: ReadingOptions,
+        options: FileOptions,
         counts: int | None,
         positions: Iterable[int] | None = None,
     ):
@@ -61,7 +61,7 @@ class Rows:
         return Cells(name, array, self.place, self.table.declared.get(j), missing)
 
     def labelled(
-        self, classes: Classes, weights: int | None, options: ReadingOptions
+        self, classes: Classes, weights: int | None, options: FileOptions
     ) -> tuple[np.ndarray, np.ndarray, list[Note]]:
         """Keep the rows with a class and a nonzero count and weight.
 

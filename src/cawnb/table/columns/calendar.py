@@ -5,7 +5,7 @@ import numpy as np
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.dates import read_dates
 from cawnb.table.columns.kinds import TypedColumn, word_marks
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 from cawnb.table.sample import MISSING, Column
 from cawnb.table.schema import CALENDAR, Attribute
 
@@ -28,7 +28,7 @@ def calendar_column(attribute: Attribute, days: np.ndarray) -> Column:
     return Column(attribute.name, codes, tuple(attribute.spellings), is_calendar=True)
 
 
-def calendar_parts(cells: Cells, options: ReadingOptions) -> list[TypedColumn]:
+def calendar_parts(cells: Cells, options: FileOptions) -> list[TypedColumn]:
     """Return those of a date column's hour, weekday and month that vary.
 
     An estimator drops no column, so it gets the weekday if none varies.

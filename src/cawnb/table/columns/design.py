@@ -16,13 +16,13 @@ from cawnb.table.columns.kinds import (
     word_marks,
 )
 from cawnb.table.columns.numerals import Numbers, read_numbers, settle_numbers
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 from cawnb.table.sample import MISSING, Column
 from cawnb.table.schema import DateFormat
 from cawnb.table.spelling import parse_number
 
 
-def _numbers(cells: Cells, separator: str | None, options: ReadingOptions) -> np.ndarray:
+def _numbers(cells: Cells, separator: str | None, options: FileOptions) -> np.ndarray:
     """Return the cells as floats, with NaN for missing values, text and infinity.
 
     The caller reports bad cells, since the remedies offered for an attribute do not apply here.
@@ -34,7 +34,7 @@ def _numbers(cells: Cells, separator: str | None, options: ReadingOptions) -> np
     )
 
 
-def read_weights(cells: Cells, separator: str | None, options: ReadingOptions) -> np.ndarray:
+def read_weights(cells: Cells, separator: str | None, options: FileOptions) -> np.ndarray:
     """Return each row's weight, and refuse one that is missing or negative."""
     weight = _numbers(cells, separator, options)
     if not (weight >= 0).all():
@@ -44,7 +44,7 @@ def read_weights(cells: Cells, separator: str | None, options: ReadingOptions) -
 
 
 def read_follow_up(
-    cells: Cells, separator: str | None, options: ReadingOptions
+    cells: Cells, separator: str | None, options: FileOptions
 ) -> tuple[np.ndarray, str]:
     """Return each row's time to its event or last contact, and the unit in the cells, if any."""
     if cells.is_temporal:
@@ -70,7 +70,7 @@ def with_mean_of_one(weight: np.ndarray) -> np.ndarray:
     return np.where(np.isclose(scaled, 1, rtol=1e-12, atol=0), 1, scaled)
 
 
-def read_possible_key(cells: Cells, options: ReadingOptions) -> Column:
+def read_possible_key(cells: Cells, options: FileOptions) -> Column:
     """Read a column that is not an attribute, but may identify entities. Refuse no cell."""
     numbers = numbers_if_numeric(cells, None, options)
     if isinstance(numbers, Numbers):
@@ -80,7 +80,7 @@ def read_possible_key(cells: Cells, options: ReadingOptions) -> Column:
     return Column(cells.name, categories.codes, tuple(categories.spellings))
 
 
-def read_counts(cells: Cells, separator: str | None, options: ReadingOptions) -> np.ndarray:
+def read_counts(cells: Cells, separator: str | None, options: FileOptions) -> np.ndarray:
     """Return the number of cases that each row stands for."""
     counts = _numbers(cells, separator, options)
     is_count = (counts >= 0) & (counts == counts.round())
@@ -92,7 +92,7 @@ def read_counts(cells: Cells, separator: str | None, options: ReadingOptions) ->
 
 
 def read_amounts(
-    cells: Cells, label: np.ndarray, separator: str | None, options: ReadingOptions
+    cells: Cells, label: np.ndarray, separator: str | None, options: FileOptions
 ) -> np.ndarray:
     """Return the cost of a false negative on each row. Negative rows may lack one."""
     amount = _numbers(cells, separator, options)
@@ -103,9 +103,7 @@ def read_amounts(
     return amount
 
 
-def read_memberships(
-    cells: Cells, key: str, options: ReadingOptions
-) -> tuple[np.ndarray, list[str]]:
+def read_memberships(cells: Cells, key: str, options: FileOptions) -> tuple[np.ndarray, list[str]]:
     """Return each row's group or fold as a code from 0, and the names in the order of the codes.
 
     `key` is "group" or "fold". Folds that are named by numbers are put in numeric order.
@@ -164,7 +162,7 @@ def _refuse_months_as_fractions(cells: Cells, values: np.ndarray) -> None:
 def read_times(
     cells: Cells,
     separator: str | None,
-    options: ReadingOptions,
+    options: FileOptions,
     known_format: DateFormat | None = None,
 ) -> tuple[np.ndarray, DateFormat | None]:
     """Return each row's time, and the date format, which is None if the times are plain numbers.

@@ -14,7 +14,7 @@ from cawnb.table.columns.codes import exceeds_float_precision, loss_as_numbers
 from cawnb.table.columns.dates import read_dates
 from cawnb.table.columns.numerals import Numbers, are_bare_numbers, read_numbers
 from cawnb.table.date_formats import is_date
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 from cawnb.table.privacy import FEW_CATEGORIES
 from cawnb.table.sample import MISSING, Column
 from cawnb.table.schema import BLANK, Attribute
@@ -77,19 +77,19 @@ class Typed:
         return "text" if self.derived[0].attribute.is_of_text else "calendar"
 
 
-def _configured_marks(marks: Set[str], cells: Cells, options: ReadingOptions) -> frozenset[str]:
+def _configured_marks(marks: Set[str], cells: Cells, options: FileOptions) -> frozenset[str]:
     """Return `marks` plus the config's `missing` and minus its `not_missing`, as category keys."""
     added = {category_key(tidy(mark)) for mark in (*options.missing, *cells.missing)}
     removed = {category_key(tidy(mark)) for mark in options.not_missing}
     return frozenset((marks | added) - removed)
 
 
-def number_marks(cells: Cells, options: ReadingOptions) -> frozenset[str]:
+def number_marks(cells: Cells, options: FileOptions) -> frozenset[str]:
     """Return the keys of the cells that mean "missing" in a numeric column."""
     return _configured_marks(MISSING_MARKS | MISSING_AMONG_NUMBERS, cells, options)
 
 
-def word_marks(cells: Cells, options: ReadingOptions) -> frozenset[str]:
+def word_marks(cells: Cells, options: FileOptions) -> frozenset[str]:
     """Return the keys of the cells that mean "missing" in a non-numeric column.
 
     `NA` is not among them if the other values are region or country codes, where it means North
@@ -114,7 +114,7 @@ def word_marks(cells: Cells, options: ReadingOptions) -> frozenset[str]:
 
 
 def missing_predicate(
-    cells: Cells, options: ReadingOptions, labels: Sequence[str] = ()
+    cells: Cells, options: FileOptions, labels: Sequence[str] = ()
 ) -> Callable[[str], bool]:
     """Return a function that says whether a tidy cell of a non-numeric column is missing.
 
@@ -126,7 +126,7 @@ def missing_predicate(
     return lambda text: category_key(text) in marks and text not in real_words
 
 
-def categories_of(cells: Cells, options: ReadingOptions, labels: Sequence[str] = ()) -> Spellings:
+def categories_of(cells: Cells, options: FileOptions, labels: Sequence[str] = ()) -> Spellings:
     """Return the column's categories.
 
     Values that the file itself declares stay apart, even if they differ only in case.
@@ -139,7 +139,7 @@ def categories_of(cells: Cells, options: ReadingOptions, labels: Sequence[str] =
 
 
 def numbers_if_numeric(
-    cells: Cells, wanted: str | None, options: ReadingOptions
+    cells: Cells, wanted: str | None, options: FileOptions
 ) -> Numbers | str | None:
     """Return the column as Numbers if it is numeric or must be, and None if it is not.
 
@@ -206,7 +206,7 @@ def _variants(cells: Cells, spellings: list[str]) -> list[str]:
 
 
 def _flag(
-    cells: Cells, value: str, is_missing: np.ndarray, marks: Set[str], options: ReadingOptions
+    cells: Cells, value: str, is_missing: np.ndarray, marks: Set[str], options: FileOptions
 ) -> Typed:
     """Type a column that has one value and is otherwise missing as two categories."""
     keys = [category_key(value, options.match_case)]
@@ -232,7 +232,7 @@ def type_numbers(
     values: np.ndarray,
     is_forced: bool,
     file_rows: int,
-    options: ReadingOptions,
+    options: FileOptions,
 ) -> Typed:
     """Type a numeric column, or drop it if it is empty, constant or a row number.
 
@@ -265,7 +265,7 @@ def type_numbers(
     )
 
 
-def type_dates(cells: Cells, options: ReadingOptions) -> Typed:
+def type_dates(cells: Cells, options: FileOptions) -> Typed:
     """Type a column of dates as a number: days since 1970, in UTC."""
     marks = word_marks(cells, options)
     dates = read_dates(cells, marks)
@@ -295,7 +295,7 @@ def _has_several_words(categories: Spellings) -> bool:
     return phrase_count > len(sample) / 2
 
 
-def _numbers_as_text(cells: Cells, categories: Spellings, options: ReadingOptions) -> Note | None:
+def _numbers_as_text(cells: Cells, categories: Spellings, options: FileOptions) -> Note | None:
     """Return a note if most of the categories are numbers that are stored as text."""
     sample = categories.spellings[:: len(categories.keys) // 500 + 1]
     words = [text for text in sample if not parse_number(text)]
@@ -316,7 +316,7 @@ def _numbers_as_text(cells: Cells, categories: Spellings, options: ReadingOption
 
 
 def type_words(
-    cells: Cells, wanted: str | None, options: ReadingOptions, loss: str | None = None
+    cells: Cells, wanted: str | None, options: FileOptions, loss: str | None = None
 ) -> Typed:
     """Type a non-numeric column as categories, a flag or dates, or drop it.
 
@@ -370,7 +370,7 @@ def _as_categories(
     cells: Cells,
     categories: Spellings,
     wanted: str | None,
-    options: ReadingOptions,
+    options: FileOptions,
     loss: str | None,
 ) -> Typed:
     """Type the column as categorical, with a reason that says how its values were read."""

@@ -21,11 +21,11 @@ from cawnb.table.columns.kinds import (
 from cawnb.table.columns.numerals import Numbers, settle_numbers
 from cawnb.table.columns.texts import text_parts
 from cawnb.table.formats.table import RawTable
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 from cawnb.table.schema import Schema
 
 
-def _derived(cells: Cells, wanted: str | None, options: ReadingOptions) -> Typed:
+def _derived(cells: Cells, wanted: str | None, options: FileOptions) -> Typed:
     """Derive the attributes of a column that is listed in `text` or `calendar`.
 
     A `calendar` column that is also in `numeric` is kept as a number of days too.
@@ -52,7 +52,7 @@ def learn_schema(
     columns: dict[int, Cells],
     wanted: dict[int, str],
     file_rows: int,
-    options: ReadingOptions,
+    options: FileOptions,
     calendar: Container[int] = (),
 ) -> tuple[dict[int, Typed], Schema]:
     """Infer each column's type, and return the results with a schema that has no target yet.

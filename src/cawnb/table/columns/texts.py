@@ -7,7 +7,7 @@ import numpy as np
 
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.kinds import TypedColumn, word_marks
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 from cawnb.table.privacy import FEWEST_INDIVIDUALS
 from cawnb.table.sample import MISSING, Column
 from cawnb.table.schema import Attribute
@@ -26,7 +26,7 @@ def raw_column(cells: Cells, marks: Set[str], name: str) -> Column:
     return Column(name, codes[cells.words.codes], tuple(distinct), is_of_text=True)
 
 
-def text_parts(cells: Cells, options: ReadingOptions) -> list[TypedColumn]:
+def text_parts(cells: Cells, options: FileOptions) -> list[TypedColumn]:
     """Return a text column's attributes: a word score and, if values repeat, the whole value."""
     marks = word_marks(cells, options)
     raw = raw_column(cells, marks, cells.name)

@@ -10,7 +10,7 @@ from cawnb.errors import InputError, quoted
 from cawnb.table.formats.header import Record, renamed
 from cawnb.table.formats.table import Batch, RawTable, text_batches
 from cawnb.table.formats.text import Text
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 from cawnb.table.spelling import MISSING_MARKS, category_key, name_key, tidy
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -208,7 +208,7 @@ def _records(text: Text, start: int, attributes: list[_Attribute]) -> Iterator[R
         yield Record(number, cells)
 
 
-def read_arff(text: Text, options: ReadingOptions) -> RawTable:
+def read_arff(text: Text, options: FileOptions) -> RawTable:
     """Parse the header of an ARFF or KEEL file, and return its table.
 
     Columns that KEEL's `@inputs` and `@outputs` lines leave out are declared "unused".

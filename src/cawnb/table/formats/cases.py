@@ -14,7 +14,7 @@ from cawnb.notes import advice
 from cawnb.table.columns.cells import cell_text
 from cawnb.table.formats.header import MOST_COLUMNS_JUDGED, Judge, Record
 from cawnb.table.formats.table import Batch, RawTable, unnamed
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 from cawnb.table.spelling import name_key, parse_number, tidy
 
 FEWEST_ROWS, ROWS_JUDGED = 8, 200
@@ -46,7 +46,7 @@ def _repeated_headers(batch: Batch, names: list[str]) -> Iterator[int]:
                 yield row
 
 
-def _second_headers(batch: Batch, options: ReadingOptions) -> Iterator[int]:
+def _second_headers(batch: Batch, options: FileOptions) -> Iterator[int]:
     """Yield the positions of leading rows that continue the header, such as a row of units."""
     rows = _rows(batch, slice(0, ROWS_JUDGED))
     below = [Record(0, cells) for cells in rows[MOST_AT_AN_END:]]
@@ -101,7 +101,7 @@ def _totals(batch: Batch) -> Iterator[int]:
             yield count - back
 
 
-def without_non_data_rows(table: RawTable, options: ReadingOptions) -> RawTable:
+def without_non_data_rows(table: RawTable, options: FileOptions) -> RawTable:
     """Return the table without its extra headers and totals rows.
 
     Row numbers do not count the skipped rows. `notes` reports those once all batches are read.

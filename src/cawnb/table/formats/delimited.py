@@ -19,7 +19,7 @@ from cawnb.table.formats.dialect import SEPARATORS, CsvDialect, detect_dialect
 from cawnb.table.formats.header import Layout, Record, find_layout
 from cawnb.table.formats.table import Batch, RawTable, text_batches
 from cawnb.table.formats.text import Text
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 
 HEAD_LINES = 300
 HEAD_CHARACTERS = 1 << 19
@@ -140,7 +140,7 @@ def _without_blank_rows(columns: Batch) -> Batch:
     return [column.filter(pa.array(~blank)) for column in columns]
 
 
-def _head(text: Text, options: ReadingOptions) -> list[str]:
+def _head(text: Text, options: FileOptions) -> list[str]:
     """Return the first lines of the file, from which the dialect and header are detected."""
     lines, size = [], 0
     wanted = HEAD_LINES + (options.header or 0)
@@ -155,7 +155,7 @@ def _head(text: Text, options: ReadingOptions) -> list[str]:
     return lines
 
 
-def read_delimited(text: Text, options: ReadingOptions) -> RawTable:
+def read_delimited(text: Text, options: FileOptions) -> RawTable:
     """Detect the dialect and header of a delimited file, and return its table."""
     head = _head(text, options)
     # Excel allows a first line such as `sep=;` to declare the separator.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cawnb.errors import InputError, counted
 from cawnb.table.date_formats import is_date
 from cawnb.table.formats.table import NO_ROWS, require_distinct, unnamed
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 from cawnb.table.spelling import (
     MISSING_AMONG_NUMBERS,
     MISSING_MARKS,
@@ -63,7 +63,7 @@ def _is_quantity(cell: str) -> bool:
 class Judge:
     """A test of whether a row is a header, by comparison with the rows below it."""
 
-    def __init__(self, below: list[Record], width: int, options: ReadingOptions):
+    def __init__(self, below: list[Record], width: int, options: FileOptions):
         self._below = [record.cells for record in below if len(record.cells) >= width]
         half = MOST_COLUMNS_JUDGED // 2
         self._judged = sorted({*range(width)[:half], *range(width)[-half:]})
@@ -138,7 +138,7 @@ class Judge:
         return False
 
 
-def _named_header(records: list[Record], options: ReadingOptions) -> int | None:
+def _named_header(records: list[Record], options: FileOptions) -> int | None:
     """Return the index of the first well-filled row with a column name the config expects."""
     wanted = {
         name_key(str(name)) for name in (options.target, *options.known_names, *options.columns)
@@ -164,7 +164,7 @@ def _reads_like_a_title(record: Record, judge: Judge, is_short: bool) -> bool:
 
 
 def _has_header_below(
-    record: Record, below: list[Record], width: int, options: ReadingOptions
+    record: Record, below: list[Record], width: int, options: FileOptions
 ) -> bool:
     """Return whether the next fuller row is a header, which makes this row a title."""
     for index, other in enumerate(below[: min(MOST_TITLE_ROWS, len(below) - 3)]):
@@ -173,7 +173,7 @@ def _has_header_below(
     return False
 
 
-def _find_start(records: list[Record], width: int, options: ReadingOptions) -> tuple[int, bool]:
+def _find_start(records: list[Record], width: int, options: FileOptions) -> tuple[int, bool]:
     """Return the index of the table's first record, and whether that record is a header."""
     if not isinstance(options.header, bool | None):
         for index, record in enumerate(records):
@@ -220,7 +220,7 @@ def _commonest_width(records: list[Record]) -> int:
     return max(widths, key=lambda width: (widths[width], width))
 
 
-def find_layout(records: list[Record], options: ReadingOptions, unit: str = "line") -> Layout:
+def find_layout(records: list[Record], options: FileOptions, unit: str = "line") -> Layout:
     """Find the header, the first data row and the columns in use.
 
     `records` are the first rows that are not blank. `unit` is the word for a row in messages.
@@ -270,7 +270,7 @@ def _header_cells(top: Record, body: list[Record], width: int) -> list[str]:
     return labels + [""] * (width - len(labels))
 
 
-def renamed(names: list[str], options: ReadingOptions, where: str) -> list[str]:
+def renamed(names: list[str], options: FileOptions, where: str) -> list[str]:
     """Return the names from the `columns` option if it is set, and otherwise `names`.
 
     Raise if their number is wrong or two are the same. `where` locates `names` in the message.

@@ -8,7 +8,7 @@ from cawnb.errors import InputError, quoted
 from cawnb.table.formats.header import renamed
 from cawnb.table.formats.table import RawTable, unnamed
 from cawnb.table.formats.text import Text
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 from cawnb.table.spelling import tidy
 
 # No line may be longer than a block.
@@ -35,7 +35,7 @@ def _parsed(content: bytes) -> pa.Table:
     return json.read_json(pa.BufferReader(content), reading, parsing)
 
 
-def read_json_lines(text: Text, options: ReadingOptions) -> RawTable:
+def read_json_lines(text: Text, options: FileOptions) -> RawTable:
     from cawnb.table.formats.parquet import is_text, plain_column
 
     with text.open() as file:

@@ -9,7 +9,7 @@ from cawnb.errors import InputError
 from cawnb.table.formats.header import renamed
 from cawnb.table.formats.table import RawTable
 from cawnb.table.formats.text import Text
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 
 _NUMBER = r"[-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?"
 _LINE = re.compile(rf"{_NUMBER}(?:\s+qid:[0-9]+)?(?:\s+[0-9]+:{_NUMBER})*")
@@ -23,7 +23,7 @@ def is_libsvm(text: Text) -> bool:
     return any(len(p) > 1 for p in pairs) and all(map(_LINE.fullmatch, filter(None, lines)))
 
 
-def read_libsvm(text: Text, options: ReadingOptions) -> RawTable:
+def read_libsvm(text: Text, options: FileOptions) -> RawTable:
     """Read a LIBSVM file as a dense table.
 
     An absent value is 0, and so is every value of a column that only the training file had.

@@ -15,10 +15,10 @@ from cawnb.table.formats.libsvm import is_libsvm, read_libsvm
 from cawnb.table.formats.payload import DAMAGE, DAMAGED, Payload, unwrap
 from cawnb.table.formats.table import RawTable
 from cawnb.table.formats.text import scan_text
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 
 
-def _read_binary(payload: Payload, options: ReadingOptions) -> RawTable:
+def _read_binary(payload: Payload, options: FileOptions) -> RawTable:
     """Read a workbook, Parquet or statistical file, importing only the library it needs."""
     if payload.kind == "workbook":
         from cawnb.table.formats.workbook import read_workbook
@@ -33,7 +33,7 @@ def _read_binary(payload: Payload, options: ReadingOptions) -> RawTable:
     return read_statistical(payload, options)
 
 
-def _read_text(payload: Payload, options: ReadingOptions) -> RawTable:
+def _read_text(payload: Payload, options: FileOptions) -> RawTable:
     """Detect the format of a text file from its content, and read it."""
     text = scan_text(payload, options)
     if is_json_lines(text):
@@ -49,7 +49,7 @@ def _read_text(payload: Payload, options: ReadingOptions) -> RawTable:
     return table
 
 
-def _read_folder(path: Path, options: ReadingOptions) -> RawTable:
+def _read_folder(path: Path, options: FileOptions) -> RawTable:
     """Read a folder of Parquet files as one table."""
     # The file is anonymous, so it is deleted when the table is garbage-collected.
     file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -60,7 +60,7 @@ def _read_folder(path: Path, options: ReadingOptions) -> RawTable:
     return table
 
 
-def _read_path(path: Path, options: ReadingOptions) -> RawTable:
+def _read_path(path: Path, options: FileOptions) -> RawTable:
     if path.is_dir():
         return _read_folder(path, options)
     try:
@@ -82,7 +82,7 @@ def _read_path(path: Path, options: ReadingOptions) -> RawTable:
 
 @contextmanager
 def open_table(
-    source: Path | RawTable, options: ReadingOptions, shown_as: str | None = None
+    source: Path | RawTable, options: FileOptions, shown_as: str | None = None
 ) -> Iterator[RawTable]:
     """Yield the table of a file or folder, or the given table itself.
 

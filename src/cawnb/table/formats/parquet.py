@@ -11,7 +11,7 @@ from cawnb.errors import InputError
 from cawnb.table.formats.header import renamed
 from cawnb.table.formats.payload import DAMAGED, Payload
 from cawnb.table.formats.table import BATCH_CELLS, Batch, RawTable, unnamed
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 from cawnb.table.spelling import tidy
 
 
@@ -68,7 +68,7 @@ def _categories_of(file: parquet.ParquetFile, name: str) -> list[str]:
     return [] if first_row is None else list(map(str, first_row[0].dictionary.to_pylist()))
 
 
-def read_parquet(payload: Payload, options: ReadingOptions) -> RawTable:
+def read_parquet(payload: Payload, options: FileOptions) -> RawTable:
     """Return the table of a Parquet file, which is read in batches on demand."""
     try:
         # As nanoseconds, Spark's 96-bit times would wrap round outside the years 1677 to 2262.

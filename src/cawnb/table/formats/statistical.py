@@ -14,7 +14,7 @@ from cawnb.table.formats.parquet import plain_column
 from cawnb.table.formats.payload import Payload
 from cawnb.table.formats.table import RawTable
 from cawnb.table.formats.timestamps import as_timestamps, clock_of
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 from cawnb.table.sample import UNSEEN
 from cawnb.table.schema import Attribute
 from cawnb.table.spelling import category_key, name_key, tidy
@@ -31,7 +31,7 @@ _READERS = {
 _ICONV = {"utf-8-sig": "utf-8", "mac-roman": "macintosh", "mac-latin2": "mac-centraleurope"}
 
 
-def _encoding(options: ReadingOptions) -> str | None:
+def _encoding(options: FileOptions) -> str | None:
     """Return the encoding to read with, as iconv names it, or None for the file's default.
 
     The training file's encoding applies to new data only if that file was not delimited text.
@@ -43,7 +43,7 @@ def _encoding(options: ReadingOptions) -> str | None:
     return _ICONV.get(name, name.replace("_", "-").replace("iso8859", "iso-8859"))
 
 
-def _read(payload: Payload, options: ReadingOptions, **reader_options: Any) -> Any:
+def _read(payload: Payload, options: FileOptions, **reader_options: Any) -> Any:
     """Return ReadStat's columns and metadata, and turn its errors into `InputError`."""
     try:
         with payload.seekable(options.limits) as file:
@@ -95,7 +95,7 @@ def _as_in_training(
 
 
 def _category_names(
-    name: str, values: list[Any], labels: dict[Any, str], options: ReadingOptions
+    name: str, values: list[Any], labels: dict[Any, str], options: FileOptions
 ) -> dict[Any, str] | None:
     """Map each value to its category name, or return None to leave the column as it is."""
     labels = _distinct(labels)
@@ -117,7 +117,7 @@ def _as_declared(array: pa.Array, kind: str, metadata: Any, name: str) -> pa.Arr
     return array.cast(pa.float32()) if metadata.readstat_variable_types[name] == "float" else array
 
 
-def read_statistical(payload: Payload, options: ReadingOptions) -> RawTable:
+def read_statistical(payload: Payload, options: FileOptions) -> RawTable:
     """Read a Stata, SPSS or SAS file.
 
     A column is categorical if each of its values has a label. Values that the file declares as

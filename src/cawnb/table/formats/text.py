@@ -13,7 +13,7 @@ from cawnb.errors import InputError
 from cawnb.notes import Note, advice
 from cawnb.table.encodings import LEGACY, encoding_of
 from cawnb.table.formats.payload import BLOCK_BYTES, Payload
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import FileOptions
 
 # A line may be this many bytes for each column that the limits allow.
 BYTES_PER_COLUMN = 1000
@@ -47,7 +47,7 @@ class Text:
             raise InputError(f"line {line}: this is not {name} text. {_REMEDY}") from None
 
 
-def scan_text(payload: Payload, options: ReadingOptions) -> Text:
+def scan_text(payload: Payload, options: FileOptions) -> Text:
     """Count the lines, enforce the limits and detect the encoding, in one pass over the bytes."""
     limits = options.limits
     size = line_feeds = carriage_returns = line_length = 0

@@ -21,7 +21,7 @@ from cawnb.table.formats.formulas import REMEDY, column_number, uncalculated
 from cawnb.table.formats.header import MOST_TITLE_ROWS, Record, find_layout
 from cawnb.table.formats.payload import BLOCK_BYTES, Payload
 from cawnb.table.formats.table import Batch, RawTable
-from cawnb.table.options import Limits, ReadingOptions
+from cawnb.table.options import FileOptions, Limits
 from cawnb.table.spelling import name_key
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})([0-9]{1,9})"[^>]*(?<!/)>')
@@ -104,7 +104,7 @@ def _days(cells: list[Any]) -> list[Any]:
     return [span / timedelta(days=1) if isinstance(span, timedelta) else span for span in spans]
 
 
-def _choose_sheet(sheets: dict[str, list[list[Any]]], options: ReadingOptions) -> str:
+def _choose_sheet(sheets: dict[str, list[list[Any]]], options: FileOptions) -> str:
     """Return the name of the sheet to read, or raise if the choice is ambiguous.
 
     It is the only sheet, or else the only one with an expected column name, or else the only one
@@ -132,7 +132,7 @@ def _column(cells: list[Any]) -> pa.Array:
     return pa.array([_text(cell) for cell in cells], pa.string())
 
 
-def _formula_notes(counts: dict[str, int], rows: int, options: ReadingOptions) -> Iterator[Note]:
+def _formula_notes(counts: dict[str, int], rows: int, options: FileOptions) -> Iterator[Note]:
     """Yield a note for each needed column that has formulas without stored values.
 
     Raise if at most one row of such a column holds anything else.
@@ -150,7 +150,7 @@ def _formula_notes(counts: dict[str, int], rows: int, options: ReadingOptions) -
         yield advice("formulas_without_values", column=name, formulas=count, remedy=REMEDY)
 
 
-def read_workbook(payload: Payload, options: ReadingOptions) -> RawTable:
+def read_workbook(payload: Payload, options: FileOptions) -> RawTable:
     """Choose a sheet of the workbook, find its header, and return its table."""
     with payload.seekable(options.limits) as file:
         if zipfile.is_zipfile(file):
