@@ -62,7 +62,7 @@ def _folds(sample: Any) -> Iterator[tuple[Any, Any, list[int]]]:
 
 
 def _lap(
-    objective: str, train: Sample, test: Sample, levels: list[int]
+    objective: Any, train: Sample, test: Sample, levels: list[int]
 ) -> tuple[float, float, list[float]]:
     """Our seconds, the baseline's, and how far our objective lies above its own."""
     started = time.process_time()

@@ -31,8 +31,12 @@ from cawnb.config.yaml_text import MOST_VALUES
 from cawnb.errors import listing, quoted, suggestion
 from cawnb.evaluate.goals import CONFIDENCE, Goal
 from cawnb.features.scaling import MOST_TIMES
+from cawnb.learners.bayes import BinCount, Discretizer, WeightSolver
+from cawnb.learners.learner import Count, Penalty, ScalerName
+from cawnb.learners.logistic import LearningRate, Times
 from cawnb.learners.methods import DECIDING, INCUMBENT, METHODS, Variant
-from cawnb.learners.scorecard.learner import MOST_CONDITIONS
+from cawnb.learners.scorecard.learner import CardSize
+from cawnb.learners.smooth.learner import Interactions
 from cawnb.storage import is_model_file
 from cawnb.study.design import StudyDesign
 from cawnb.study.training.tuning import GRID
@@ -160,22 +164,22 @@ class MethodEntry(Section):
     """The method's name in the result tables. The default is the method's id."""
     method: str
     """The id of the method, from the table below."""
-    discretizer: Literal["mdl", "quantile", "uniform"] | None = None
+    discretizer: Discretizer | None = None
     """How numeric attributes are binned: `mdl` (the default), `quantile` or `uniform`."""
-    bins: int | None = Field(None, ge=2)
+    bins: BinCount | None = None
     """The number of bins for the `quantile` or `uniform` discretizer. The default is 10."""
-    solver: Literal["newton", "lbfgs"] | None = None
+    solver: WeightSolver | None = None
     """The optimiser that fits the weights: `newton` (the default) or `lbfgs`, which the paper
     uses."""
     bounds: tuple[float, float] | None = None
     """The lower and upper bound of each weight. The default is `[0, 1]`."""
-    l2: float | None = Field(None, ge=0)
+    l2: Penalty | None = None
     """The strength of the L2 (squared) penalty that is added to the summed objective. By default
     there is no penalty, except that `cawnb-smooth` uses 2 and `logistic-balanced` uses 0.5."""
-    interactions: int | None = Field(None, ge=0)
+    interactions: Interactions | None = None
     """The maximum number of interaction terms (joint tables and products). The default is 20, and
     grows to 60 on data with many rows. Set it to 0 for no interactions."""
-    size: int | None = Field(None, ge=1, le=MOST_CONDITIONS)
+    size: CardSize | None = None
     """The maximum number of conditions on a points card. The default is 10."""
     scoring: Scoring | None = None
     """The goal for this method, which overrides the dataset's `scoring`."""
@@ -183,18 +187,18 @@ class MethodEntry(Section):
     """The decision threshold. `auto`, the default when there is a goal, fits a decision rule. A
     number fixes the threshold, and applies to the method's uncalibrated probability, or to the risk
     for an extension. With 0.5, only λ is tuned for the goal, as in the paper."""
-    scaler: Literal["standard", "minmax"] | None = None
+    scaler: ScalerName | None = None
     """How numeric attributes are scaled: `standard` (the default) or `minmax`."""
-    times: int | None = Field(None, ge=1, le=MOST_TIMES)
+    times: Times | None = None
     """The highest power in the power expansion of the features. The default, 1, means no
     expansion."""
-    learning_rate: float | None = Field(None, gt=0)
+    learning_rate: LearningRate | None = None
     """The learning rate of mini-batch gradient descent. The default is 0.1."""
-    batch_size: int | None = Field(None, ge=1)
+    batch_size: Count | None = None
     """The number of rows in each mini-batch. The default is 70."""
-    epochs: int | None = Field(None, ge=1)
+    epochs: Count | None = None
     """The number of epochs of mini-batch gradient descent. The default is 1000."""
-    neighbours: int | None = Field(None, ge=1)
+    neighbours: Count | None = None
     """The number of nearest neighbours that SMOTE uses. The default is 5."""
     estimator: Classifier | None = None
     """The import path of your own scikit-learn classifier. Give it instead of `method`."""

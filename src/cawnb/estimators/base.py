@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from types import NoneType
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ from cawnb.estimators.rows import (
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.seeds import seed_from
 from cawnb.leakage.copies import with_counts_as_cases
-from cawnb.learners.learner import AdditiveLearner
+from cawnb.learners.learner import AdditiveLearner, Range
 from cawnb.learners.words import with_words_weighed
 from cawnb.model.decision import DecisionRule
 from cawnb.model.final import FinalModel, trimmed
@@ -61,6 +62,7 @@ from cawnb.table.schema import Schema
 PICKLE_VERSION = 4
 # The classes count as balanced if their proportions are this close to 0.5.
 BALANCED_TOLERANCE = 0.05
+_Proportion = Annotated[float, Range(0, 1)]
 
 
 def _goal_shortfalls(rule: DecisionRule, goal: Goal) -> Iterator[str]:
@@ -79,7 +81,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
     """The base class of cawnb's classifiers.
 
     It validates the input, chooses the positive class and λ, and leaves the fitting to a learner.
-    A subclass defines `_family` and `_learner`, and may define `_set_method_attributes`.
+    A subclass sets `_learner_class`, and may define `_set_method_attributes`.
     """
 
     balance: float | str
@@ -92,8 +94,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
     threshold: float | str | None
     calibrate: bool | str
     random_state: Any
-    # The `family` of its learner, by which `load_model` picks the class.
-    _family: ClassVar[str]
+    # `load_model` picks an estimator by this class's `family`.
+    _learner_class: ClassVar[Any] = None
     # Whether λ only stands for a threshold, instead of weighting the loss.
     _lambda_is_threshold: ClassVar[bool] = False
     # The parameters of a loaded model whose method has no class, kept for saving it again.
@@ -106,8 +108,15 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         return {key: value for key, value in stored.items() if key in cls().get_params()}
 
     def _learner(self) -> AdditiveLearner:
-        """Validate the parameters that are particular to the method, and return its learner."""
-        raise InputError("This model's method has no estimator, so only a study can fit it.")
+        """Return the learner, after checking the parameters against what its fields declare."""
+        if self._learner_class is None:
+            raise InputError("This model's method has no estimator, so only a study can fit it.")
+        settings = {}
+        for name, declared in self._learner_class.__annotations__.items():
+            if name in self.get_params():
+                self._require(name, declared)
+                settings[name] = getattr(self, name)
+        return self._learner_class(**settings)
 
     def _set_method_attributes(self, final: FinalModel) -> None:
         """Set the fitted attributes that are particular to the method."""
@@ -176,16 +185,16 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
 
     def _tuning(self) -> Tuning:
         """Validate the parameters that every estimator has, and return the tuning they ask for."""
-        self._require_choice("calibrate", ("auto", False, True))
+        self._require("calibrate", Literal["auto", False, True])
         if not (isinstance(self.confidence, Real) and 0.5 <= self.confidence < 1):
             raise InputError(f"confidence must be from 0.5 to below 1, not {self.confidence!r}.")
         if self.balance != "auto":
-            self._require_number("balance", 0, 1, also=" or 'auto'")
+            self._require("balance", _Proportion, also=" or 'auto'")
         threshold = self.threshold
         if threshold is None:
             threshold = "auto" if self.balance == "auto" or self.scoring is not None else 0.5
         elif threshold != "auto":
-            self._require_number("threshold", 0, 1, also=", 'auto' or None")
+            self._require("threshold", _Proportion, also=", 'auto' or None")
             threshold = float(threshold)
         goal = Goal() if self.scoring is None else Goal.parse(self.scoring, float(self.confidence))
         candidates = GRID if self.balance == "auto" else (float(self.balance),)
@@ -484,20 +493,24 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             )
             warnings.warn(message, DataWarning, stacklevel=6)
 
-    def _require_choice(self, name: str, choices: tuple[Any, ...]) -> None:
-        if getattr(self, name) not in choices:
-            raise InputError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
-
-    def _require_number(
-        self, name: str, low: float, high: float = np.inf, whole: bool = False, also: str = ""
-    ) -> None:
-        """Raise unless the parameter is a number in range. `also` names its other valid values."""
-        value: Any = getattr(self, name)
-        is_number = isinstance(value, Integral if whole else Real) and np.isfinite(float(value))
-        if not (is_number and low <= value <= high):
-            span = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
-            kind = "a whole number" if whole else "a number"
-            raise InputError(f"{name} must be {kind} {span}{also}, not {value!r}.")
+    def _require(self, name: str, declared: Any, also: str = "") -> None:
+        """Raise unless a parameter is of the declared type. `also` names its other valid values."""
+        value, arguments = getattr(self, name), get_args(declared)
+        if NoneType in arguments:
+            if value is not None:
+                self._require(name, arguments[0], " or None")
+        elif declared is bool or get_origin(declared) is Literal:
+            if value not in (choices := arguments or (False, True)):
+                raise InputError(f"{name} must be one of {choices}, not {value!r}.")
+        elif get_origin(declared) is Annotated:
+            is_whole, low, high = arguments[0] is int, arguments[1].low, arguments[1].high
+            is_number = isinstance(value, Integral if is_whole else Real) and np.isfinite(
+                float(value)
+            )
+            if not (is_number and low <= value <= high):
+                span = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
+                kind = "a whole number" if is_whole else "a number"
+                raise InputError(f"{name} must be {kind} {span}{also}, not {value!r}.")
 
     def __getstate__(self) -> dict[str, Any]:
         """Return the state with the model as plain data, so that a pickle names no inner class."""

@@ -1,6 +1,7 @@
 """The paper's methods as scikit-learn estimators, and the list of all cawnb's estimators."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from cawnb.estimators.scorecard import ScorecardClassifier
 from cawnb.evaluate.goals import CONFIDENCE
 from cawnb.features.levels import Bins, Categories
 from cawnb.features.numbers import Power
-from cawnb.features.scaling import MOST_TIMES
 from cawnb.learners.bayes import BayesLearner
 from cawnb.learners.logistic import LogisticLearner
 from cawnb.model.final import FinalModel
@@ -87,7 +87,7 @@ class CAWNBClassifier(BinaryEstimator):
     (2, 30)
     """
 
-    _family = BayesLearner.family
+    _learner_class = BayesLearner
 
     @classmethod
     def _parameters_from(cls, stored: dict[str, Any]) -> dict[str, Any]:
@@ -159,27 +159,12 @@ class CAWNBClassifier(BinaryEstimator):
             scores += class_weights * np.transpose(table)[levels]
         return scores if self._positive_is_second else scores[:, ::-1]
 
-    def _learner(self) -> BayesLearner:
-        self._require_choice("objective", ("cll", "mse"))
-        self._require_choice("weights", ("class", "shared", "none"))
-        self._require_choice("solver", ("newton", "lbfgs"))
-        self._require_choice("discretizer", ("mdl", "quantile", "uniform"))
-        self._require_choice("missing_as_category", (False, True))
-        self._require_number("bins", 2, whole=True)
-        self._require_number("l2", 0)
+    def _learner(self) -> Any:
+        learner: Any = super()._learner()
         bounds = np.asarray(self.bounds, float)
         if bounds.shape != (2,) or not bounds[0] < bounds[1]:
             raise InputError(f"bounds must be (low, high) with low < high, not {self.bounds!r}.")
-        return BayesLearner(
-            self.objective,
-            self.weights,
-            self.solver,
-            self.discretizer,
-            self.bins,
-            (bounds[0], bounds[1]),
-            self.l2,
-            self.missing_as_category,
-        )
+        return replace(learner, bounds=(bounds[0], bounds[1]))
 
     def _set_method_attributes(self, final: FinalModel) -> None:
         weights = np.array(final.details["weights"], float)
@@ -254,7 +239,7 @@ class LogisticClassifier(BinaryEstimator):
     (1, 30)
     """
 
-    _family = LogisticLearner.family
+    _learner_class = LogisticLearner
 
     def __init__(
         self,
@@ -298,28 +283,6 @@ class LogisticClassifier(BinaryEstimator):
         self.threshold = threshold
         self.calibrate = calibrate
         self.random_state = random_state
-
-    def _learner(self) -> LogisticLearner:
-        self._require_choice("solver", ("newton", "minibatch"))
-        self._require_choice("evens_classes", (False, True))
-        self._require_choice("scaler", ("standard", "minmax"))
-        self._require_choice("missing_as_category", (False, True))
-        self._require_number("times", 1, MOST_TIMES, whole=True)
-        self._require_number("l2", 0)
-        self._require_number("learning_rate", 1e-12)
-        self._require_number("batch_size", 1, whole=True)
-        self._require_number("epochs", 1, whole=True)
-        return LogisticLearner(
-            self.solver,
-            self.scaler,
-            self.times,
-            self.l2,
-            self.learning_rate,
-            self.batch_size,
-            self.epochs,
-            self.missing_as_category,
-            self.evens_classes,
-        )
 
     def _set_method_attributes(self, final: FinalModel) -> None:
         coefficients = []

@@ -58,7 +58,7 @@ class SmoothCAWNBClassifier(BinaryEstimator):
     (5, 31)
     """
 
-    _family = SmoothLearner.family
+    _learner_class = SmoothLearner
     _lambda_is_threshold = True
 
     def __init__(
@@ -95,13 +95,6 @@ class SmoothCAWNBClassifier(BinaryEstimator):
         self.threshold = threshold
         self.calibrate = calibrate
         self.random_state = random_state
-
-    def _learner(self) -> SmoothLearner:
-        self._require_choice("missing_as_category", (False, True))
-        self._require_number("l2", 0)
-        if self.interactions is not None:
-            self._require_number("interactions", 0, whole=True, also=" or None")
-        return SmoothLearner(self.interactions, self.l2, self.missing_as_category)
 
     def _set_method_attributes(self, final: FinalModel) -> None:
         self.objective_ = float(final.details["loss"])
@@ -151,7 +144,7 @@ class BoostedCAWNBClassifier(BinaryEstimator):
     (5, 31)
     """
 
-    _family = BoostedLearner.family
+    _learner_class = BoostedLearner
     _lambda_is_threshold = True
 
     def __init__(
@@ -184,7 +177,3 @@ class BoostedCAWNBClassifier(BinaryEstimator):
         self.threshold = threshold
         self.calibrate = calibrate
         self.random_state = random_state
-
-    def _learner(self) -> BoostedLearner:
-        self._require_choice("missing_as_category", (False, True))
-        return BoostedLearner(self.missing_as_category)

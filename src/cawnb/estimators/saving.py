@@ -14,7 +14,9 @@ from cawnb.persistence.model_file import read_model, write_model
 from cawnb.table.directions import DIRECTIONS
 
 _CLASSES = [getattr(classifiers, name) for name in classifiers.__all__]
-_BY_FAMILY = {estimator_class._family: estimator_class for estimator_class in _CLASSES}
+_BY_FAMILY = {
+    estimator_class._learner_class.family: estimator_class for estimator_class in _CLASSES
+}
 
 
 def save_model(model: BinaryEstimator, path: str | Path) -> None:
@@ -94,8 +96,8 @@ def load_model(path: str | Path) -> BinaryEstimator:
 
 
 def as_estimator(saved: SavedModel) -> BinaryEstimator:
-    # A method that has no estimator class loads as the base class, which predicts and explains.
     """Convert the contents of a model file to a fitted estimator."""
+    # A method that has no estimator class loads as the base class, which predicts and explains.
     estimator_class = _BY_FAMILY.get(saved.final.family, BinaryEstimator)
     model = estimator_class(**estimator_class._parameters_from(saved.parameters))
     model.classes_ = np.array(sorted(saved.labels))

@@ -9,7 +9,7 @@ import pandas as pd
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.estimators.docstrings import with_shared_docs
 from cawnb.evaluate.goals import CONFIDENCE
-from cawnb.learners.scorecard.learner import MOST_CONDITIONS, ScorecardLearner
+from cawnb.learners.scorecard.learner import ScorecardLearner
 from cawnb.model.card import Card, CardLine
 from cawnb.model.final import FinalModel
 from cawnb.report.text.card import card_text
@@ -63,7 +63,7 @@ class ScorecardClassifier(BinaryEstimator):
     True
     """
 
-    _family = ScorecardLearner.family
+    _learner_class = ScorecardLearner
     _lambda_is_threshold = True
 
     def __init__(
@@ -96,10 +96,6 @@ class ScorecardClassifier(BinaryEstimator):
         self.threshold = threshold
         self.calibrate = calibrate
         self.random_state = random_state
-
-    def _learner(self) -> ScorecardLearner:
-        self._require_number("size", 1, MOST_CONDITIONS, whole=True)
-        return ScorecardLearner(int(self.size))
 
     def _set_method_attributes(self, final: FinalModel) -> None:
         card = Card.of(final, self._schema)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isfinite
-from typing import ClassVar
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
 from cawnb.features.discretising import Discretising
 from cawnb.features.levels import Levels
-from cawnb.learners.learner import Fit
+from cawnb.learners.learner import Fit, Penalty, Range
 from cawnb.learners.patterns import distinct_rows
 from cawnb.learners.probability_tables import ProbabilityTables, estimate_tables
 from cawnb.model.additive import AdditiveModel
@@ -20,6 +20,10 @@ from cawnb.solvers.newton import newton
 from cawnb.solvers.objective import Bounds, Design, Objective, SignedRows, Solution
 from cawnb.table.sample import Sample, code_type
 
+WeightSolver = Literal["newton", "lbfgs"]
+Discretizer = Literal["mdl", "quantile", "uniform"]
+BinCount = Annotated[int, Range(2)]
+
 
 @dataclass(frozen=True)
 class BayesLearner:
@@ -29,13 +33,13 @@ class BayesLearner:
     (CAWNB: a weight for each class and attribute).
     """
 
-    objective: str = "cll"
-    weights: str = "class"
-    solver: str = "newton"
-    discretizer: str = "mdl"
-    bins: int = 10
+    objective: Literal["cll", "mse"] = "cll"
+    weights: Literal["class", "shared", "none"] = "class"
+    solver: WeightSolver = "newton"
+    discretizer: Discretizer = "mdl"
+    bins: BinCount = 10
     bounds: Bounds = (0.0, 1.0)
-    l2: float = 0.0
+    l2: Penalty = 0.0
     missing_as_category: bool = False
     family: ClassVar[str] = "bayes"
 

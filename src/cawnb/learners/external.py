@@ -15,7 +15,7 @@ import numpy as np
 
 from cawnb.features.framing import LARGEST_NUMBER, Framer, Framing
 from cawnb.features.scaling import Scaler, Scaling
-from cawnb.learners.learner import Fit
+from cawnb.learners.learner import Fit, ScalerName
 from cawnb.notes import info
 from cawnb.table.sample import Columns, Sample
 
@@ -59,7 +59,7 @@ class ExternalLearner:
     defaults: dict[str, Any] = field(default_factory=dict)
     params: dict[str, Any] = field(default_factory=dict)
     features: str = "scaled"
-    scaler: str = "standard"
+    scaler: ScalerName = "standard"
     missing_as_category: bool = False
     shifts_odds: bool = False
     # The classifier draws equally many rows of each class, which unequal weights would undo.

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol, TypeGuard
+from math import inf
+from typing import Annotated, Any, ClassVar, Literal, Protocol, TypeGuard
 
 import numpy as np
 
@@ -90,3 +91,20 @@ class MixingLearner(Learner, Protocol):
 def mixes(learner: Learner) -> TypeGuard[MixingLearner]:
     """Return whether the learner is a `MixingLearner`."""
     return hasattr(learner, "fit_with_inner")
+
+
+@dataclass(frozen=True)
+class Range:
+    """The range of a numeric setting, which the config and the estimators both enforce."""
+
+    low: float
+    high: float = inf
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return handler(source) | {"ge": self.low} | ({} if self.high == inf else {"le": self.high})
+
+
+# The settings that several learners have.
+Count = Annotated[int, Range(1)]
+Penalty = Annotated[float, Range(0)]
+ScalerName = Literal["standard", "minmax"]

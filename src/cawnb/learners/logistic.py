@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
 from cawnb.features.levels import Categories
-from cawnb.features.scaling import Scaler, Scaling, width_of
-from cawnb.learners.learner import Fit
+from cawnb.features.scaling import MOST_TIMES, Scaler, Scaling, width_of
+from cawnb.learners.learner import Count, Fit, Penalty, Range, ScalerName
 from cawnb.model.additive import AdditiveModel
 from cawnb.model.terms import LookupTerm, ProductTerm, Term
 from cawnb.solvers.losses import cll, sigmoid
@@ -28,17 +28,21 @@ SPARSE_FROM = 100
 NEWTON_TOLERANCE = 1e-10
 
 
+Times = Annotated[int, Range(1, MOST_TIMES)]
+LearningRate = Annotated[float, Range(1e-12)]
+
+
 @dataclass(frozen=True)
 class LogisticLearner:
     """The learner for logistic regression, by Newton's method or mini-batch gradient descent."""
 
-    solver: str = "newton"
-    scaler: str = "standard"
-    times: int = 1
-    l2: float = 0.0
-    learning_rate: float = 0.1
-    batch_size: int = 70
-    epochs: int = 1000
+    solver: Literal["newton", "minibatch"] = "newton"
+    scaler: ScalerName = "standard"
+    times: Times = 1
+    l2: Penalty = 0.0
+    learning_rate: LearningRate = 0.1
+    batch_size: Count = 70
+    epochs: Count = 1000
     missing_as_category: bool = False
     evens_classes: bool = False
     family: ClassVar[str] = "logistic"

@@ -60,7 +60,7 @@ _BALANCED = {"class_weight": "balanced"}
 _USUAL_L2 = 0.5
 
 
-def _weighted(title: str, colour: str, objective: str, weights: str) -> Method:
+def _weighted(title: str, colour: str, objective: Any, weights: Any) -> Method:
     learner = BayesLearner(objective, weights)
     return Method(title, colour, learner, _WEIGHTED, has_lambda=weights == "class")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from cawnb.features.numbers import Power
 from cawnb.features.scaling import Scaler, Scaling
-from cawnb.learners.learner import Fit, Learner
+from cawnb.learners.learner import Count, Fit, Learner
 from cawnb.notes import info
 from cawnb.table.sample import Sample
 
@@ -19,7 +19,7 @@ class SmoteLearner:
     """A learner that oversamples the minority class with SMOTE, and then fits `base`."""
 
     base: Any
-    neighbours: int = 5
+    neighbours: Count = 5
     missing_as_category: bool = False
 
     @property

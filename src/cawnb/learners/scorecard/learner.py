@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from cawnb.features.levels import Bins, Categories, Levels
 from cawnb.features.smoothing import View
 from cawnb.leakage.copies import with_duplicates_merged
 from cawnb.learners.boosted.learner import BoostedLearner, mixing_splits
-from cawnb.learners.learner import Fit
+from cawnb.learners.learner import Fit, Range
 from cawnb.learners.scorecard.candidates import candidates
 from cawnb.learners.scorecard.rounding import whole_points
 from cawnb.learners.scorecard.search import CardSearch
@@ -75,6 +75,9 @@ def _model(
     return AdditiveModel(np.array(intercept), terms)
 
 
+CardSize = Annotated[int, Range(1, MOST_CONDITIONS)]
+
+
 @dataclass(frozen=True)
 class ScorecardLearner:
     """The learner for a points card of up to `size` conditions.
@@ -82,7 +85,7 @@ class ScorecardLearner:
     A missing value can always have a line of its own, whatever `missing_as_category` says.
     """
 
-    size: int = 10
+    size: CardSize = 10
     missing_as_category: bool = True
     family: ClassVar[str] = "scorecard"
     keeps_directions: ClassVar[bool] = True

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
 from cawnb.features.smoothing import Smoothing, View
-from cawnb.learners.learner import Fit
+from cawnb.learners.learner import Fit, Penalty, Range
 from cawnb.learners.smooth.blocks import (
     MOST_IN_TRIPLES,
     Block,
@@ -48,12 +48,15 @@ def fitting_rows(sample: Sample, most: int, seed: int) -> tuple[np.ndarray | sli
     return rows, weight * class_scale[label.astype(int)]
 
 
+Interactions = Annotated[int, Range(0)]
+
+
 @dataclass(frozen=True)
 class SmoothLearner:
     """The learner for smooth CAWNBλ. With `interactions=None`, their number grows with the data."""
 
-    interactions: int | None = None
-    l2: float = 2.0
+    interactions: Interactions | None = None
+    l2: Penalty = 2.0
     missing_as_category: bool = False
     family: ClassVar[str] = "smooth"
     keeps_directions: ClassVar[bool] = True
