@@ -14,12 +14,12 @@ from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import ROOT
-from cawnb.estimators.columns import learn_columns
+from cawnb.estimators.arguments import learn_columns
 from cawnb.evaluate.deciding import fit_rule
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.inner import InnerPredictions
 from cawnb.evaluate.splits import KFold
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.guards import read_dataset
 from cawnb.learners.methods import METHODS, Method
 from cawnb.solvers.losses import sigmoid
 from cawnb.storage import atomic, digest

@@ -12,7 +12,7 @@ from cawnb.evaluate.metrics import PLACE, metrics_of, tally
 from cawnb.evaluate.splits import KFold, Splits
 from cawnb.learners.methods import Variant
 from cawnb.study.design import StudyDesign
-from cawnb.study.training.preparing import prepare_each
+from cawnb.study.training.teams import prepare_each
 from cawnb.table.sample import Column, Sample
 
 REPEATS, FOLDS, FRESH_TIMES = 5, 10, 100

@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold
 from statsmodels.duration.hazard_regression import PHReg
 
 import cawnb
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.guards import read_dataset
 from cawnb.table.options import ReadingOptions
 
 HORIZON, FOLDS = 3652, 5

@@ -16,11 +16,11 @@ from benchmarks.baseline import lambda_path
 from benchmarks.measuring import ONE_THREAD, ROOT, python
 from benchmarks.synthetic import table
 from cawnb.config.loading import load_config
-from cawnb.estimators.columns import learn_columns
+from cawnb.estimators.arguments import learn_columns
 from cawnb.evaluate.splits import KFold
-from cawnb.features.discretising import Discretising
+from cawnb.features.cuts import Discretising
 from cawnb.features.levels import Categories, Levels
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.guards import read_dataset
 from cawnb.learners.bayes import BayesLearner
 from cawnb.solvers.losses import sigmoid
 from cawnb.study.training.tuning import GRID

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cawnb.estimators.columns import learn_columns
+from cawnb.estimators.arguments import learn_columns
 from cawnb.table.sample import Sample
 
 ROOT = Path(__file__).resolve().parents[1]

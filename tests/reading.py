@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.guards import read_dataset
 from cawnb.table.options import ReadingOptions
 
 HEADER = ["age", "income", "city", "paid"]

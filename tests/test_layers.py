@@ -1,8 +1,10 @@
+import ast
 import re
 import subprocess
 import sys
 from collections import Counter
 from functools import cache
+from graphlib import TopologicalSorter
 
 import pytest
 from paper import ROOT
@@ -10,7 +12,17 @@ from paper import ROOT
 from cawnb.report.text.messages import FIT_MESSAGES, MESSAGES
 
 LAYERS = [
-    *("table", "features", "solvers", "model", "evaluate", "leakage", "learners", "study"),
+    *(
+        "table",
+        "features",
+        "solvers",
+        "model",
+        "persistence",
+        "evaluate",
+        "leakage",
+        "learners",
+        "study",
+    ),
     *("analyses", "monitor", "report", "estimators", "config", "notebook", "workflow", "cli"),
 ]
 
@@ -25,6 +37,22 @@ def source_of(folder):
 def test_imports_point_only_to_earlier_layers(layer):
     imported = set(re.findall(r"(?:from|import) cawnb\.(\w+)", source_of(layer)))
     assert not imported & set(LAYERS[LAYERS.index(layer) + 1 :])
+
+
+def test_every_package_is_a_layer():
+    packages = (ROOT / "src/cawnb").glob("*/__init__.py")
+    assert {package.parent.name for package in packages} == set(LAYERS)
+
+
+def test_no_modules_import_each_other_even_inside_functions():
+    imports = {}
+    for file in (ROOT / "src").rglob("*.py"):
+        module = ".".join(file.relative_to(ROOT / "src").with_suffix("").parts)
+        statements = ast.walk(ast.parse(file.read_text(encoding="utf-8")))
+        froms = [each for each in statements if isinstance(each, ast.ImportFrom)]
+        imports[module] = {each.module for each in froms}
+        imports[module] |= {f"{each.module}.{name.name}" for each in froms for name in each.names}
+    TopologicalSorter(imports).prepare()
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from sklearn.metrics import f1_score
 
 from cawnb import CAWNBClassifier, SmoothCAWNBClassifier, load_model, plot_effects, save_model
 from cawnb.cli.main import main
-from cawnb.estimators.columns import columns_in_order
+from cawnb.estimators.arguments import columns_in_order
 from cawnb.model.drift import Drift
 
 

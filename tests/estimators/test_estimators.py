@@ -22,7 +22,7 @@ from cawnb import (
     ScorecardClassifier,
     SmoothCAWNBClassifier,
 )
-from cawnb.solvers import damping, lbfgs
+from cawnb.solvers import lbfgs, steps
 
 every = pytest.mark.parametrize(
     "kind",
@@ -202,7 +202,7 @@ def test_estimator_works_in_a_pipeline_and_a_grid_search(kind):
 )
 def test_solver_that_does_not_converge_says_so(model, monkeypatch):
     monkeypatch.setattr(lbfgs, "MAX_LBFGS_ITERATIONS", 1)
-    monkeypatch.setattr(damping, "MAX_ITERATIONS", 1)
+    monkeypatch.setattr(steps, "MAX_ITERATIONS", 1)
     with pytest.warns(ConvergenceWarning):
         assert not model.fit(*load("breast-cancer")).converged_
 

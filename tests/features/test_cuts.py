@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from paper import as_sample
 from scipy.stats import entropy
 
-from cawnb.features.discretising import Discretising
+from cawnb.features.cuts import Discretising
 
 
 def cuts(rule, values, label=None, bins=4):

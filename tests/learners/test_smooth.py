@@ -10,11 +10,11 @@ from sklearn.metrics import average_precision_score, f1_score, recall_score, roc
 
 from cawnb import LogisticClassifier, SmoothCAWNBClassifier
 from cawnb.features.smoothing import Smoothing
-from cawnb.learners.smooth import geometry, learner
+from cawnb.learners.smooth import blocks, learner
 from cawnb.learners.smooth.blocks import FittingRows
 from cawnb.learners.smooth.evidence import PRIOR_ROWS, Evidence, kernel
 from cawnb.learners.smooth.learner import SmoothLearner
-from cawnb.learners.smooth.selection import TermSelection
+from cawnb.learners.smooth.regression import TermSelection
 
 
 def test_pair_evidence_agrees_with_a_sum_over_the_other_rows():
@@ -44,15 +44,15 @@ def test_gaussian_evidence_agrees_with_refitting_without_each_row():
     random = np.random.default_rng(0)
     y = np.arange(40) % 4 == 0
     Z = random.normal(size=(3, 40)) * (1 + y)
-    found = geometry.Gaussians.fit(Z, y, np.ones(40), np.ones(40))
-    borrowed = 3 * geometry.POOLED_ROWS
+    found = blocks.Gaussians.fit(Z, y, np.ones(40), np.ones(40))
+    borrowed = 3 * blocks.POOLED_ROWS
     pooled = borrowed * sum(np.cov(Z[:, c], bias=True) * c.sum() for c in (y, ~y)) / 40
 
     def log_ratio(row, kept):
         densities = []
         for side in (y, ~y):
             own = Z[:, side & kept]
-            ridge = (side.sum() + borrowed) * geometry.GAUSSIAN_RIDGE * np.eye(3)
+            ridge = (side.sum() + borrowed) * blocks.GAUSSIAN_RIDGE * np.eye(3)
             scatter = np.cov(own, bias=True) * own.shape[1] + pooled + ridge
             normal = multivariate_normal(own.mean(axis=1), scatter / (own.shape[1] + borrowed))
             densities.append(normal.logpdf(Z[:, row]))
@@ -81,12 +81,14 @@ def test_weights_are_optimal_and_the_tables_say_what_the_features_did(monkeypatc
     assert model.log_odds(sample.columns)[0] == pytest.approx(regression.log_odds(weights[0]))
 
     features, sign = np.vstack(regression.features), 2 * sample.label - 1
-    blocks = [b for b, own in zip(regression.blocks, regression.features, strict=True) for _ in own]
-    l2 = 2 * np.array([block.penalty for block in blocks])
+    of_weight = [
+        b for b, own in zip(regression.blocks, regression.features, strict=True) for _ in own
+    ]
+    l2 = 2 * np.array([block.penalty for block in of_weight])
     theirs = minimize(
         lambda w: np.logaddexp(0, -sign * (w @ features)).sum() + l2 @ w**2,
         np.zeros(len(features)),
-        bounds=[(0 if block.is_evidence else None, None) for block in blocks],
+        bounds=[(0 if block.is_evidence else None, None) for block in of_weight],
     )
     assert fit.details[0]["loss"] == pytest.approx(theirs.fun, rel=1e-5)
 

@@ -19,7 +19,7 @@ from cawnb.learners.smooth.learner import SmoothLearner
 from cawnb.study.training.finishing import final_model
 from cawnb.study.training.training_set import TrainingSet
 from cawnb.study.training.tuning import Tuning
-from cawnb.table.directions import with_directions
+from cawnb.table.sample import with_directions
 
 both = pytest.mark.parametrize("kind", [SmoothCAWNBClassifier, BoostedCAWNBClassifier])
 

@@ -4,12 +4,12 @@ import pytest
 from paper import NAMES, as_sample, load, mixed_table
 
 from cawnb.evaluate.splits import KFold
-from cawnb.learners import patterns
+from cawnb.learners import bayes
 from cawnb.learners.bayes import BayesLearner
 from cawnb.learners.logistic import LogisticLearner
 from cawnb.solvers import newton, objective
-from cawnb.solvers.box_step import box_step
 from cawnb.solvers.losses import sigmoid
+from cawnb.solvers.steps import box_step
 from cawnb.study.training.tuning import GRID
 
 
@@ -56,7 +56,7 @@ def test_predictions_do_not_depend_on_the_rest_of_the_grid(name, loss):
         (newton, {"WIDE": 1}),
         (objective, {"NARROW": 1}),
         (objective, {"KEPT_CELLS": 1}),
-        (patterns, {"ROWS_PROBED": 10}),
+        (bayes, {"ROWS_PROBED": 10}),
     ],
 )
 def test_shortcuts_for_large_data_reach_the_same_objective(monkeypatch, module, limits):

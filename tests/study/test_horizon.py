@@ -12,7 +12,7 @@ import cawnb
 from cawnb.analyses.horizon import CumulativeRisk
 from cawnb.errors import InputError
 from cawnb.evaluate.splits import outer_splits
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.guards import read_dataset
 from cawnb.table.formats.frame import frame_table
 from cawnb.table.options import ReadingOptions
 

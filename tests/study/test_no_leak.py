@@ -9,9 +9,9 @@ from project import write_config
 
 from cawnb.config.loading import load_config
 from cawnb.evaluate.splits import outer_splits
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.guards import read_dataset
 from cawnb.learners.methods import METHODS
-from cawnb.study.training.preparing import prepare_each
+from cawnb.study.training.teams import prepare_each
 
 
 @pytest.mark.parametrize(

@@ -18,10 +18,8 @@ from cawnb.learners.learner import Fit
 from cawnb.learners.logistic import LogisticLearner
 from cawnb.learners.methods import METHODS, Variant
 from cawnb.solvers.losses import sigmoid
-from cawnb.study.training.blocks import Blocks
-from cawnb.study.training.preparing import prepare_each
-from cawnb.study.training.sharing import SharedSplit
-from cawnb.study.training.teams import Team
+from cawnb.study.training.sharing import Blocks, SharedSplit
+from cawnb.study.training.teams import Team, prepare_each
 from cawnb.study.training.trainer import Trainer
 from cawnb.study.training.tuning import GRID
 

@@ -12,7 +12,7 @@ from saved_forms import CELLS
 from cawnb import CAWNBClassifier, save_model
 from cawnb.cli.main import main
 from cawnb.errors import InputError
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.guards import read_dataset
 from cawnb.table.options import ReadingOptions
 
 SUMS = [f"{sum(float(row[j]) for row in ROWS):.2f}" for j in (0, 1)]

@@ -17,7 +17,7 @@ from sklearn.model_selection import cross_val_predict
 from cawnb import CAWNBClassifier, LogisticClassifier, save_model
 from cawnb.cli.main import main
 from cawnb.errors import InputError
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.guards import read_dataset
 from cawnb.table.formats.frame import as_pandas, frame_table
 from cawnb.table.options import ReadingOptions
 

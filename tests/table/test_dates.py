@@ -11,7 +11,7 @@ from reading import as_frame, read, with_column
 
 from cawnb import DataWarning, LogisticClassifier, load_model, save_model
 from cawnb.errors import InputError
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.guards import read_dataset
 from cawnb.table.options import ReadingOptions
 
 

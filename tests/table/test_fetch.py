@@ -19,7 +19,7 @@ from project import (
 )
 
 from cawnb.errors import InputError
-from cawnb.table import fetch, transfer
+from cawnb.table import fetch
 
 TABLE = b"a,b\n1,2\n"
 SHA256 = hashlib.sha256(TABLE).hexdigest()
@@ -45,7 +45,7 @@ def test_damaged_cache_is_downloaded_again(tmp_path, server):
     ("answer", "message"), [(404, "404"), ("cut", "cut off"), (b"x", "checksum")]
 )
 def test_failed_download_leaves_nothing(tmp_path, server, monkeypatch, answer, message):
-    monkeypatch.setattr(transfer, "RETRY", transfer.RETRY.new(total=0))
+    monkeypatch.setattr(fetch, "RETRY", fetch.RETRY.new(total=0))
     server.answers["/t"] = [answer]
     with pytest.raises(InputError, match=message):
         fetch.download(f"{server.url}/t", SHA256, None, tmp_path / "out", tmp_path / "cache")
@@ -93,8 +93,8 @@ def test_server_that_only_drips_is_given_up(tmp_path, server, monkeypatch):
             while request.wfile.write(b"1"):
                 time.sleep(0.02)
 
-    monkeypatch.setattr(transfer, "TIMEOUT_SECONDS", 0.5)
-    monkeypatch.setattr(transfer, "RETRY", transfer.RETRY.new(total=9))
+    monkeypatch.setattr(fetch, "TIMEOUT_SECONDS", 0.5)
+    monkeypatch.setattr(fetch, "RETRY", fetch.RETRY.new(total=9))
     server.answers["/t"] = [drip]
     with pytest.raises(InputError, match="too slow"):
         fetch.download(f"{server.url}/t", None, None, tmp_path / "out", tmp_path / "cache")
@@ -141,8 +141,8 @@ def test_certificate_failure_is_named_with_a_remedy_that_works(tmp_path, monkeyp
 
 
 def test_each_failure_is_given_its_own_cause(tmp_path, server, monkeypatch):
-    monkeypatch.setattr(transfer, "RETRY", transfer.RETRY.new(total=0))
-    monkeypatch.setattr(transfer, "TIMEOUT_SECONDS", 0.3)
+    monkeypatch.setattr(fetch, "RETRY", fetch.RETRY.new(total=0))
+    monkeypatch.setattr(fetch, "TIMEOUT_SECONDS", 0.3)
     server.answers["/circle"] = [reply(b"", 302, Location="/circle", Content_Length=0)] * 40
     server.answers["/away"] = [reply(b"", 302, Location="ftp://127.0.0.1/t", Content_Length=0)]
     with socket.socket() as closed, socket.create_server(("127.0.0.1", 0)) as silent:
@@ -157,9 +157,9 @@ def test_each_failure_is_given_its_own_cause(tmp_path, server, monkeypatch):
             "http://": "not a valid address",
         }.items():
             with pytest.raises(InputError, match=cause):
-                transfer.retrieve(url, tmp_path / "out")
+                fetch.retrieve(url, tmp_path / "out")
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("http_proxy", refusing)
         with pytest.raises(InputError, match="the proxy could not be reached"):
-            transfer.retrieve(server.url, tmp_path / "out")
+            fetch.retrieve(server.url, tmp_path / "out")

@@ -3,7 +3,7 @@ from paper import outside
 from reading import CLEAN, ROWS, as_frame, notes_of, read, text_of, values_of
 
 from cawnb.errors import InputError
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.guards import read_dataset
 from cawnb.table.formats.opening import open_table
 from cawnb.table.holdout import read_test
 from cawnb.table.options import ReadingOptions

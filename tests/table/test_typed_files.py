@@ -30,7 +30,7 @@ from scipy import sparse
 from cawnb import CAWNBClassifier, LogisticClassifier, save_model
 from cawnb.cli.main import main
 from cawnb.errors import InputError
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.guards import read_dataset
 from cawnb.report.text.messages import note_text
 from cawnb.table.new_data import open_new_data
 from cawnb.table.options import ReadingOptions

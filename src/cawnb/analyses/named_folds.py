@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
 from cawnb.analyses.analysis import METHOD, SCORE, Analysis, DatasetResult, Row
-from cawnb.evaluate.baselines import baselines
 from cawnb.evaluate.evaluation import evaluate
-from cawnb.evaluate.goals import Goal
+from cawnb.evaluate.goals import Goal, baselines
 from cawnb.evaluate.intervals import Estimate
 from cawnb.study.fitted import FittedMethod, FittedStudy
 

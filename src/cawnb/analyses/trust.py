@@ -8,7 +8,7 @@ from cawnb.analyses.analysis import Analysis, DatasetResult
 from cawnb.evaluate.curves import Curves
 from cawnb.evaluate.evaluation import Evaluation
 from cawnb.evaluate.intervals import Estimate
-from cawnb.evaluate.miscalibration import TOLERANCE, RiskRange
+from cawnb.evaluate.recalibration import TOLERANCE, RiskRange
 from cawnb.study.fitted import FittedStudy
 
 # A calibration slope passes within this distance of 1, unless its interval reaches twice as far.

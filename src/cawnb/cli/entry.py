@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from cawnb.cli.settings import parse_settings
-from cawnb.config.one_table import config_for_table, dataset_name
+from cawnb.config.loading import config_for_table, dataset_name
 from cawnb.config.schema import Config
 
 

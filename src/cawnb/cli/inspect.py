@@ -7,7 +7,7 @@ import numpy as np
 import yaml
 
 from cawnb.cli.entry import config_for
-from cawnb.config.one_table import CV, METHODS
+from cawnb.config.loading import CV, METHODS
 from cawnb.errors import InputError, listing, quoted
 from cawnb.report.text.markup import TextTable
 from cawnb.report.text.messages import note_text

@@ -1,18 +1,61 @@
 """Load config files and overrides into a validated Config with absolute paths."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from cawnb.config.messages import explain
-from cawnb.config.relocating import relocate
-from cawnb.config.schema import Config
+from cawnb.config.schema import DEFAULT_METHODS, Config, CrossValidation
 from cawnb.config.yaml_text import read_yaml, whole_number_or_text
 from cawnb.errors import InputError
-from cawnb.storage import is_model_file, is_url
+from cawnb.storage import is_model_file, is_url, read_json
+from cawnb.table.formats.folder import source_checksum
+
+# What the manifest adds to a dataset's name for the file under each key.
+_TITLES = {"path": "{}", "test": "{} (test)", "incumbent": "{} (incumbent)"}
+
+
+def relocate(content: dict, folder: Path, places: list[Path]) -> None:
+    """Replace each path that does not exist by a file under `places` with the same checksum.
+
+    `content` is a config from `folder`, with absolute paths. The checksums are those of the
+    manifest in that folder, so any other config stays as it is.
+    """
+    try:
+        checksums = dict(read_json(folder / "manifest.json")["inputs"])
+        datasets = {name: dict(entry) for name, entry in content["datasets"].items()}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return
+    for name, entry in datasets.items():
+        for key, title in _TITLES.items():
+            location, checksum = entry.get(key), checksums.get(title.format(name))
+            is_file = is_model_file(location) if key == "incumbent" else isinstance(location, str)
+            if not (is_file and checksum) or is_url(str(location)) or Path(str(location)).exists():
+                continue
+            if moved := _find(Path(str(location)), checksum, places):
+                content["datasets"][name][key] = str(moved)
+
+
+def _find(missing: Path, checksum: str, places: list[Path]) -> Path | None:
+    """Return a file with this checksum: one of the same name, or else of the same type."""
+    paths = [path for place in places for path in _walk(place) if path.suffix == missing.suffix]
+    for path in sorted(paths, key=lambda path: path.name != missing.name):
+        with suppress(OSError, InputError):
+            # Only a folder's own name suggests that it is a table.
+            if (path.is_file() or path.name == missing.name) and source_checksum(path) == checksum:
+                return path
+    return None
+
+
+def _walk(place: Path) -> Iterator[Path]:
+    """Yield the files and folders under `place`, without hidden ones such as `.venv`."""
+    for parent, folders, files in os.walk(place):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in [*sorted(files), *folders])
 
 
 def load_config(
@@ -96,3 +139,60 @@ def _resolve_paths(content: dict[str, Any], folder: Path) -> dict[str, Any]:
         if isinstance(entry, dict) and is_model_file(entry.get("incumbent")):
             resolve(entry, "incumbent")
     return content
+
+
+# Boosting is included to show how much performance an interpretable model gives up.
+METHODS = [*DEFAULT_METHODS, "cawnb-boosted", "cawnb-scorecard", "boosting-balanced"]
+CV = {"folds": "auto", "repeats": "auto"}
+
+
+def dataset_name(file: Path) -> str:
+    return file.name.partition(".")[0] or "data"
+
+
+def config_for_table(name: str, location: str, keys: dict[str, Any]) -> Config:
+    """Return the config for the table at `location`.
+
+    A key applies to the dataset unless it is a top-level key, or belongs to `cv` or `limits`.
+    """
+    entry: dict[str, Any] = {"path": location}
+    sections: dict[str, dict[str, Any]] = {"cv": dict(CV), "limits": {}}
+    top: dict[str, Any] = {"name": name, "methods": METHODS, "datasets": {name: entry}} | sections
+    for key, value in keys.items():
+        if key in sections and isinstance(value, dict):
+            sections[key].update(value)
+        elif key.removeprefix("cv.") in CrossValidation.model_fields:
+            sections["cv"][key.removeprefix("cv.")] = value
+        elif key.startswith("limits."):
+            sections["limits"][key.removeprefix("limits.")] = value
+        elif key in Config.model_fields and key != "datasets":
+            top[key] = value
+        else:
+            entry[key] = value
+    return load_config([], top)
+
+
+def edits_of(loaded: Mapping[str, Any], edited: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the overrides that turn Snakemake's `config`, as `loaded` from files, into `edited`.
+
+    Keys that are not cawnb's are the user's own. If `datasets` was edited, the overrides name every
+    dataset that it holds, as those are the ones to run.
+    """
+    differences = _differences(loaded, edited)
+    edits = {key: value for key, value in differences.items() if key in Config.model_fields}
+    if isinstance(changed := edits.get("datasets"), dict):
+        edits["datasets"] = {name: changed.get(name, {}) for name in edited["datasets"]}
+    return edits
+
+
+def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keys whose values differ, recursively, with None for those that were deleted."""
+    differences = dict.fromkeys(before.keys() - after.keys())
+    for key, value in after.items():
+        earlier = before.get(key)
+        if isinstance(value, Mapping) and isinstance(earlier, Mapping):
+            if inner := _differences(earlier, value):
+                differences[key] = inner
+        elif key not in before or repr(value) != repr(earlier):
+            differences[key] = value
+    return differences

@@ -18,25 +18,23 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cawnb.errors import DataWarning, InputError, listing
-from cawnb.estimators.columns import (
-    columns_by_name,
-    columns_in_order,
-    densified,
-    input_places,
-    learn_columns,
-    positions,
-)
-from cawnb.estimators.guards import guarded
-from cawnb.estimators.one_row import RowPredictor
-from cawnb.estimators.rows import (
+from cawnb.estimators.arguments import (
     checked_amounts,
     checked_groups,
     checked_weights,
+    columns_by_name,
+    columns_in_order,
+    densified,
+    guarded,
+    input_places,
+    learn_columns,
+    positions,
     rarer_class,
     require_sound_pos_label,
 )
+from cawnb.estimators.one_row import RowPredictor
+from cawnb.evaluate.folds import seed_from
 from cawnb.evaluate.goals import Goal
-from cawnb.evaluate.seeds import seed_from
 from cawnb.leakage.copies import with_counts_as_cases
 from cawnb.learners.learner import AdditiveLearner, Range
 from cawnb.learners.words import with_words_weighed
@@ -52,11 +50,10 @@ from cawnb.study.training.finishing import final_model
 from cawnb.study.training.training_set import TrainingSet
 from cawnb.study.training.tuning import GRID, Tuning
 from cawnb.table.columns.design import is_off_scale, with_mean_of_one
-from cawnb.table.directions import DIRECTIONS, with_directions
 from cawnb.table.formats.frame import as_pandas
 from cawnb.table.ordering import order_by_values
 from cawnb.table.privacy import without_individuals
-from cawnb.table.sample import Columns, Sample
+from cawnb.table.sample import DIRECTIONS, Columns, Sample, with_directions
 from cawnb.table.schema import Schema
 
 PICKLE_VERSION = 4

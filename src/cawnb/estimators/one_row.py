@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cawnb.errors import InputError, listing, quoted, suggestion
-from cawnb.estimators.columns import columns_by_name, columns_in_order
+from cawnb.estimators.arguments import columns_by_name, columns_in_order
 from cawnb.model.final import FinalModel
 from cawnb.model.one_row import StackedTerms
 from cawnb.model.parts import terms_by_attribute

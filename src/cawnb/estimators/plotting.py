@@ -7,7 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 from cawnb.errors import InputError
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.report.figures.effects import effect_panels
-from cawnb.report.figures.grid import draw_grid, size_of
+from cawnb.report.figures.style import draw_grid, size_of
 
 
 def plot_effects(model: BinaryEstimator) -> Any:

@@ -11,7 +11,7 @@ from cawnb.estimators import classifiers
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.model.final import SavedModel
 from cawnb.persistence.model_file import read_model, write_model
-from cawnb.table.directions import DIRECTIONS
+from cawnb.table.sample import DIRECTIONS
 
 _CLASSES = [getattr(classifiers, name) for name in classifiers.__all__]
 _BY_FAMILY = {

@@ -1,8 +1,10 @@
-"""Lower confidence bounds on the recall or precision that a threshold will have on new cases."""
+"""How sure a rule's results are: bounds on its recall or precision, and its score's variance."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from cawnb.evaluate.confusion import Confusion
+from cawnb.evaluate.confusion import Confusion, confusion, typical_weights, variance_of_counts
 from cawnb.evaluate.goals import Goal
 from cawnb.table.sample import Sample
 
@@ -56,3 +58,25 @@ def design_effect(values: np.ndarray, weight: np.ndarray, group: np.ndarray | No
     grouped_variance = group_residuals @ group_residuals * group_count / (group_count - 1)
     independent_variance = residuals @ residuals * len(values) / (len(values) - 1)
     return float(np.clip(grouped_variance / independent_variance, 1, largest_effect))
+
+
+class GoalScore(NamedTuple):
+    value: float
+    variance: float
+
+    @classmethod
+    def of_counts(
+        cls, goal: Goal, counts: Confusion, row_weights: tuple[float, float] = (1, 1)
+    ) -> "GoalScore":
+        """Score a confusion matrix. `row_weights` is the result of `typical_weights`."""
+        variance = variance_of_counts(goal.score, counts, row_weights)
+        return cls(float(goal.score(counts)), float(variance))
+
+    @classmethod
+    def of_flags(cls, goal: Goal, flagged: np.ndarray, rows: Sample) -> "GoalScore":
+        """Score the flags, allowing for the rows' weights, amounts and groups."""
+        goal, weight = goal.priced(rows)
+        counts = confusion(flagged, rows.label, weight)
+        value, variance = cls.of_counts(goal, counts, typical_weights(rows.label, weight))
+        errors = np.abs(1.0 * flagged - rows.label)
+        return cls(value, variance * design_effect(errors, weight, rows.group))

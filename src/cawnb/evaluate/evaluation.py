@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cawnb.evaluate.confusion import Confusion, ratio
+from cawnb.evaluate.confusion import Confusion, ratio, typical_weights, variance_of_counts
 from cawnb.evaluate.curves import Curves, CurveTally
 from cawnb.evaluate.folds import assign_folds
 from cawnb.evaluate.goals import Goal
@@ -36,11 +36,9 @@ from cawnb.evaluate.metrics import (
     noise_of,
     tally,
 )
-from cawnb.evaluate.miscalibration import RiskRange, worst_range
-from cawnb.evaluate.noise import typical_weights, variance_of_counts
 from cawnb.evaluate.predictions import Predictions, Setting
 from cawnb.evaluate.ranking import log_loss
-from cawnb.evaluate.recalibration import Fitted, PartitionedRisks
+from cawnb.evaluate.recalibration import Fitted, PartitionedRisks, RiskRange, worst_range
 from cawnb.evaluate.splits import Splits
 from cawnb.table.sample import Sample
 

@@ -1,10 +1,21 @@
-"""Assign rows, or whole groups, to stratified folds."""
+"""Assign rows, or whole groups, to stratified folds, by seeds that no job's order can change."""
 
 import heapq
 
 import numpy as np
 
+from cawnb.storage import digest
 from cawnb.table.sample import Sample, code_type
+
+
+def derive_seed(*coordinates: str | int) -> int:
+    """Return a 32-bit seed hashed from coordinates such as the run's seed, dataset and repeat."""
+    return int(digest(*coordinates), 16) % 2**32
+
+
+def seed_from(random_state: "np.random.RandomState") -> int:
+    """Draw the seed that an estimator takes from its `random_state`."""
+    return int(random_state.randint(2**31))
 
 
 def assign_folds(sample: Sample, folds: int, seed: int) -> np.ndarray:

@@ -29,8 +29,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cawnb.evaluate import confusion as counts
-from cawnb.evaluate.confusion import Confusion, confusion, ratio
-from cawnb.evaluate.noise import binomial, hanley_mcneil, variance_of_counts
+from cawnb.evaluate.confusion import (
+    Confusion,
+    binomial,
+    confusion,
+    hanley_mcneil,
+    ratio,
+    variance_of_counts,
+)
 from cawnb.evaluate.predictions import Predictions
 from cawnb.evaluate.ranking import Ranked, average_precision, log_loss, roc_auc
 from cawnb.evaluate.recalibration import Fitted, PartitionedRisks, intercept, slope

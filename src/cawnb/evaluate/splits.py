@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cawnb.errors import InputError, counted
-from cawnb.evaluate.folds import assign_folds, max_stratified_folds
-from cawnb.evaluate.seeds import derive_seed
+from cawnb.evaluate.folds import assign_folds, derive_seed, max_stratified_folds
 from cawnb.table.dataset import Dataset
 from cawnb.table.sample import Sample
 

@@ -1,12 +1,12 @@
-"""Three rules for cutting a numeric attribute into bins.
+"""Discretise numeric attributes: find their cut points, and bin them."""
 
-Each works on the attribute's distinct values in rising order, with the weight at each, so a
-row of weight 2 counts exactly as that row twice.
-"""
-
+from dataclasses import dataclass
 from math import log2
 
 import numpy as np
+
+from cawnb.features.levels import Bins, Categories, Levels, seen_codes
+from cawnb.table.sample import Column, Sample
 
 
 def tally(
@@ -111,3 +111,39 @@ def uniform_cuts(distinct: np.ndarray, bins: int) -> np.ndarray:
     """Return the cuts of equal-width bins."""
     fraction = np.arange(1, bins) / bins
     return np.unique(distinct[0] * (1 - fraction) + distinct[-1] * fraction)
+
+
+@dataclass(frozen=True)
+class Discretising:
+    """The settings for discretising, before they are fitted."""
+
+    rule: str = "mdl"
+    bins: int | None = None
+    missing_as_category: bool = False
+
+    @property
+    def missing_value_treatment(self) -> str:
+        """How missing values are treated, in words for the methods text."""
+        if self.missing_as_category:
+            return "a missing category was one of its own, and a missing number added no evidence"
+        return "a missing value added no evidence"
+
+    def fit(self, sample: Sample) -> list[Levels]:
+        """Return one feature for each attribute: bins for a number, and otherwise categories."""
+        return [
+            Bins(j, self._cuts(column, sample))
+            if column.categories is None
+            else Categories(j, seen_codes(column, sample, self.missing_as_category))
+            for j, column in enumerate(sample.columns)
+        ]
+
+    def _cuts(self, column: Column, sample: Sample) -> list[float]:
+        distinct, counts = tally(column.values, sample.label, sample.weight)
+        if len(distinct) < 2:
+            return []
+        if self.rule == "mdl":
+            return mdl_cuts(distinct, counts).tolist()
+        assert self.bins is not None
+        if self.rule == "quantile":
+            return quantile_cuts(distinct, counts[0] + counts[1], self.bins).tolist()
+        return uniform_cuts(distinct, self.bins).tolist()

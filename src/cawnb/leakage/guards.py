@@ -1,11 +1,13 @@
-"""Apply the automatic guards against leakage in cross-validation, and note what was done.
+"""Read a training table under the automatic guards against leakage, and note what was done.
 
 The rows of one entity stay in one fold, as do duplicate rows. Id columns are not used as
 attributes.
 """
 
-from collections.abc import Iterable, Set
+import re
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,18 +16,24 @@ from cawnb.errors import counted
 from cawnb.leakage.copies import is_table_of_counts
 from cawnb.leakage.duplicates import Duplicates, find_duplicates
 from cawnb.leakage.entities import FEWEST_ENTITIES, Entities, find_entities
-from cawnb.notes import Note, advice, warning
+from cawnb.notes import Note, advice, info, warning
 from cawnb.table.columns.cells import cell_text
+from cawnb.table.columns.design import is_off_scale, with_mean_of_one
 from cawnb.table.dataset import Dataset
-from cawnb.table.options import Roles
+from cawnb.table.formats.opening import open_table
+from cawnb.table.formats.table import RawTable
+from cawnb.table.incumbent import IncumbentScorer
+from cawnb.table.options import ReadingOptions, Roles
+from cawnb.table.ordering import order_by_values
 from cawnb.table.privacy import (
     FEWEST_INDIVIDUALS,
     individuals,
     pooled_subgroups,
     without_individuals,
 )
-from cawnb.table.sample import UNSEEN, Column, Columns
-from cawnb.table.serials import FEWEST_FOR_IDS, could_be_ids
+from cawnb.table.reading import label_table
+from cawnb.table.sample import UNSEEN, Column, Columns, Sample
+from cawnb.table.serials import FEWEST_FOR_IDS, could_be_ids, looks_like_an_id
 
 _IDENTIFIES = "it only identifies entities"
 
@@ -220,3 +228,65 @@ def _with_rare_pooled(data: Dataset, vouched: Set[str]) -> Dataset:
     if len(useless) == len(sample.columns):
         return data
     return _without(data, useless, "each value belongs to one or two individuals")
+
+
+def _with_scaled_weights(data: Dataset) -> Dataset:
+    """Rescale the weights to a mean of 1 if they are far from it, unless they count cases."""
+    weight = data.sample.weight
+    if is_off_scale(weight) and is_table_of_counts(data.sample):
+        return data
+    data = data.with_schema(replace(data.description.schema, scales_weights=True))
+    if not is_off_scale(weight):
+        return data
+    data = replace(data, sample=replace(data.sample, weight=with_mean_of_one(weight)))
+    return data.noting(info("weights_scaled", mean=weight.mean()))
+
+
+def read_dataset(
+    source: Path | RawTable,
+    options: ReadingOptions,
+    shown_as: str | None = None,
+    model_in_use: IncumbentScorer | None = None,
+) -> Dataset:
+    """Read a training table, apply the leakage guards, and sort the rows by their values."""
+    with open_table(source, options, shown_as) as table:
+        data, dropped = label_table(table, options, model_in_use)
+    data = guarded(_with_scaled_weights(data), options, dropped)
+    data = data.noting(*suspicious_columns(data.sample))
+    return data.take(order_by_values(data.sample, data.fold, data.subgroups, data.in_use))
+
+
+def _similar_categories(column: Column) -> tuple[str, str] | None:
+    """Return two categories that differ by trailing punctuation, or None."""
+    seen: dict[str, str] = {}
+    for category in column.categories or ():
+        first = seen.setdefault(category.casefold().rstrip(".,;:"), category)
+        if first.casefold() != category.casefold():
+            return first, category
+    return None
+
+
+def _looks_like_serial_dates(column: Column) -> bool:
+    """Return whether a numeric column seems to hold a spreadsheet's date serial numbers.
+
+    Spreadsheets count days from 1900, so 1982 to 2050 is 30,000 to 55,000.
+    """
+    values = column.values
+    if column.categories is not None or not 30_000 < np.fmin.reduce(values) < 55_000:
+        return False
+    is_named = re.search(r"date|day|time", column.name, re.IGNORECASE)
+    is_narrow = np.nanmax(values) - np.nanmin(values) < 4000 and not np.nansum(values % 1)
+    return bool(np.nanmax(values) < 55_000 and (is_named or is_narrow))
+
+
+def suspicious_columns(sample: Sample) -> Iterator[Note]:
+    """Yield advice on attributes that look like ids, dates or misspelt categories."""
+    non_text = [column for column in sample.columns if not column.is_of_text]
+    ids = [column.name for column in non_text if looks_like_an_id(column.name)]
+    if ids and sample.group is None:
+        yield advice("named_like_an_id", columns=ids)
+    for column in non_text:
+        if _looks_like_serial_dates(column):
+            yield advice("serial_dates", column=column.name)
+        if pair := _similar_categories(column):
+            yield advice("similar_categories", column=column.name, first=pair[0], second=pair[1])

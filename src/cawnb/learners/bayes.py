@@ -7,11 +7,9 @@ from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
-from cawnb.features.discretising import Discretising
+from cawnb.features.cuts import Discretising
 from cawnb.features.levels import Levels
 from cawnb.learners.learner import Fit, Penalty, Range
-from cawnb.learners.patterns import distinct_rows
-from cawnb.learners.probability_tables import ProbabilityTables, estimate_tables
 from cawnb.model.additive import AdditiveModel
 from cawnb.model.terms import LookupTerm, Term
 from cawnb.solvers.lbfgs import lbfgs
@@ -19,6 +17,89 @@ from cawnb.solvers.losses import LOSSES
 from cawnb.solvers.newton import newton
 from cawnb.solvers.objective import Bounds, Design, Objective, SignedRows, Solution
 from cawnb.table.sample import Sample, code_type
+
+ROWS_PROBED = 20_000
+
+
+def distinct_rows(
+    levels: list[np.ndarray], sizes: list[int], label: np.ndarray, weight: np.ndarray
+) -> tuple[np.ndarray | slice, np.ndarray]:
+    """Return a row index for each pattern of label and levels, and each pattern's total weight.
+
+    A long table with almost no duplicate rows is left as it is: the index is then `slice(None)`.
+    """
+    if len(label) > 5 * ROWS_PROBED:
+        probe = slice(None, None, len(label) // ROWS_PROBED)
+        _, count = distinct_rows(
+            [values[probe] for values in levels], sizes, label[probe], weight[probe]
+        )
+        if len(count) > 0.98 * len(label[probe]):
+            # So few rows repeat that sorting them would cost more than it saves.
+            return slice(None), weight
+    # Encode each pattern as one integer below `n_keys`, renumbering before it would overflow.
+    key = label.astype(np.int64)
+    n_keys = 2
+    for values, size in zip(levels, sizes, strict=True):
+        if n_keys * size >= 2**62:
+            distinct, key = np.unique(key, return_inverse=True)
+            n_keys = len(distinct)
+        key *= size
+        key += values
+        n_keys *= size
+    if n_keys > 8 * len(key) + 4096:
+        distinct, key = np.unique(key, return_inverse=True)
+        n_keys = len(distinct)
+    count = np.bincount(key, weight, minlength=n_keys)
+    pattern_rows = np.empty(n_keys, np.intp)
+    pattern_rows[key] = np.arange(len(key))
+    (present,) = (count > 0).nonzero()
+    return pattern_rows.take(present), count.take(present)
+
+
+@dataclass(frozen=True)
+class ProbabilityTables:
+    """The class priors and conditional probabilities of naive Bayes, as logarithms.
+
+    `log_prior` is log π_c, with shape (class,). `log_likelihood` holds log θ_cjv, with shape
+    (class, level), for each informative attribute j.
+
+    An attribute with one value has θ = 1, and no table. A value unseen in training has log θ = 0 in
+    both classes, which drops its factor.
+    """
+
+    log_prior: np.ndarray
+    log_likelihood: dict[int, np.ndarray]
+
+    @property
+    def log_prior_odds(self) -> float:
+        return self.log_prior[1] - self.log_prior[0]
+
+
+def estimate_tables(
+    levels: list[np.ndarray],
+    sizes: list[int],
+    label: np.ndarray,
+    weight: np.ndarray,
+    missing_as_category: bool = False,
+) -> ProbabilityTables:
+    """Estimate the smoothed probability tables from weighted rows.
+
+    For each attribute, `levels` holds each row's level and `sizes` the number of levels. The last
+    level is for missing values.
+    """
+    n_c = np.bincount(label, weight, minlength=2)
+    prior = (n_c + 1 / 2) / (n_c.sum() + 1)
+    tables = {}
+    for j, (values, size) in enumerate(zip(levels, sizes, strict=True)):
+        n_cv = np.bincount(size * label + values, weight, minlength=2 * size).reshape(2, size)
+        if not missing_as_category:
+            n_cv[:, -1] = 0
+        seen = n_cv[0] + n_cv[1] > 0
+        if (k := np.count_nonzero(seen)) > 1:
+            theta = (n_cv + 1 / k) / (n_cv.sum(axis=1, keepdims=True) + 1)
+            tables[j] = np.log(theta) * seen
+    return ProbabilityTables(np.log(prior), tables)
+
 
 WeightSolver = Literal["newton", "lbfgs"]
 Discretizer = Literal["mdl", "quantile", "uniform"]

@@ -9,9 +9,8 @@ import numpy as np
 
 from cawnb.model.additive import AdditiveModel
 from cawnb.model.calibration import Calibration
-from cawnb.model.collinear import find_collinear
 from cawnb.model.decision import DecisionRule
-from cawnb.model.parts import LevelProportions, Parts, level_shares
+from cawnb.model.parts import LevelProportions, Parts, find_collinear, level_shares
 from cawnb.model.profile import Distribution, Profile, Reference
 from cawnb.solvers.losses import sigmoid
 from cawnb.table.sample import Columns, Sample

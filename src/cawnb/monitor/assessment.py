@@ -13,8 +13,7 @@ from cawnb.evaluate.predictions import Predictions
 from cawnb.model.drift import Drift, Shift
 from cawnb.model.final import SavedModel
 from cawnb.model.profile import Reference
-from cawnb.monitor.goal import GoalCheck, check_goal
-from cawnb.monitor.outcomes import CLEARLY, Finding, outcome_findings
+from cawnb.monitor.outcomes import CLEARLY, Finding, GoalCheck, check_goal, outcome_findings
 from cawnb.monitor.scored_rows import ScoredRows, goal_of
 from cawnb.notes import Note
 from cawnb.solvers.losses import sigmoid

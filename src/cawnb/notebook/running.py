@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from cawnb.analyses.catalogue import analyse
 from cawnb.config.classifiers import is_classifier
-from cawnb.config.one_table import config_for_table, dataset_name
+from cawnb.config.loading import config_for_table, dataset_name
 from cawnb.errors import InputError, quoted
 from cawnb.evaluate.splits import effort, outer_splits
 from cawnb.notebook.sources import table_source

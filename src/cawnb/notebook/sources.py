@@ -29,7 +29,7 @@ def reading_options(keys: dict[str, Any]) -> ReadingOptions:
     """Validate the keys that say how to read new data, and return them as options."""
     if not keys:
         return ReadingOptions()
-    from cawnb.config.one_table import config_for_table
+    from cawnb.config.loading import config_for_table
 
     for key in keys:
         if key not in READING_KEYS and not key.startswith("limits"):

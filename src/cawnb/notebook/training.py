@@ -16,8 +16,7 @@ from tqdm import tqdm
 from cawnb.evaluate.splits import Place, Splits
 from cawnb.learners.learner import mixes
 from cawnb.study.design import StudyDesign
-from cawnb.study.training.preparing import PreparedFold, prepare_each, weigh_each
-from cawnb.study.training.teams import Team
+from cawnb.study.training.teams import PreparedFold, Team, prepare_each, weigh_each
 from cawnb.study.training.trainer import FoldFit, Trained
 from cawnb.table.dataset import Dataset
 from cawnb.table.sample import Sample

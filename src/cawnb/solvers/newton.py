@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cawnb.solvers.box_step import box_step
-from cawnb.solvers.damping import NewtonState, descend, is_stationary
 from cawnb.solvers.lbfgs import lbfgs
 from cawnb.solvers.objective import Bounds, Objective, Solution
 from cawnb.solvers.sparse_newton import sparse_newton
+from cawnb.solvers.steps import NewtonState, box_step, descend, is_stationary
 from cawnb.solvers.wide import wide_newton
 
 # Numbers of weights above which `newton` changes solver.

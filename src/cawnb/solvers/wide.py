@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cawnb.solvers.box_step import box_step
-from cawnb.solvers.damping import NewtonState, descend, is_stationary
 from cawnb.solvers.objective import Bounds, Objective, Solution
+from cawnb.solvers.steps import NewtonState, box_step, descend, is_stationary
 
 ROWS_AT_ONCE = 64
 # A row's curvature is low if it is below this proportion of the largest in its block.

@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from cawnb.errors import InputError, listing, quoted
-from cawnb.leakage.follow_up import follow_up_problem
-from cawnb.leakage.giveaways import STRONG_AUC, Strength, roc_auc_of, strengths
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.giveaways import STRONG_AUC, Strength, follow_up_problem, roc_auc_of, strengths
+from cawnb.leakage.guards import read_dataset
 from cawnb.learners.words import texts_of, with_words_weighed
 from cawnb.notes import advice, warning
 from cawnb.study.model_in_use import load_model_in_use

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cawnb.evaluate.baselines import Baseline
 from cawnb.evaluate.evaluation import Evaluation, Summary
-from cawnb.evaluate.goals import Goal
+from cawnb.evaluate.goals import Baseline, Goal
 from cawnb.evaluate.predictions import Balance
 from cawnb.learners.methods import Variant
 from cawnb.model.final import FinalModel

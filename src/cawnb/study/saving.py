@@ -10,7 +10,7 @@ from cawnb.storage import file_name
 from cawnb.study.results import DatasetScores
 from cawnb.study.training.trainer import FinalFit, final_random_state
 from cawnb.table.dataset import Description
-from cawnb.table.directions import DIRECTIONS
+from cawnb.table.sample import DIRECTIONS
 from cawnb.table.schema import CALENDAR
 
 MOST_LABELS_JOINED = 3

@@ -5,11 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from cawnb.evaluate.baselines import Baseline, baselines
 from cawnb.evaluate.confusion import Confusion, confusion
 from cawnb.evaluate.deciding import amount_attribute
 from cawnb.evaluate.evaluation import Scores
-from cawnb.evaluate.goals import Goal
+from cawnb.evaluate.goals import Baseline, Goal, baselines
 from cawnb.evaluate.intervals import Uncertain, difference_of_final_models, holm
 from cawnb.evaluate.metrics import COUNTS, METRICS, defined_mean, defined_variance
 from cawnb.evaluate.splits import ForwardChaining, Splits

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cawnb.evaluate.baselines import Baseline
 from cawnb.evaluate.confusion import Confusion
 from cawnb.evaluate.evaluation import Evaluation, RowScores
-from cawnb.evaluate.goals import Goal
+from cawnb.evaluate.goals import Baseline, Goal
 from cawnb.evaluate.intervals import Estimate
 from cawnb.evaluate.metrics import METRICS
 from cawnb.learners.methods import Variant

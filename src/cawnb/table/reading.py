@@ -7,7 +7,6 @@ import numpy as np
 
 from cawnb.errors import InputError, counted, listing, quoted
 from cawnb.notes import Note, advice, warning
-from cawnb.table.cohort import learn_cohort
 from cawnb.table.columns.design import (
     read_amounts,
     read_memberships,
@@ -19,8 +18,8 @@ from cawnb.table.columns.learning import learn_schema
 from cawnb.table.columns.subgroups import read_subgroups
 from cawnb.table.columns.target import merge_classes
 from cawnb.table.dataset import ColumnRole, Dataset, Description
-from cawnb.table.directions import DIRECTIONS, with_directions
 from cawnb.table.formats.table import RawTable, find_column, with_columns_named
+from cawnb.table.horizon import learn_cohort
 from cawnb.table.incumbent import (
     IncumbentScorer,
     learn_incumbent,
@@ -30,7 +29,7 @@ from cawnb.table.incumbent import (
 )
 from cawnb.table.options import ReadingOptions
 from cawnb.table.rows import Rows
-from cawnb.table.sample import Columns, Sample
+from cawnb.table.sample import DIRECTIONS, Columns, Sample, with_directions
 
 _DESIGN_KEYS = ("target", "group", "fold", "time", "weight", "counts", "incumbent", "follow_up")
 

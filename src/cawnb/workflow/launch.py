@@ -13,8 +13,7 @@ from itertools import count
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
-from cawnb.config.edits import edits_of
-from cawnb.config.loading import load_config
+from cawnb.config.loading import edits_of, load_config
 from cawnb.config.schema import Config
 from cawnb.errors import InputError, system_problem
 from cawnb.storage import PARTIAL, atomic, digest, remove, write_text

@@ -92,7 +92,7 @@ def _reading_problems(config: Config, sources: dict[str, dict[str, Source]]) -> 
 
     No job will run, so they are read here, to report all the problems at once.
     """
-    from cawnb.leakage.reading import read_dataset
+    from cawnb.leakage.guards import read_dataset
 
     for name, by_role in sources.items():
         if not by_role["data"].is_url and by_role["data"].size < LARGE_FILE_BYTES:

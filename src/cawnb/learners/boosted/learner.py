@@ -10,8 +10,13 @@ from cawnb.evaluate.inner import InnerPredictions, held_out, usable_splits
 from cawnb.features.levels import Categories, Levels
 from cawnb.features.smoothing import Smoothing, View
 from cawnb.leakage.copies import with_duplicates_merged
-from cawnb.learners.boosted.boosting import Booster, GrownTable
-from cawnb.learners.boosted.tables import buckets_of, in_directions, neutral_to_the_unseen
+from cawnb.learners.boosted.boosting import (
+    Booster,
+    GrownTable,
+    buckets_of,
+    in_directions,
+    neutral_to_the_unseen,
+)
 from cawnb.learners.learner import Fit
 from cawnb.learners.smooth.learner import SmoothLearner, fitting_rows
 from cawnb.model.additive import AdditiveModel

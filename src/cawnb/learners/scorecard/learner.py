@@ -13,8 +13,7 @@ from cawnb.leakage.copies import with_duplicates_merged
 from cawnb.learners.boosted.learner import BoostedLearner, mixing_splits
 from cawnb.learners.learner import Fit, Range
 from cawnb.learners.scorecard.candidates import candidates
-from cawnb.learners.scorecard.rounding import whole_points
-from cawnb.learners.scorecard.search import CardSearch
+from cawnb.learners.scorecard.search import CardSearch, whole_points
 from cawnb.learners.smooth.learner import fitting_rows
 from cawnb.model.additive import AdditiveModel
 from cawnb.model.card import card_details

@@ -1,20 +1,133 @@
 """The blocks of features that get weights, and how each weight turns back into terms."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
+from cawnb.features.feature import Feature
 from cawnb.features.filling import Imputer, filled
+from cawnb.features.levels import Levels
 from cawnb.features.numbers import AsinhScaler
 from cawnb.features.smoothing import View, growth
 from cawnb.leakage.copies import leave_one_out_weight
 from cawnb.learners.smooth.evidence import Evidence, kernel, monotone
-from cawnb.learners.smooth.geometry import Gaussians, covariance, whitening
-from cawnb.learners.smooth.sums import Sums
+from cawnb.model.additive import AdditiveModel
+from cawnb.model.terms import LookupTerm, ProductTerm, Term
 from cawnb.table.sample import Sample
+
+
+@dataclass
+class Sums:
+    """An accumulator of a model's terms.
+
+    Every array's first axis is λ. Several blocks may add to one product.
+    """
+
+    constant: np.ndarray
+    tables: list[LookupTerm] = field(default_factory=list)
+    products: dict[tuple[Feature, ...], np.ndarray] = field(default_factory=dict)
+
+    def add_table(self, features: tuple[Levels, ...], values: np.ndarray) -> None:
+        """Add a lookup term, trimming `values` to the features' levels, as tables are padded."""
+        unpadded = tuple(slice(feature.size) for feature in features)
+        self.tables.append(LookupTerm(features, np.ascontiguousarray(values[:, *unpadded])))
+
+    def add_product(self, features: tuple[Feature, ...], coefficient: np.ndarray) -> None:
+        self.products[features] = self.products.get(features, 0) + coefficient
+
+    def model(self, filler: Imputer | None) -> AdditiveModel:
+        terms: list[Term] = [*self.tables]
+        terms += (ProductTerm(features, values) for features, values in self.products.items())
+        return AdditiveModel(self.constant, terms, filler)
+
+
+# Each class's covariance borrows this many rows for each attribute from the pooled one.
+POOLED_ROWS = 0.3
+GAUSSIAN_RIDGE = 3e-4
+WHITENING_RIDGE = 3e-3
+
+
+def covariance(scaled: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Return the covariance of standardised attributes (attribute, row), with missing as 0."""
+    known = np.where(np.isnan(scaled), 0, scaled)
+    return (known * weight) @ known.T / weight.sum()
+
+
+def whitening(correlation: np.ndarray, strength: float) -> np.ndarray:
+    """Return a symmetric map that stretches the directions in which the data hardly varies.
+
+    A plain penalty all but forbids them, though the signal may be the difference between two nearly
+    collinear columns.
+    """
+    variances, directions = np.linalg.eigh(correlation)
+    stretch = np.sqrt(1 + strength / (np.maximum(variances, 0) + WHITENING_RIDGE))
+    return (directions * stretch) @ directions.T
+
+
+@dataclass(frozen=True)
+class Gaussians:
+    """The log ratio of the classes' normal densities: constant + linear·z + z·quadratic·z.
+
+    `linear` has shape (attribute,) and `quadratic` (attribute, attribute). `left_out` is each
+    training row's leave-one-out log ratio, with shape (row,).
+    """
+
+    constant: float
+    linear: np.ndarray
+    quadratic: np.ndarray
+    left_out: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, scaled: np.ndarray, label: np.ndarray, weight: np.ndarray, left_out_weight: np.ndarray
+    ) -> "Gaussians":
+        """Fit a normal density to each class of `scaled`, which has axes (attribute, row).
+
+        `left_out_weight` is the weight to remove to leave each row out. That is a rank-one change,
+        so it has a closed form.
+        """
+        width = len(scaled)
+        class_weights = [weight * ~label, weight * label]
+        means = [scaled @ class_weight / class_weight.sum() for class_weight in class_weights]
+        offsets = [scaled - mean[:, None] for mean in means]
+        scatters = [
+            (offset * class_weight) @ offset.T
+            for offset, class_weight in zip(offsets, class_weights, strict=True)
+        ]
+        borrowed = POOLED_ROWS * width
+        pooled = borrowed * (scatters[0] + scatters[1]) / weight.sum()
+        class_terms = []
+        for class_weight, mean, offset, scatter in zip(
+            class_weights, means, offsets, scatters, strict=True
+        ):
+            rows = class_weight.sum()
+            # A class that is all one case must not vanish.
+            removed = np.minimum(left_out_weight * (class_weight > 0), rows / 2)
+            regularised = scatter + pooled + (rows + borrowed) * GAUSSIAN_RIDGE * np.eye(width)
+            inverse = np.linalg.inv(regularised)
+            log_determinant = np.linalg.slogdet(regularised)[1]
+            distance = ((inverse @ offset) * offset).sum(axis=0)
+            offset_scale = rows / (rows - removed)
+            remaining_rows = rows + borrowed - removed
+            determinant_ratio = np.maximum(1 - removed * offset_scale * distance, 1e-3)
+            left_out = (
+                remaining_rows * offset_scale**2 * distance / determinant_ratio
+                + np.log(determinant_ratio)
+                - width * np.log(remaining_rows)
+            )
+            precision = (rows + borrowed) * inverse
+            constant = mean @ precision @ mean + log_determinant - width * np.log(rows + borrowed)
+            # The four fields, for -2 times this class's log density.
+            class_terms.append(
+                (constant, -2 * precision @ mean, precision, left_out + log_determinant)
+            )
+        return cls(
+            *((negative - positive) / 2 for negative, positive in zip(*class_terms, strict=True))
+        )
+
 
 BANDWIDTH = 0.1
 JOINT_BANDWIDTH = 0.065

@@ -16,8 +16,7 @@ from cawnb.learners.smooth.blocks import (
     NumericBlocks,
     intercept,
 )
-from cawnb.learners.smooth.regression import BlockRegression
-from cawnb.learners.smooth.selection import LOOSE_TOLERANCE, TermSelection
+from cawnb.learners.smooth.regression import LOOSE_TOLERANCE, BlockRegression, TermSelection
 from cawnb.model.additive import AdditiveModel
 from cawnb.table.sample import Sample
 

@@ -17,10 +17,18 @@ from cawnb.evaluate.evaluation import Summary
 from cawnb.evaluate.metrics import METRICS
 from cawnb.report.figures.curves import curve_panels, incidence_panel, swaps_panel
 from cawnb.report.figures.effects import effect_panels
-from cawnb.report.figures.grid import draw_grid, draw_panel, size_of
 from cawnb.report.figures.panel import method_colours, shortened
 from cawnb.report.figures.precision_recall import draw_precision_recall
-from cawnb.report.figures.style import figure_file, figure_text, save, set_margins, styled
+from cawnb.report.figures.style import (
+    draw_grid,
+    draw_panel,
+    figure_file,
+    figure_text,
+    save,
+    set_margins,
+    size_of,
+    styled,
+)
 
 
 def draw_curves(result: DatasetResult, folder: Path) -> None:

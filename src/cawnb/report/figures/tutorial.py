@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from cawnb.evaluate.seeds import derive_seed
+from cawnb.evaluate.folds import derive_seed
 from cawnb.features.scaling import powers
 from cawnb.learners.learner import Fit
 from cawnb.learners.logistic import LogisticLearner

@@ -11,7 +11,7 @@ from cawnb.analyses.named_folds import NamedFolds
 from cawnb.analyses.trust import Trust
 from cawnb.errors import counted, listing, percent, quoted
 from cawnb.evaluate.intervals import Estimate
-from cawnb.evaluate.miscalibration import RiskRange
+from cawnb.evaluate.recalibration import RiskRange
 from cawnb.learners.methods import Variant
 from cawnb.report.text.formatting import (
     capacity_words,

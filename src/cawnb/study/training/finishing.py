@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cawnb.evaluate.goal_score import GoalScore
+from cawnb.evaluate.confidence import GoalScore
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.inner import InnerPredictions
 from cawnb.evaluate.ranking import Ranked, riskiest, roc_auc

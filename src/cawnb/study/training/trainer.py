@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cawnb.evaluate.folds import derive_seed, seed_from
 from cawnb.evaluate.predictions import Balance, Predictions, Setting
-from cawnb.evaluate.seeds import derive_seed, seed_from
 from cawnb.learners.learner import Fit
 from cawnb.learners.methods import Variant
 from cawnb.model.decision import DecisionRule

@@ -8,18 +8,18 @@ import pyarrow as pa
 
 from cawnb.errors import InputError, listing
 from cawnb.notes import advice
-from cawnb.table.columns.calendar import calendar_parts
 from cawnb.table.columns.cells import Cells
-from cawnb.table.columns.codes import CHOICE_LIST_REASON, lists_choices
+from cawnb.table.columns.derived import calendar_parts, text_parts
 from cawnb.table.columns.kinds import (
+    CHOICE_LIST_REASON,
     Typed,
+    lists_choices,
     numbers_if_numeric,
     type_dates,
     type_numbers,
     type_words,
 )
 from cawnb.table.columns.numerals import Numbers, settle_numbers
-from cawnb.table.columns.texts import text_parts
 from cawnb.table.formats.table import RawTable
 from cawnb.table.options import FileOptions
 from cawnb.table.schema import Schema

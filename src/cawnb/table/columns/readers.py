@@ -14,11 +14,10 @@ from pyarrow import compute as pc
 
 from cawnb.errors import InputError, counted, listing, quoted
 from cawnb.notes import Note, advice
-from cawnb.table.columns.calendar import DAYS_TO_COMPARE, calendar_column
 from cawnb.table.columns.cells import Cells, cell_text
 from cawnb.table.columns.dates import Dates, read_dates
+from cawnb.table.columns.derived import DAYS_TO_COMPARE, calendar_column, raw_column
 from cawnb.table.columns.numerals import Numbers, numeric_marks, read_numbers, settle_numbers
-from cawnb.table.columns.texts import raw_column
 from cawnb.table.formats.table import RawTable
 from cawnb.table.options import FileOptions
 from cawnb.table.sample import MISSING, UNSEEN, Column, Columns, code_type

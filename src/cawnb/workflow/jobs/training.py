@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cawnb.evaluate.splits import Place
-from cawnb.study.training.preparing import prepare_each, weigh_each
+from cawnb.study.training.teams import prepare_each, weigh_each
 from cawnb.table.dataset import Dataset
 from cawnb.workflow.job import Job, read_record, read_records, write_records
 
