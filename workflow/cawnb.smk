@@ -40,3 +40,6 @@ include: "rules/train.smk"
 include: "rules/report.smk"
 include: "rules/tutorial.smk"
 include: "rules/targets.smk"
+
+
+wiring.finish()

@@ -12,7 +12,7 @@ from snakemake.io import ancient, expand
 
 from cawnb.errors import suggestion
 from cawnb.workflow.jobs.publishing import is_published
-from cawnb.workflow.launch import stop
+from cawnb.workflow.launch import Stage, stop
 from cawnb.workflow.plan import features_slug, slug
 
 
@@ -29,6 +29,13 @@ class Wiring:
 
     def __init__(self, run, rules):
         self.run, self.plan, self.rules = run, run.plan, rules
+
+    def stage(self, name):
+        return Stage(self.run, name)
+
+    def finish(self):
+        """Call this once the rules are defined."""
+        self.run.snakemake.run_stages_in_threads(Stage)
 
     def trigger(self, rule_name, is_valid=lambda wildcards: True):
         """Return an input function that reruns a job unless its outputs' stamps match this run.

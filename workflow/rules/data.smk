@@ -17,11 +17,11 @@ rule fetch_source:
     priority: 2
     localrule: True
     params:
-        stage="download.fetch_source",
+        stage=wiring.stage("download.fetch_source"),
         name=wiring.of_dataset("name"),
         source=wiring.download,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule label_dataset:
@@ -42,15 +42,15 @@ rule label_dataset:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage="labelling.label_dataset",
+        stage=wiring.stage("labelling.label_dataset"),
         name=wiring.of_dataset("name"),
         sources=wiring.sources("data"),
         options=wiring.of_dataset("options"),
         # Not a plain value, and not in the fingerprint, so raising a limit reruns nothing.
         limits=Limits(**plan.config.limits.model_dump()),
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule label_test:
@@ -71,14 +71,14 @@ rule label_test:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage="labelling.label_test",
+        stage=wiring.stage("labelling.label_test"),
         name=wiring.of_dataset("name"),
         sources=wiring.sources("test"),
         options=wiring.of_dataset("options"),
         limits=Limits(**plan.config.limits.model_dump()),
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule split_folds:
@@ -98,10 +98,10 @@ rule split_folds:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage="splitting.split_folds",
+        stage=wiring.stage("splitting.split_folds"),
         name=wiring.of_dataset("name"),
         cv=plan.config.cv.model_dump(include={"folds", "repeats"}),
         seed=plan.config.seed,
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())

@@ -27,11 +27,11 @@ rule write_tables:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage="scoring.write_tables",
+        stage=wiring.stage("scoring.write_tables"),
         datasets=list(plan.datasets),
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule write_models:
@@ -51,12 +51,12 @@ rule write_models:
         LOGS / "write_models/all.log",
     localrule: True
     params:
-        stage="scoring.write_models",
+        stage=wiring.stage("scoring.write_models"),
         datasets=list(plan.datasets),
         packages=plan.packages,
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule draw_dataset:
@@ -75,10 +75,10 @@ rule draw_dataset:
         LOGS / "draw_dataset/{dataset}.log",
     localrule: True
     params:
-        stage="presenting.dataset_figures",
+        stage=wiring.stage("presenting.dataset_figures"),
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule draw_summary:
@@ -97,11 +97,11 @@ rule draw_summary:
         LOGS / "draw_summary/all.log",
     localrule: True
     params:
-        stage="presenting.summary_figures",
+        stage=wiring.stage("presenting.summary_figures"),
         datasets=list(plan.datasets),
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule write_page:
@@ -117,15 +117,15 @@ rule write_page:
         LOGS / "write_page/all.log",
     localrule: True
     params:
-        stage="presenting.write_page",
+        stage=wiring.stage("presenting.write_page"),
         title=wiring.constant(plan.config.name),
         origins=wiring.constant(plan.origins),
         # It stands for the list of figures.
         identity=plan.identity,
         packages=plan.packages,
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 # The output is only a receipt, because Snakemake deletes the outputs of a failed job.
@@ -142,10 +142,10 @@ rule publish_version:
         LOGS / "publish_version/all.log",
     localrule: True
     params:
-        stage="publishing.publish_version",
+        stage=wiring.stage("publishing.publish_version"),
         config=wiring.constant(plan.config.as_written()),
         identity=plan.identity,
         packages=plan.packages,
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())

@@ -15,10 +15,10 @@ rule tables:
         LOGS / "gather_part/tables.log",
     localrule: True
     params:
-        stage="publishing.gather_part",
+        stage=wiring.stage("publishing.gather_part"),
         folder=UNPUBLISHED / "tables",
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule figures:
@@ -29,10 +29,10 @@ rule figures:
         LOGS / "gather_part/figures.log",
     localrule: True
     params:
-        stage="publishing.gather_part",
+        stage=wiring.stage("publishing.gather_part"),
         folder=UNPUBLISHED / "figures",
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule models:
@@ -43,10 +43,10 @@ rule models:
         LOGS / "gather_part/models.log",
     localrule: True
     params:
-        stage="publishing.gather_part",
+        stage=wiring.stage("publishing.gather_part"),
         folder=UNPUBLISHED / "models",
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule copy_result:
@@ -62,10 +62,10 @@ rule copy_result:
         file=r"(tables|figures|models)/.+|report\.html|methods\.txt",
     localrule: True
     params:
-        stage="publishing.copy_result",
+        stage=wiring.stage("publishing.copy_result"),
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule refuse_latest:

@@ -17,10 +17,10 @@ rule weigh_words:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage="training.weigh_words",
+        stage=wiring.stage("training.weigh_words"),
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule prepare_folds:
@@ -39,12 +39,12 @@ rule prepare_folds:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage="training.prepare_folds",
+        stage=wiring.stage("training.prepare_folds"),
         preparation=wiring.preparation,
         batch=wiring.batch,
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 # One thread, so that no result depends on the number of cores. Batches run in parallel instead.
@@ -67,13 +67,13 @@ rule train_folds:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage="training.train_folds",
+        stage=wiring.stage("training.train_folds"),
         team=wiring.team,
         outside_code=wiring.outside_code,
         batch=wiring.batch,
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule predict_test:
@@ -93,12 +93,12 @@ rule predict_test:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage="training.predict_test",
+        stage=wiring.stage("training.predict_test"),
         team=wiring.team,
         outside_code=wiring.outside_code,
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule score_dataset:
@@ -119,11 +119,11 @@ rule score_dataset:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage="scoring.score_dataset",
+        stage=wiring.stage("scoring.score_dataset"),
         design=wiring.of_dataset("design"),
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 # Only on request, as tables/predictions.parquet holds every method's.
@@ -143,8 +143,8 @@ rule write_predictions:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage="scoring.write_method_predictions",
+        stage=wiring.stage("scoring.write_method_predictions"),
         design=wiring.one_method,
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())

@@ -17,12 +17,12 @@ rule pick_tutorial_columns:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage="splitting.pick_tutorial_columns",
+        stage=wiring.stage("splitting.pick_tutorial_columns"),
         name=wiring.of_dataset("name"),
         columns=wiring.of_dataset("entry.tutorial.columns"),
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())
 
 
 rule draw_tutorial:
@@ -44,10 +44,10 @@ rule draw_tutorial:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage="presenting.tutorial_figures",
+        stage=wiring.stage("presenting.tutorial_figures"),
         name=wiring.of_dataset("name"),
         times=wiring.of_dataset("entry.tutorial.times"),
         seed=plan.config.seed,
         version=VERSION,
-    script:
-        "../scripts/run_job.py"
+    run:
+        params.stage.run_job(locals())

@@ -1,14 +1,14 @@
 """Run a rule's job with a log, verified inputs, stamped outputs, and a message on failure."""
 
 import faulthandler
-import gc
 import pickle
 import sys
 import time
 import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from pkgutil import resolve_name
 from types import SimpleNamespace
@@ -22,8 +22,24 @@ from cawnb.workflow.stamps import Stamp, Stamps, content_checksum, fingerprint
 
 
 @dataclass(frozen=True)
+class Order:
+    """One job of a run, with its rule's values. `stage` is the full name of its function."""
+
+    run: RunFolder
+    stage: str
+    rule: str
+    input: dict[str, Any]
+    output: dict[str, str]
+    params: dict[str, Any]
+    wildcards: dict[str, str]
+    resources: dict[str, Any]
+    threads: int
+    log: Path
+
+
+@dataclass(frozen=True)
 class Job:
-    """What a job's function is given. `input`, `params` and `wildcards` are Snakemake's.
+    """What a job's function is given.
 
     `output` holds a temporary path for each of the rule's outputs. `modules` holds the checksums of
     the user's modules that its inputs were made with. `started` is by the file system's clock.
@@ -31,9 +47,10 @@ class Job:
 
     run: RunFolder
     stamps: Stamps
-    input: Any
-    params: Any
-    wildcards: Any
+    input: SimpleNamespace
+    params: SimpleNamespace
+    wildcards: dict[str, str]
+    threads: int
     output: SimpleNamespace
     modules: dict[str, str]
     started: int
@@ -44,7 +61,7 @@ class Job:
 
     def files(self, key: str, within: Path | None = None) -> list[Path]:
         """Return the inputs of this name, if the rule has any, or only those `within` a folder."""
-        files = self.input.get(key) or []
+        files = getattr(self.input, key, [])
         prefix = f"{within}/" if within else ""
         listed = [files] if isinstance(files, str) else files
         return [Path(file) for file in listed if file.startswith(prefix)]
@@ -69,38 +86,40 @@ class Job:
         modules = user_modules(self.project)
         changed = self.stamps.changed_modules(modules)
         # An edit that was made and undone while the job ran shows only in the time of the change.
-        changed += [name for name in modules if self._is_touched(self.project / name)]
-        if code_hash() != self.stamps.request.code or any(map(self._is_touched, code_files())):
+        changed += [name for name in modules if _is_touched(self.project / name, self.started)]
+        # cawnb's own modules may have been imported for an earlier job of the run.
+        run_started = self.run.plan_file.stat().st_ctime_ns
+        is_touched = any(_is_touched(file, run_started) for file in code_files())
+        if is_touched or code_hash() != self.stamps.request.code:
             changed.append("cawnb's code")
         if changed:
             names = listing(dict.fromkeys(changed))
             raise InputError(f"{names} changed after this run began. Run the workflow again.")
         return modules
 
-    def _is_touched(self, file: Path) -> bool:
-        return file.exists() and file.stat().st_ctime_ns > self.started
+
+def _is_touched(file: Path, since: int) -> bool:
+    return file.exists() and file.stat().st_ctime_ns > since
 
 
-def run_job(snakemake: Any) -> None:
-    """Call the function of `cawnb.workflow.jobs` that the param `stage` names, with a log.
+def run_job(order: Order) -> bool:
+    """Call a job's function with its printed output in the log, and return whether it succeeded.
 
-    On an error, leave a message for the run and exit with status 1. The message of an `InputError`
-    names the dataset, if the rule has the param `name`.
+    On an error, leave a message for the run. That of an `InputError` names the dataset, if the rule
+    has the param `name`.
     """
-    log, dataset = Path(snakemake.log[0]), snakemake.params.get("name")
-    run = RunFolder.of_job(log)
-    subject = ", ".join([snakemake.rule, *snakemake.wildcards])
+    run, log, dataset = order.run, order.log, order.params.get("name")
+    subject = ", ".join([order.rule, *order.wildcards.values()])
     started = time.monotonic()
     try:
         run.require_latest()
         # A job that is killed can say nothing, so this stands until the job replaces it.
-        write_text(run.message_file(log), _killed_message(snakemake, subject, log))
+        write_text(run.message_file(log), _killed_message(order, subject))
         with log.open("w", encoding="utf-8", buffering=1) as file, redirect_stdout(file):
             print(subject)
             faulthandler.enable(file)
             try:
-                with _stamping(snakemake, run, log.stat().st_ctime_ns) as job:
-                    resolve_name(f"cawnb.workflow.jobs.{snakemake.params.stage}")(job)
+                _run_and_stamp(order)
             except Exception:
                 traceback.print_exc(file=file)
                 raise
@@ -108,61 +127,61 @@ def run_job(snakemake: Any) -> None:
                 faulthandler.disable()
             print(f"Finished in {time.monotonic() - started:.2f} s.")
     except InputError as error:
-        _fail(run, log, f"Dataset {dataset}: {error}" if dataset else str(error))
+        message = f"Dataset {dataset}: {error}" if dataset else str(error)
     except KeyboardInterrupt:
-        _fail(run, log, "The run was interrupted. Repeat the command to resume it.")
+        message = "The run was interrupted. Repeat the command to resume it."
     except (Exception, SystemExit) as error:
         cause = system_problem(error) if isinstance(error, OSError) else repr(error)
-        _fail(run, log, f"{subject} failed: {cause}\nThe details are in {log.absolute()}")
-    run.message_file(log).unlink(missing_ok=True)
-    # Garbage collection as Python exits would take a fifth of a short job's time.
-    gc.freeze()
+        message = f"{subject} failed: {cause}\nThe details are in {log.absolute()}"
+    else:
+        run.message_file(log).unlink(missing_ok=True)
+        return True
+    if run.is_latest():
+        write_text(run.message_file(log), message)
+    else:
+        print(f"Error: {message}", file=sys.stderr, flush=True)
+    return False
 
 
-@contextmanager
-def _stamping(snakemake: Any, run: RunFolder, started: int) -> Iterator[Job]:
-    """Verify the job's inputs and, after the body, move its outputs into place and stamp them."""
+def _run_and_stamp(order: Order) -> None:
+    """Verify the job's inputs, call its function, and move its outputs into place with stamps."""
+    run, started = order.run, order.log.stat().st_ctime_ns
     stamps = Stamps(run.output, run.load_request())
     sys.path.append(stamps.request.project)
-    settings = fingerprint(dict(snakemake.params.items()))
+    files = chain(*([each] if isinstance(each, str) else each for each in order.input.values()))
     # The other inputs are the user's files, whose checksums are among the params.
-    inputs = [name for name in map(stamps.name, snakemake.input) if name.startswith(".work/")]
+    inputs = [name for name in map(stamps.name, files) if name.startswith(".work/")]
     lineage = stamps.verified(inputs)
     inherited = {name: sha for stamp in lineage.values() for name, sha in stamp.modules.items()}
+    settings = fingerprint(order.params)
     with ExitStack() as moves:
-        staged = {key: moves.enter_context(atomic(path)) for key, path in snakemake.output.items()}
-        given = snakemake.input, snakemake.params, snakemake.wildcards
-        job = Job(run, stamps, *given, SimpleNamespace(**staged), inherited, started)
+        staged = {key: moves.enter_context(atomic(path)) for key, path in order.output.items()}
+        given = SimpleNamespace(**order.input), SimpleNamespace(**order.params)
+        output = SimpleNamespace(**staged)
+        job = Job(run, stamps, *given, order.wildcards, order.threads, output, inherited, started)
         job.require_requested_code()
         try:
-            yield job
+            resolve_name(order.stage)(job)
         finally:
             # Edited code is also the likeliest cause of an error.
             modules = job.require_requested_code()
         checksums = {key: content_checksum(path) for key, path in staged.items()}
     input_checksums = {name: lineage[name].checksum for name in inputs}
-    for key, path in snakemake.output.items():
+    for key, path in order.output.items():
         stamp = Stamp(settings, input_checksums, modules, checksums[key] or "")
         stamps.write(stamps.name(path), stamp)
 
 
-def _killed_message(snakemake: Any, subject: str, log: Path) -> str:
-    memory_mb = 2 * snakemake.resources.get("mem_mb", 2000)
-    minutes = 2 * snakemake.resources.get("runtime", 30)
-    rule = snakemake.rule
+def _killed_message(order: Order, subject: str) -> str:
+    memory_mb = 2 * (order.resources["mem_mb"] or 2000)
+    minutes = 2 * (order.resources["runtime"] or 30)
+    rule = order.rule
     return (
         f"{subject} was killed, most likely for lack of memory or, on a queue, of time. On one "
         "machine, give fewer --cores, so that fewer jobs share its memory. On a queue, ask for "
         f"more, as with `--set-resources {rule}:mem_mb={memory_mb} {rule}:runtime={minutes}`.\n"
-        f"Its log is {log.absolute()}"
+        f"Its log is {order.log.absolute()}"
     )
-
-
-def _fail(run: RunFolder, log: Path, message: str) -> None:
-    if not run.is_latest():
-        sys.exit(f"Error: {message}")
-    write_text(run.message_file(log), message)
-    sys.exit(1)
 
 
 def write_records(path: str | Path, records: Iterable[Any]) -> None:

@@ -1,6 +1,5 @@
 """The Snakefile's entry point: plan a run, start it, and report how it ended."""
 
-import compileall
 import fcntl
 import importlib.util
 import os
@@ -9,8 +8,11 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
+from subprocess import CalledProcessError
 from typing import IO, Any, NoReturn
 
 from cawnb.config.loading import edits_of, load_config
@@ -18,13 +20,15 @@ from cawnb.config.schema import Config
 from cawnb.errors import InputError, system_problem
 from cawnb.storage import PARTIAL, atomic, digest, remove, write_text
 from cawnb.workflow.code_version import user_modules
+from cawnb.workflow.job import Order
 from cawnb.workflow.plan import Plan, shortened
 from cawnb.workflow.queue_status import SUBMIT_VARIABLE, report_success
 from cawnb.workflow.run_folder import VARIABLE, Request, RunFolder
-from cawnb.workflow.shipped import PACKAGE, shipped
-from cawnb.workflow.snakemake_adapter import FailedJob, Listener, Snakemake
+from cawnb.workflow.shipped import shipped
+from cawnb.workflow.snakemake_adapter import FailedJob, Listener, Snakemake, benchmarking
 from cawnb.workflow.sources import find_sources
 from cawnb.workflow.stamps import Stamps, fingerprint
+from cawnb.workflow.workers import Workers
 
 # A failure of one of these ends the run, once those of its own group and of earlier ones are done.
 _CHECKING_RULES = (
@@ -104,6 +108,7 @@ class Run(Listener):
 
     def __init__(self, snakemake: Snakemake, plan: Plan, folder: RunFolder):
         self.snakemake, self.plan, self.folder = snakemake, plan, folder
+        self.workers = Workers()
         # It is renewed for every run, so Snakemake reruns a job unless it is marked as ancient.
         self.trigger = Path(".snakemake", "cawnb", digest(str(plan.work)), "this-run")
 
@@ -119,6 +124,35 @@ class Run(Listener):
     def on_all_done(self) -> None:
         if self.snakemake.is_queued:
             report_success(self.folder)
+
+
+@dataclass(frozen=True, repr=False)
+class Stage:
+    """A rule's work: the function `name` of `cawnb.workflow.jobs`, as part of a `run`."""
+
+    run: Run
+    name: str
+
+    def run_job(self, values: Mapping[str, Any]) -> None:
+        """Run it in a worker, given the local variables of the rule's `run` block."""
+        order = Order(
+            self.run.folder,
+            f"cawnb.workflow.jobs.{self.name}",
+            values["rule"],
+            {key: _plain_paths(paths) for key, paths in values["input"].items()},
+            {key: str(path) for key, path in values["output"].items()},
+            {key: value for key, value in values["params"].items() if value is not self},
+            dict(values["wildcards"].items()),
+            {key: values["resources"].get(key) for key in ("mem_mb", "runtime")},
+            values["threads"],
+            Path(values["log"][0]),
+        )
+        if not self.run.workers.run(order, partial(benchmarking, values["bench_record"])):
+            raise CalledProcessError(1, self.name)
+
+
+def _plain_paths(paths: Any) -> str | list[str]:
+    return f"{paths}" if isinstance(paths, str) else [f"{path}" for path in paths]
 
 
 class SubmittingRun(Run):
@@ -172,8 +206,8 @@ class SubmittingRun(Run):
             for folder in (work, output / "unpublished"):
                 for leftover in list(folder.rglob(f"{PARTIAL}*")):
                     remove(leftover)
-            with atomic(self.folder.plan_file) as partial:
-                partial.write_bytes(pickle.dumps(self.plan))
+            with atomic(self.folder.plan_file) as file:
+                file.write_bytes(pickle.dumps(self.plan))
             if not self._is_module:
                 self.snakemake.freeze_config(self.folder.path / "config.yaml")
         except OSError as error:
@@ -182,8 +216,6 @@ class SubmittingRun(Run):
         for name in self._request.modules:
             with suppress(OSError):
                 Path(importlib.util.cache_from_source(Path(self._request.project, name))).unlink()
-        # Where Python keeps no bytecode itself, each job would otherwise compile the package.
-        compileall.compile_dir(PACKAGE, quiet=2)
 
     def _take_lock(self) -> None:
         """Take a lock that, unlike Snakemake's, is released when the process is killed."""

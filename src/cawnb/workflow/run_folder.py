@@ -50,12 +50,6 @@ class RunFolder:
         """Return the folder that `new` put in the environment."""
         return cls(Path(os.fsdecode(bytes.fromhex(os.environ[f"{VARIABLE}{number}"]))))
 
-    @classmethod
-    def of_job(cls, log: Path) -> Self:
-        """Return the folder of the run whose job has this log."""
-        numbers = (name.removeprefix(VARIABLE) for name in os.environ if name.startswith(VARIABLE))
-        return next(run for run in map(cls.inherited, sorted(numbers)) if run.owns(log))
-
     @property
     def output(self) -> Path:
         return self.path.parents[2]

@@ -6,6 +6,7 @@ import sys
 import time
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -216,6 +217,16 @@ class Snakemake:
         """Make Snakemake pass this environment variable on to its jobs."""
         self._workflow.register_envvars(variable)
 
+    def run_stages_in_threads(self, kind: Any) -> None:
+        """Have Snakemake call the `run` blocks of the rules whose `stage` is of this kind.
+
+        Otherwise it would start another Snakemake for each job. `--force-use-threads` does the
+        same, but to the user's rules too.
+        """
+        for rule in self._workflow.rules:
+            if isinstance(stage := rule.params.get("stage"), kind):
+                rule.shellcmd = f"# cawnb.workflow.jobs.{stage.name}"
+
     def listen(self, listener: Listener) -> None:
         self._workflow.logger_manager.logger.addHandler(_Events(listener))
 
@@ -247,3 +258,10 @@ def progress_in(line: str) -> tuple[int, int] | None:
     """Return the steps done and the total if this is a Snakemake progress line, or else None."""
     progress = re.match(r"(\d+) of (\d+) steps", line)
     return (int(progress[1]), int(progress[2])) if progress else None
+
+
+def benchmarking(record: Any, process: int) -> AbstractContextManager:
+    """Return a context that measures a process, if its rule has a `benchmark`."""
+    from snakemake.benchmark import benchmarked
+
+    return nullcontext() if record is None else benchmarked(process, record)

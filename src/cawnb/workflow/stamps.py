@@ -33,8 +33,8 @@ class Stamp:
 
 def fingerprint(params: Mapping[str, Any]) -> str:
     """Return a hash of a job's `params`, which hold its settings and the version of the code."""
-    # A limit can stop a job, but cannot change its result.
-    names = sorted(params.keys() - {"limits"})
+    # A limit can stop a job, but cannot change its result. The stage is part of the code.
+    names = sorted(params.keys() - {"limits", "stage"})
     return digest(json.dumps([(name, params[name]) for name in names], default=repr))
 
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import pyarrow as pa
+
 from cawnb.errors import InputError
 from cawnb.report.tables.parquet_files import write_rows
 from cawnb.storage import write_json
@@ -28,6 +30,7 @@ def label_test(job: Job) -> None:
 
 def _read(job: Job, reader: Callable[..., Dataset]) -> Dataset:
     """Read the job's table, and check that neither it nor an incumbent's model has changed."""
+    pa.set_cpu_count(job.threads)
     sources = job.params.sources
     table, model = sources["table"], sources.get("model")
     options = replace(job.params.options, limits=job.params.limits)

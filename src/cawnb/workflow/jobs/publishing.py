@@ -191,7 +191,7 @@ def _provenance(job: Job) -> dict[str, Any]:
 
 def copy_result(job: Job) -> None:
     """Copy one file of a version out of its part."""
-    made, wanted = job.part_files("parts"), job.wildcards.file
+    made, wanted = job.part_files("parts"), job.wildcards["file"]
     if wanted not in made:
         raise InputError(f"This run makes no {wanted}. {suggestion(wanted, made)}")
     shutil.copyfile(made[wanted], job.output.file)

@@ -1,4 +1,4 @@
-"""The jobs that prepare features and train. They import little, since there are many of them."""
+"""The jobs that prepare features and train."""
 
 import sys
 import time
@@ -35,7 +35,7 @@ def train_folds(job: Job) -> None:
     folder = job.output.fits
     folder.mkdir()
     fits = team.fit_folds(sample, splits, places, read_records(job.input.features))
-    write_records(folder / "folds.pickle", _announced(", ".join(job.wildcards[:2]), fits, places))
+    write_records(folder / "folds.pickle", _announced(job, fits, places))
     if job.params.batch.is_last:
         rows = team.all_rows(sample)
         write_records(folder / "finals.pickle", [team.fit_finals(rows)])
@@ -43,9 +43,9 @@ def train_folds(job: Job) -> None:
         write_records(folder / "cache.pickle", [rows.cache])
 
 
-def _announced(subject: str, fits: Iterable[Any], places: list[Place]) -> Iterator[Any]:
+def _announced(job: Job, fits: Iterable[Any], places: list[Place]) -> Iterator[Any]:
     """Pass the folds on, and tell the console now and then that a long job is alive."""
-    last_news = time.monotonic()
+    subject, last_news = "{dataset}, {method}".format(**job.wildcards), time.monotonic()
     for (repeat, fold), fit in zip(places, fits, strict=True):
         yield fit
         print(news := f"{subject}: finished repeat {repeat}, fold {fold}.")

@@ -1,0 +1,104 @@
+"""Run each job in a fork of one process, which has already imported what the jobs need.
+
+So a job starts in milliseconds, yet it is a process of its own: it imports the user's modules
+afresh, its memory returns when it ends, and its death harms no other job.
+"""
+
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from importlib import import_module
+from typing import Any
+
+from cawnb.workflow.job import Order, run_job
+
+# The packages whose modules, once a job has imported them, are imported for all later jobs.
+_SHARED = {"cawnb", "matplotlib", "numpy", "pandas", "pyarrow", "scipy", "sklearn"}
+# Training is on one thread, so that no result depends on the number of cores.
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class Workers:
+    """The client of the fork server, which it starts when first needed. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._server: subprocess.Popen | None = None
+        self._modules: list[str] = []
+
+    def run(self, order: Order, watch: Callable[[int], AbstractContextManager]) -> bool:
+        """Run a job in a new process, and return whether it succeeded.
+
+        `watch` is given the process's id, and entered while the job runs.
+        """
+        ours, theirs = socket.socketpair()
+        with ours, ours.makefile("rwb") as stream, suppress(EOFError, ConnectionError):
+            with self._lock, theirs:
+                if self._server is None or self._server.poll() is not None:
+                    self._start()
+                socket.send_fds(self._requests, [b"."], [theirs.fileno()])
+                modules, self._modules = [*self._modules, order.stage.rpartition(".")[0]], []
+            _send(stream, modules)
+            _send(stream, order)
+            with watch(pickle.load(stream)):
+                has_succeeded, imported = pickle.load(stream)
+            with self._lock:
+                self._modules += imported
+            return has_succeeded
+        return False
+
+    def _start(self) -> None:
+        self._requests, theirs = socket.socketpair()
+        command = [sys.executable, "-P", "-m", __name__, str(theirs.fileno())]
+        environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, "1")
+        with theirs:
+            self._server = subprocess.Popen(command, env=environment, pass_fds=[theirs.fileno()])
+
+
+def _send(stream: Any, message: Any) -> None:
+    pickle.dump(message, stream)
+    stream.flush()
+
+
+def _serve(requests: socket.socket) -> None:
+    """Fork for each connection that is passed over `requests`, until its other end is closed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    while descriptors := socket.recv_fds(requests, 1, 1)[1]:
+        with socket.socket(fileno=descriptors[0]) as client, client.makefile("rwb") as stream:
+            for module in pickle.load(stream):
+                # If it fails, the job meets the same error and reports it.
+                with suppress(Exception):
+                    import_module(module)
+            if not os.fork():
+                try:
+                    requests.close()
+                    _work(stream)
+                finally:
+                    os._exit(0)
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+
+
+def _work(stream: Any) -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    before = set(sys.modules)
+    order = pickle.load(stream)
+    _send(stream, os.getpid())
+    has_succeeded = run_job(order)
+    sys.stdout.flush()
+    shared = (name for name in sys.modules if name.partition(".")[0] in _SHARED)
+    _send(stream, (has_succeeded, [name for name in shared if name not in before]))
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, ConnectionError):
+        _serve(socket.socket(fileno=int(sys.argv[1])))
+    # Tearing the libraries down would only keep the run's terminal waiting.
+    os._exit(0)
