@@ -60,9 +60,6 @@ def start(workflow: Any, given: Mapping[str, Any]) -> "Run":
     snakemake.pass_to_jobs(f"{VARIABLE}{number}")
     # For the status command of the generic profile.
     os.environ["CAWNB_PYTHON"] = sys.executable
-    # Otherwise glibc hands NumPy's temporary arrays back to the system, and fetches them again.
-    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
-    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**26))
     # Not `onstart` and the like, which a user's own would replace and --no-hooks would skip.
     snakemake.listen(run)
     return run
