@@ -114,19 +114,19 @@ def test_tables_that_were_cut_short_are_written_again(tmp_path):
     expected = contents(tmp_path / "results/latest/tables")
     shutil.rmtree((tmp_path / "results/latest").resolve())
     run = QueuedRun(tmp_path, "--forcerun", "write_tables")
-    script = run.wait_for(lambda: _process_named("run_job.py", tmp_path))
+    worker = run.wait_for(lambda: _process_with_log(tmp_path, "write_tables/all.log"))
     while not any(tmp_path.glob("results/.work/parts/.partial-*/tables/*.csv")):
-        assert script.is_running()
-    script.suspend()
+        assert worker.is_running()
+    worker.suspend()
     sge("qdel", *jobs("r"))
     assert "Trying to restart job" in run.finish()
     assert contents(tmp_path / "results/latest/tables") == expected
 
 
-def _process_named(name, folder):
-    for process in psutil.process_iter(["cmdline", "cwd"]):
-        words = process.info["cmdline"] or [""]
-        if process.info["cwd"] == str(folder) and len(words) == 2 and words[1].endswith(name):
+def _process_with_log(folder, name):
+    for process in psutil.process_iter(["open_files"]):
+        files = process.info["open_files"] or []
+        if any(file.path == str(folder / "results/.work/logs" / name) for file in files):
             return process
     return None
 
