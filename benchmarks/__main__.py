@@ -11,10 +11,10 @@ from pathlib import Path
 from benchmarks.measuring import ROOT
 
 _NAMES = {
-    "performance.md": "answer growth scaling solver reading predicting one_row",
+    "measurements.md": "answer growth scaling solver reading predicting one_row "
+    "false_alarms coverage widths",
     "goals.md": "promises",
     "monitoring.md": "checks",
-    "statistics.md": "false_alarms coverage widths",
     "incumbent.md": "incumbent",
     "study-design.md": "guards",
     "benchmarks.md": "suite cards texts horizon",

@@ -122,6 +122,9 @@ class Run(Listener):
         if self.snakemake.is_queued:
             report_success(self.folder)
 
+    def on_end(self) -> None:
+        self.workers.close()
+
 
 @dataclass(frozen=True, repr=False)
 class Stage:
@@ -248,6 +251,7 @@ class SubmittingRun(Run):
 
     def on_end(self) -> None:
         """Print what was published, and the message of each job that failed for good."""
+        super().on_end()
         for file in sorted(self.folder.path.glob("closing-*.txt")):
             print(file.read_text(encoding="utf-8"), flush=True)
         for message in sorted(set(map(self._message_of, self._failed.values()))):

@@ -53,6 +53,12 @@ class Workers:
             return has_succeeded
         return False
 
+    def close(self) -> None:
+        """End the server and wait for it, so that its jobs' time counts as this process's."""
+        if self._server:
+            self._requests.close()
+            self._server.wait()
+
     def _start(self) -> None:
         self._requests, theirs = socket.socketpair()
         command = [sys.executable, "-P", "-m", __name__, str(theirs.fileno())]
@@ -100,5 +106,8 @@ def _work(stream: Any) -> None:
 if __name__ == "__main__":
     with suppress(EOFError, ConnectionError):
         _serve(socket.socket(fileno=int(sys.argv[1])))
-    # Tearing the libraries down would only keep the run's terminal waiting.
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    # Tearing the libraries down would only keep the run waiting.
     os._exit(0)
