@@ -1,4 +1,8 @@
-"""Discretise numeric attributes: find their cut points, and bin them."""
+"""Discretise numeric attributes: find their cut points, and bin them.
+
+Each rule works on the attribute's distinct values in rising order, with the weight at each, so a
+row of weight 2 counts exactly as that row twice.
+"""
 
 from dataclasses import dataclass
 from math import log2

@@ -1,4 +1,8 @@
-"""Score every method of a study at each of its settings, and compare them in pairs."""
+"""Score every method of a study at each of its settings, and compare them in pairs.
+
+A setting is a λ (`balance`) and a threshold. The paper keeps the threshold at 0.5 and moves λ. The
+headline is the one setting that represents a method in comparisons and in the answer.
+"""
 
 from collections import Counter
 from itertools import combinations

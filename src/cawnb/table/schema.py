@@ -108,7 +108,7 @@ class Attribute:
 
     @property
     def is_numeric(self) -> bool:
-        return self.kind in ("numeric", "date", "text", UNUSED)
+        return self.kind not in ("nominal", "flag", "wording", *CALENDAR)
 
     @property
     def is_of_text(self) -> bool:

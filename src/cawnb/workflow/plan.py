@@ -20,6 +20,7 @@ from cawnb.table.options import ReadingOptions
 from cawnb.workflow.code_version import code_hash, package_versions
 from cawnb.workflow.sources import Source
 
+# Sizes are bytes of text. The rates below are several times those of docs/measurements.md.
 BYTES_PER_JOB = 20_000_000
 # Below this, reading, splitting and scoring take less time than waiting in a queue.
 SMALL_BYTES = 3_000_000

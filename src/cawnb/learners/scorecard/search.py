@@ -1,4 +1,4 @@
-"""Choose a card's conditions by forward selection, and then try exchanging each one."""
+"""Choose a card's conditions by forward selection and exchanges, and round their points."""
 
 from itertools import product
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""Read Stata, SPSS and SAS files with ReadStat."""
+"""Read Stata, SPSS and SAS files with ReadStat.
+
+They store dates and times as numbers, and a column's display format gives the unit and origin.
+"""
 
 import re
 from collections import Counter
