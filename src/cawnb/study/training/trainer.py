@@ -102,6 +102,8 @@ class Trainer:
     @property
     def headline_balance(self) -> Balance:
         """Return the headline λ. It is "auto" if λ is only a threshold and a rule is fitted."""
+        if not self.variant.kind.has_lambda:
+            return None
         is_replaced = self.variant.kind.lambda_is_threshold and self.variant.threshold == "auto"
         return "auto" if is_replaced else self.headline
 
