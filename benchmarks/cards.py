@@ -20,9 +20,8 @@ from benchmarks.measuring import ONE_THREAD, ROOT
 from benchmarks.suite import table
 from cawnb.leakage.copies import with_duplicates_merged
 from cawnb.learners.boosted.learner import BoostedLearner
-from cawnb.learners.scorecard.candidates import Candidates, candidates
 from cawnb.learners.scorecard.learner import ScorecardLearner
-from cawnb.learners.scorecard.search import MOST_POINTS
+from cawnb.learners.scorecard.search import MOST_POINTS, Candidates, candidates
 from cawnb.solvers.losses import sigmoid
 from cawnb.storage import write_json
 from cawnb.table.sample import Sample

@@ -23,8 +23,7 @@ from cawnb.leakage.guards import read_dataset
 from cawnb.learners.methods import METHODS, Method
 from cawnb.solvers.losses import sigmoid
 from cawnb.storage import atomic, digest
-from cawnb.study.training.training_set import TrainingSet
-from cawnb.study.training.tuning import GRID, Tuning, fit_tuned
+from cawnb.study.training.tuning import GRID, TrainingSet, Tuning, fit_tuned
 from cawnb.table.options import ReadingOptions
 from cawnb.table.privacy import FEW_CATEGORIES
 from cawnb.table.sample import Sample

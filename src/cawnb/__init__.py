@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from cawnb.notebook.exporting import to_sql as to_sql
     from cawnb.notebook.running import run as run
     from cawnb.notebook.study import Study as Study
-    from cawnb.workflow.shipped import snakefile as snakefile
+    from cawnb.workflow.code_version import snakefile as snakefile
 
 _CLASSIFIERS_MODULE = "cawnb.estimators.classifiers"
 _MODULE_OF = {
@@ -26,7 +26,7 @@ _MODULE_OF = {
     "plot_effects": "cawnb.estimators.plotting",
     "run": "cawnb.notebook.running",
     "save_model": "cawnb.estimators.saving",
-    "snakefile": "cawnb.workflow.shipped",
+    "snakefile": "cawnb.workflow.code_version",
     "to_sql": "cawnb.notebook.exporting",
 }
 old_modules.register()

@@ -22,7 +22,8 @@ from cawnb import (
     ScorecardClassifier,
     SmoothCAWNBClassifier,
 )
-from cawnb.solvers import lbfgs, steps
+from cawnb.solvers import steps
+from cawnb.solvers.newton import lbfgs
 
 every = pytest.mark.parametrize(
     "kind",

@@ -16,7 +16,7 @@ from cawnb.features.scaling import Scaling
 from cawnb.learners.methods import METHODS, Variant
 from cawnb.learners.smote import oversampled
 from cawnb.study.training.trainer import Trainer
-from cawnb.study.training.training_set import TrainingSet
+from cawnb.study.training.tuning import TrainingSet
 
 VARIANTS = [Variant(name, name, SETTINGS.get(name, {})) for name in METHODS]
 VARIANTS += [

@@ -13,7 +13,7 @@ from project import quick_study, tables_of, write_config
 from scipy.stats import binomtest
 
 from cawnb import ScorecardClassifier, load_model, save_model
-from cawnb.learners.scorecard.candidates import round_cuts
+from cawnb.learners.scorecard.search import round_cuts
 
 CARD = "cawnb-scorecard"
 

@@ -13,8 +13,7 @@ from cawnb.features.smoothing import Smoothing
 from cawnb.learners.smooth import blocks, learner
 from cawnb.learners.smooth.blocks import FittingRows
 from cawnb.learners.smooth.evidence import PRIOR_ROWS, Evidence, kernel
-from cawnb.learners.smooth.learner import SmoothLearner
-from cawnb.learners.smooth.regression import TermSelection
+from cawnb.learners.smooth.learner import SmoothLearner, TermSelection
 
 
 def test_pair_evidence_agrees_with_a_sum_over_the_other_rows():

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from cawnb.features.levels import Categories
+from cawnb.model.additive import LookupTerm
 from cawnb.model.parts import purified
-from cawnb.model.terms import LookupTerm
 
 
 def test_purified_parts_add_up_and_have_no_mean_along_any_attribute():

@@ -17,8 +17,7 @@ from cawnb.evaluate.goals import Goal
 from cawnb.learners.methods import Variant
 from cawnb.learners.smooth.learner import SmoothLearner
 from cawnb.study.training.finishing import final_model
-from cawnb.study.training.training_set import TrainingSet
-from cawnb.study.training.tuning import Tuning
+from cawnb.study.training.tuning import TrainingSet, Tuning
 from cawnb.table.sample import with_directions
 
 both = pytest.mark.parametrize("kind", [SmoothCAWNBClassifier, BoostedCAWNBClassifier])

@@ -17,7 +17,7 @@ from cawnb import (
     SmoothCAWNBClassifier,
 )
 from cawnb.errors import InputError
-from cawnb.model.calibration import calibrate
+from cawnb.model.decision import calibrate
 
 EXTENSIONS = [BoostedCAWNBClassifier(), SmoothCAWNBClassifier(), ScorecardClassifier()]
 TUNED = [

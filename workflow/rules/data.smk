@@ -17,7 +17,7 @@ rule fetch_source:
     priority: 2
     localrule: True
     params:
-        stage=wiring.stage("download.fetch_source"),
+        stage=wiring.stage("reading.fetch_source"),
         name=wiring.of_dataset("name"),
         source=wiring.download,
     run:
@@ -42,7 +42,7 @@ rule label_dataset:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage=wiring.stage("labelling.label_dataset"),
+        stage=wiring.stage("reading.label_dataset"),
         name=wiring.of_dataset("name"),
         sources=wiring.sources("data"),
         options=wiring.of_dataset("options"),
@@ -71,7 +71,7 @@ rule label_test:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage=wiring.stage("labelling.label_test"),
+        stage=wiring.stage("reading.label_test"),
         name=wiring.of_dataset("name"),
         sources=wiring.sources("test"),
         options=wiring.of_dataset("options"),
@@ -98,7 +98,7 @@ rule split_folds:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage=wiring.stage("splitting.split_folds"),
+        stage=wiring.stage("reading.split_folds"),
         name=wiring.of_dataset("name"),
         cv=plan.config.cv.model_dump(include={"folds", "repeats"}),
         seed=plan.config.seed,

@@ -17,7 +17,7 @@ rule pick_tutorial_columns:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
     params:
-        stage=wiring.stage("splitting.pick_tutorial_columns"),
+        stage=wiring.stage("reading.pick_tutorial_columns"),
         name=wiring.of_dataset("name"),
         columns=wiring.of_dataset("entry.tutorial.columns"),
         version=VERSION,

@@ -11,8 +11,8 @@ from cawnb.features.feature import Feature
 from cawnb.features.levels import Categories
 from cawnb.features.numbers import MissingIndicator, Power
 from cawnb.learners.logistic import LogisticLearner
+from cawnb.model.additive import Term
 from cawnb.model.final import FinalModel
-from cawnb.model.terms import Term
 from cawnb.solvers.losses import sigmoid
 from cawnb.study.fitted import FittedStudy
 from cawnb.table.bands import reading_order

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from cawnb.errors import InputError
-from cawnb.workflow.shipped import shipped
+from cawnb.workflow.code_version import shipped
 
 # Maps a path in the package to its path in the new project.
 _COPIED = {

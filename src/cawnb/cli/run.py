@@ -16,9 +16,9 @@ from cawnb.config.schema import Config
 from cawnb.errors import InputError, listing
 from cawnb.storage import digest, write_text
 from cawnb.workflow import launch
+from cawnb.workflow.code_version import shipped
 from cawnb.workflow.jobs.publishing import closing_text
 from cawnb.workflow.plan import shortened
-from cawnb.workflow.shipped import shipped
 from cawnb.workflow.snakemake_adapter import progress_in
 from cawnb.workflow.sources import find_sources
 

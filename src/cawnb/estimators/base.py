@@ -47,8 +47,7 @@ from cawnb.report.text.formatting import promise_text
 from cawnb.report.text.messages import fit_text, note_text
 from cawnb.solvers.losses import sigmoid
 from cawnb.study.training.finishing import final_model
-from cawnb.study.training.training_set import TrainingSet
-from cawnb.study.training.tuning import GRID, Tuning
+from cawnb.study.training.tuning import GRID, TrainingSet, Tuning
 from cawnb.table.columns.design import is_off_scale, with_mean_of_one
 from cawnb.table.formats.frame import as_pandas
 from cawnb.table.ordering import order_by_values

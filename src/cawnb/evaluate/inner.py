@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cawnb.evaluate.splits import inner_splits
-from cawnb.model.calibration import Calibration, calibrate
+from cawnb.model.decision import Calibration, calibrate
 from cawnb.model.effects import InnerFit
 from cawnb.table.sample import Sample
 

@@ -10,11 +10,9 @@ import numpy as np
 from cawnb.features.cuts import Discretising
 from cawnb.features.levels import Levels
 from cawnb.learners.learner import Fit, Penalty, Range
-from cawnb.model.additive import AdditiveModel
-from cawnb.model.terms import LookupTerm, Term
-from cawnb.solvers.lbfgs import lbfgs
+from cawnb.model.additive import AdditiveModel, LookupTerm, Term
 from cawnb.solvers.losses import LOSSES
-from cawnb.solvers.newton import newton
+from cawnb.solvers.newton import lbfgs, newton
 from cawnb.solvers.objective import Bounds, Design, Objective, SignedRows, Solution
 from cawnb.table.sample import Sample, code_type
 

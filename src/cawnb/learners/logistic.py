@@ -9,8 +9,7 @@ import numpy as np
 from cawnb.features.levels import Categories
 from cawnb.features.scaling import MOST_TIMES, Scaler, Scaling, width_of
 from cawnb.learners.learner import Count, Fit, Penalty, Range, ScalerName
-from cawnb.model.additive import AdditiveModel
-from cawnb.model.terms import LookupTerm, ProductTerm, Term
+from cawnb.model.additive import AdditiveModel, LookupTerm, ProductTerm, Term
 from cawnb.solvers.losses import cll, sigmoid
 from cawnb.solvers.newton import newton
 from cawnb.solvers.objective import Design, Objective, SignedRows

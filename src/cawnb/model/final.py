@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cawnb.model.additive import AdditiveModel
-from cawnb.model.calibration import Calibration
-from cawnb.model.decision import DecisionRule
+from cawnb.model.decision import Calibration, DecisionRule
 from cawnb.model.parts import LevelProportions, Parts, find_collinear, level_shares
 from cawnb.model.profile import Distribution, Profile, Reference
 from cawnb.solvers.losses import sigmoid

@@ -13,7 +13,7 @@ from cawnb.features.feature import Feature
 from cawnb.features.filling import Imputer, filled
 from cawnb.features.levels import Bins, Categories
 from cawnb.features.numbers import AsinhScaler, Power
-from cawnb.model.terms import LookupTerm, ProductTerm, Term
+from cawnb.model.additive import LookupTerm, ProductTerm, Term
 
 
 def _vectorised(features: Sequence[Any]) -> Any:

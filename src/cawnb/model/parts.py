@@ -12,8 +12,7 @@ from functools import reduce
 import numpy as np
 
 from cawnb.features.feature import Feature
-from cawnb.model.additive import AdditiveModel, FeatureValues
-from cawnb.model.terms import LookupTerm, Term
+from cawnb.model.additive import AdditiveModel, FeatureValues, LookupTerm, Term
 from cawnb.table.sample import Column, Columns, Sample
 
 # Attribute indices, in ascending order.

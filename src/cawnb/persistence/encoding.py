@@ -10,9 +10,8 @@ from cawnb.features.feature import Feature
 from cawnb.features.filling import Imputer
 from cawnb.features.levels import Bins, Categories
 from cawnb.features.numbers import AsinhScaler, MissingIndicator, Power
-from cawnb.model.additive import AdditiveModel
-from cawnb.model.calibration import Calibration
-from cawnb.model.decision import DecisionRule
+from cawnb.model.additive import AdditiveModel, LookupTerm, ProductTerm, Term
+from cawnb.model.decision import Calibration, DecisionRule
 from cawnb.model.final import FinalModel
 from cawnb.model.profile import (
     Distribution,
@@ -23,7 +22,6 @@ from cawnb.model.profile import (
     Reference,
     Scale,
 )
-from cawnb.model.terms import LookupTerm, ProductTerm, Term
 
 Plain = dict[str, Any]
 FEATURES = {kind.kind: kind for kind in (Bins, Categories, Power, MissingIndicator, AsinhScaler)}

@@ -14,12 +14,10 @@ from cawnb.features.filling import Imputer
 from cawnb.features.levels import Bins, Categories, Levels
 from cawnb.features.numbers import AsinhScaler, MissingIndicator, Power
 from cawnb.features.scaling import with_missing_as
-from cawnb.model.additive import AdditiveModel
-from cawnb.model.calibration import Calibration
-from cawnb.model.decision import DecisionRule
+from cawnb.model.additive import AdditiveModel, LookupTerm, ProductTerm, Term
+from cawnb.model.decision import Calibration, DecisionRule
 from cawnb.model.final import FinalModel
 from cawnb.model.parts import Parts
-from cawnb.model.terms import LookupTerm, ProductTerm, Term
 from cawnb.persistence.encoding import Plain, decode, decode_profile
 from cawnb.table.sample import MISSING
 

@@ -14,8 +14,7 @@ from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.predictions import Predictions, Setting
 from cawnb.evaluate.splits import Narrowed, Splits
 from cawnb.learners.methods import INCUMBENT, IncumbentVariant
-from cawnb.model.calibration import Calibration, calibrate, platt_targets
-from cawnb.model.decision import DecisionRule
+from cawnb.model.decision import Calibration, DecisionRule, calibrate, platt_targets
 from cawnb.solvers.losses import sigmoid
 from cawnb.solvers.regression import Regression
 from cawnb.study.training.trainer import FoldFit, Trained

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cawnb.errors import InputError
 from cawnb.notes import advice
-from cawnb.table.columns.subgroups import read_subgroups
+from cawnb.table.columns.design import read_subgroups
 from cawnb.table.dataset import Dataset
 from cawnb.table.formats.table import RawTable
 from cawnb.table.incumbent import (

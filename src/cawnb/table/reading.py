@@ -11,11 +11,11 @@ from cawnb.table.columns.design import (
     read_amounts,
     read_memberships,
     read_possible_key,
+    read_subgroups,
     read_times,
 )
 from cawnb.table.columns.kinds import Typed
 from cawnb.table.columns.learning import learn_schema
-from cawnb.table.columns.subgroups import read_subgroups
 from cawnb.table.columns.target import merge_classes
 from cawnb.table.dataset import ColumnRole, Dataset, Description
 from cawnb.table.formats.table import RawTable, find_column, with_columns_named

@@ -1,4 +1,4 @@
-"""Identify the version of the code: cawnb's files, the libraries it needs, and a user's modules."""
+"""Find cawnb's own files, and identify the version of its code, its libraries and a user's."""
 
 import os
 import re
@@ -11,7 +11,36 @@ from importlib import metadata
 from pathlib import Path
 
 from cawnb.storage import digest, file_checksum
-from cawnb.workflow.shipped import PACKAGE, shipped
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def shipped(name: str) -> Path:
+    """Return the path of a shipped file: in a wheel's `bundle`, or else in the checkout."""
+    bundle = PACKAGE / "bundle"
+    return (bundle if bundle.exists() else PACKAGE.parents[1]) / name
+
+
+def snakefile() -> str:
+    """Locate the workflow's rules, for Snakemake's `include` and `module`.
+
+    Returns
+    -------
+    str
+        The path of the Snakefile that holds them.
+
+    References
+    ----------
+    docs/workflow.md shows its use as a module.
+
+    Examples
+    --------
+    >>> import cawnb
+    >>> cawnb.snakefile().endswith("cawnb.smk")
+    True
+    """
+    return str(shipped("workflow/cawnb.smk"))
+
 
 _SUFFIXES = (".py", ".html", ".css", ".js", ".smk")
 _NOT_THE_USERS = {"site-packages", "dist-packages", ".snakemake"}

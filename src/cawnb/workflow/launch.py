@@ -19,12 +19,11 @@ from cawnb.config.loading import edits_of, load_config
 from cawnb.config.schema import Config
 from cawnb.errors import InputError, system_problem
 from cawnb.storage import PARTIAL, atomic, digest, remove, write_text
-from cawnb.workflow.code_version import user_modules
+from cawnb.workflow.code_version import shipped, user_modules
 from cawnb.workflow.job import Order
 from cawnb.workflow.plan import Plan, shortened
 from cawnb.workflow.queue_status import SUBMIT_VARIABLE, report_success
 from cawnb.workflow.run_folder import VARIABLE, Request, RunFolder
-from cawnb.workflow.shipped import shipped
 from cawnb.workflow.snakemake_adapter import FailedJob, Listener, Snakemake, benchmarking
 from cawnb.workflow.sources import find_sources
 from cawnb.workflow.stamps import Stamps, fingerprint

@@ -12,7 +12,7 @@ import numpy as np
 from cawnb.features.levels import Bins, Levels
 from cawnb.learners.boosted.growing import Drawn, grow
 from cawnb.learners.smooth.evidence import monotone
-from cawnb.model.terms import LookupTerm
+from cawnb.model.additive import LookupTerm
 from cawnb.solvers.losses import softplus
 
 MOST_BUCKETS, UNSHARED_BUCKETS = 23, 15

@@ -19,9 +19,8 @@ from cawnb.learners.boosted.boosting import (
 )
 from cawnb.learners.learner import Fit
 from cawnb.learners.smooth.learner import SmoothLearner, fitting_rows
-from cawnb.model.additive import AdditiveModel
+from cawnb.model.additive import AdditiveModel, LookupTerm
 from cawnb.model.effects import InnerFit
-from cawnb.model.terms import LookupTerm
 from cawnb.solvers.losses import cll
 from cawnb.solvers.newton import newton
 from cawnb.solvers.objective import Design, Objective, SignedRows

@@ -12,13 +12,11 @@ from cawnb.features.smoothing import View
 from cawnb.leakage.copies import with_duplicates_merged
 from cawnb.learners.boosted.learner import BoostedLearner, mixing_splits
 from cawnb.learners.learner import Fit, Range
-from cawnb.learners.scorecard.candidates import candidates
-from cawnb.learners.scorecard.search import CardSearch, whole_points
+from cawnb.learners.scorecard.search import CardSearch, candidates, whole_points
 from cawnb.learners.smooth.learner import fitting_rows
-from cawnb.model.additive import AdditiveModel
+from cawnb.model.additive import AdditiveModel, LookupTerm, Term
 from cawnb.model.card import card_details
 from cawnb.model.effects import InnerFit
-from cawnb.model.terms import LookupTerm, Term
 from cawnb.solvers.losses import sigmoid
 from cawnb.table.sample import Sample
 

@@ -14,8 +14,7 @@ from cawnb.features.numbers import AsinhScaler
 from cawnb.features.smoothing import View, growth
 from cawnb.leakage.copies import leave_one_out_weight
 from cawnb.learners.smooth.evidence import Evidence, kernel, monotone
-from cawnb.model.additive import AdditiveModel
-from cawnb.model.terms import LookupTerm, ProductTerm, Term
+from cawnb.model.additive import AdditiveModel, LookupTerm, ProductTerm, Term
 from cawnb.table.sample import Sample
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from cawnb.features.feature import Feature
 from cawnb.features.filling import Imputer
 from cawnb.features.sql import Dialect, real, total
+from cawnb.model.additive import Term
 from cawnb.model.query.inputs import Step, reading
-from cawnb.model.terms import Term
 from cawnb.table.schema import Schema
 
 # Imputing 30 numeric attributes needs about 600 more columns, and reading an attribute takes two.

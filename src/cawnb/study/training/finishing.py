@@ -15,8 +15,7 @@ from cawnb.model.final import FinalModel, subsampled
 from cawnb.model.profile import Distribution, Fingerprint, Profile, Reference, row_weight
 from cawnb.notes import Note, advice
 from cawnb.solvers.losses import sigmoid
-from cawnb.study.training.training_set import TrainingSet
-from cawnb.study.training.tuning import Tuning, fit_tuned
+from cawnb.study.training.tuning import TrainingSet, Tuning, fit_tuned
 from cawnb.table.sample import Sample
 
 NOT_CALIBRATED = advice("not_calibrated")

@@ -14,7 +14,7 @@ import numpy as np
 from cawnb.evaluate.inner import ENOUGH_ROWS, FOLDS
 from cawnb.evaluate.splits import KFold, Splits
 from cawnb.learners.learner import Learner, Preparation
-from cawnb.study.training.training_set import Inner, TrainingSet, by_lambda, key_of
+from cawnb.study.training.tuning import Inner, TrainingSet, by_lambda, key_of
 from cawnb.table.sample import Sample
 
 BLOCKS = 5

@@ -12,7 +12,7 @@ from cawnb.learners.learner import Preparation
 from cawnb.learners.words import Weigher
 from cawnb.study.training.sharing import Blocks, OuterFold, Pair, SharedSplit
 from cawnb.study.training.trainer import FinalFit, FoldFit, Trainer
-from cawnb.study.training.training_set import TrainingSet
+from cawnb.study.training.tuning import TrainingSet
 from cawnb.table.dataset import Dataset
 from cawnb.table.sample import Column, Columns, Sample
 

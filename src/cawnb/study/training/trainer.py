@@ -14,8 +14,14 @@ from cawnb.model.final import FinalModel
 from cawnb.notes import Note, advice, info
 from cawnb.solvers.losses import sigmoid
 from cawnb.study.training.finishing import NOT_CALIBRATED, final_model
-from cawnb.study.training.training_set import TrainingSet
-from cawnb.study.training.tuning import Tuned, Tuning, choose_lambda, fit_tuned, inner_merit
+from cawnb.study.training.tuning import (
+    TrainingSet,
+    Tuned,
+    Tuning,
+    choose_lambda,
+    fit_tuned,
+    inner_merit,
+)
 from cawnb.table.sample import Columns, Sample
 
 
