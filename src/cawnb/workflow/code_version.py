@@ -46,6 +46,7 @@ _SUFFIXES = (".py", ".html", ".css", ".js", ".smk")
 _NOT_THE_USERS = {"site-packages", "dist-packages", ".snakemake"}
 
 
+@cache
 def code_files() -> list[Path]:
     """Return the source files of the package and of the workflow."""
     package_files = (

@@ -89,8 +89,7 @@ class Job:
         changed += [name for name in modules if _is_touched(self.project / name, self.started)]
         # cawnb's own modules may have been imported for an earlier job of the run.
         run_started = self.run.plan_file.stat().st_ctime_ns
-        is_touched = any(_is_touched(file, run_started) for file in code_files())
-        if is_touched or code_hash() != self.stamps.request.code:
+        if any(_is_touched(file, run_started) for file in code_files()):
             changed.append("cawnb's code")
         if changed:
             names = listing(dict.fromkeys(changed))
@@ -160,6 +159,8 @@ def _run_and_stamp(order: Order) -> None:
         output = SimpleNamespace(**staged)
         job = Job(run, stamps, *given, order.wildcards, order.threads, output, inherited, started)
         job.require_requested_code()
+        if code_hash() != stamps.request.code:
+            raise InputError("cawnb's code changed after this run began. Run the workflow again.")
         try:
             resolve_name(order.stage)(job)
         finally:
