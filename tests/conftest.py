@@ -13,6 +13,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    # The slow files go first, so that neither test process is left to finish alone.
+    items.sort(key=lambda item: item.path.parent.name not in ("workflow", "report"))
+
+
 @pytest.fixture(autouse=True)
 def download_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("CAWNB_CACHE", str(tmp_path / "cache"))

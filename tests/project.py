@@ -51,7 +51,7 @@ def write_config(folder, datasets=None, file="project.yaml", **settings):
         datasets = {"loans": {"path": "loans.csv", "target": "defaulted"}}
         if not (folder / "loans.csv").exists():
             loans().to_csv(folder / "loans.csv", index=False)
-    content = SMALL | settings | {"datasets": datasets}
+    content = SMALL | {"figures": "summary"} | settings | {"datasets": datasets}
     (folder / file).write_text(yaml.safe_dump(content, sort_keys=False), encoding="utf-8")
     return folder / file
 

@@ -158,7 +158,7 @@ class Wiring:
     def figures(self, wildcards):
         return [
             self.rules.draw_summary.output.part,
-            *expand(self.rules.draw_dataset.output.part, dataset=self.plan.datasets),
+            *expand(self.rules.draw_dataset.output.part, dataset=self.plan.drawn),
             *self.where("tutorial", self.rules.draw_tutorial.output.part)(wildcards),
         ]
 

@@ -285,7 +285,9 @@ def test_the_workflow_takes_a_model_beside_the_config_and_repeats_from_its_versi
     loans(1).to_csv(tmp_path / "later.csv", index=False)
     entry = {"path": "t.csv", "target": "defaulted", "incumbent": "old.json", "test": "later.csv"}
     others = {"plain": {"path": "t.csv", "target": "defaulted"}, "t": entry}
-    write_config(tmp_path, others, methods=["logistic"], cv={"folds": 5, "repeats": 1})
+    write_config(
+        tmp_path, others, methods=["logistic"], figures="all", cv={"folds": 5, "repeats": 1}
+    )
     assert "than what is in use, 'old.json'" in snakemake(tmp_path)
     version = (tmp_path / "results/latest").resolve()
     answers = read_table(version / "tables/answer.csv").set_index("dataset")

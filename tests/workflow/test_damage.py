@@ -43,7 +43,7 @@ def project(folder):
     loans().to_csv(folder / "loans.csv", index=False)
     loans(1).to_csv(folder / "later.csv", index=False)
     dataset = {"path": "loans.csv", "test": "later.csv", "target": "defaulted"}
-    return write_config(folder, {"loans": dataset}, methods=["nb"], cv=CV)
+    return write_config(folder, {"loans": dataset}, methods=["nb"], cv=CV, figures="all")
 
 
 @pytest.fixture(scope="module")

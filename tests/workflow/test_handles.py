@@ -18,7 +18,7 @@ from project import (
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("handles")
-    write_config(folder)
+    write_config(folder, figures="all")
     parts = {part: snakemake(folder, target=part) for part in ("models", "tables", "figures")}
     assert not (folder / "results/latest").is_symlink()
     return folder, parts, snakemake(folder)

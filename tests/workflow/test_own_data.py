@@ -156,7 +156,7 @@ def test_users_text_stays_text_everywhere(tmp_path):
     table = loans().rename(columns={"size": "$\\frac$", "age": "=A1"}).replace({"yes": "=1+1"})
     table.to_csv(tmp_path / "$(x) {y} 表.csv", index=False)
     entry = {"path": "$(x) {y} 表.csv", "target": -1, "lambda": 0.6}
-    config = write_config(tmp_path, dict.fromkeys(names, entry), name="../up")
+    config = write_config(tmp_path, dict.fromkeys(names, entry), name="../up", figures="all")
     built(config)
     latest = tmp_path / "results/latest"
     assert latest.resolve().parent == tmp_path / "results"

@@ -59,3 +59,15 @@ def test_auto_follows_the_positives_and_the_published_config_repeats_it(tmp_path
         assert (
             again.read_bytes() == published.with_name("tables").joinpath("summary.csv").read_bytes()
         )
+
+
+@pytest.mark.parametrize(
+    ("figures", "datasets", "drawn"),
+    [("auto", 20, 20), ("auto", 21, 0), ("all", 21, 21), ("summary", 1, 0)],
+)
+def test_figures_key_says_which_datasets_are_drawn(tmp_path, figures, datasets, drawn):
+    loans().to_csv(tmp_path / "loans.csv", index=False)
+    entries = {f"d{k}": {"path": "loans.csv", "target": -1} for k in range(datasets)}
+    write_config(tmp_path, entries, figures=figures)
+    planned = snakemake(tmp_path, "--dry-run")
+    assert (len(jobs_of("draw_dataset", planned)), "rule draw_summary" in planned) == (drawn, True)

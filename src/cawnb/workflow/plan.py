@@ -26,6 +26,7 @@ BYTES_PER_JOB = 20_000_000
 SMALL_BYTES = 3_000_000
 # Under `auto`, a file with few positives gets many more folds than were planned.
 AUTO_MARGIN = 5
+MOST_DATASETS_WITH_FIGURES = 20
 
 
 @dataclass(frozen=True)
@@ -225,6 +226,12 @@ class Plan:
     @property
     def origins(self) -> dict[str, tuple[str | None, str | None]]:
         return {dataset.name: dataset.origin for dataset in self.datasets.values()}
+
+    @property
+    def drawn(self) -> list[str]:
+        """Return the wildcards of the datasets that get figures of their own."""
+        is_few = self.config.figures == "auto" and len(self.datasets) <= MOST_DATASETS_WITH_FIGURES
+        return list(self.datasets) if is_few or self.config.figures == "all" else []
 
     @property
     def is_light(self) -> bool:
