@@ -1,6 +1,6 @@
 """Turn a training table into a labelled dataset, with its schema."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from cawnb.table.columns.design import (
 )
 from cawnb.table.columns.kinds import Typed
 from cawnb.table.columns.learning import learn_schema
-from cawnb.table.columns.target import merge_classes
+from cawnb.table.columns.target import Classes, merge_classes
 from cawnb.table.dataset import ColumnRole, Dataset, Description
 from cawnb.table.formats.table import RawTable, find_column, with_columns_named
 from cawnb.table.horizon import learn_cohort
@@ -27,9 +27,10 @@ from cawnb.table.incumbent import (
     role_reason,
     with_incumbent,
 )
-from cawnb.table.options import ReadingOptions
+from cawnb.table.options import ColumnReference, ReadingOptions
 from cawnb.table.rows import Rows
 from cawnb.table.sample import DIRECTIONS, Columns, Sample, with_directions
+from cawnb.table.schema import DateFormat, Horizon, Schema
 
 _DESIGN_KEYS = ("target", "group", "fold", "time", "weight", "counts", "incumbent", "follow_up")
 
@@ -91,147 +92,188 @@ def label_table(
     table: RawTable, options: ReadingOptions, model_in_use: IncumbentScorer | None
 ) -> tuple[Dataset, Columns]:
     """Return the dataset, and the columns in `drop`, which may still identify entities."""
-    options = with_columns_named(options, table.names)
-    assigned = _assigned_roles(table.names, options)
-    design_positions = {key: j for j, key in assigned.items() if key in _DESIGN_KEYS}
-    calendar = _calendar(table.names, assigned, options)
-    rows = Rows(table, options, design_positions.get("counts"))
-    classes = merge_classes(rows.cells(design_positions["target"]), rows.cases, options)
-    label, weight, notes = rows.labelled(classes, design_positions.get("weight"), options)
-    horizon, events = None, None
-    drivers: list[int] = []
-    if "follow_up" in design_positions and len(label):
-        cohort = learn_cohort(rows, design_positions, classes.negative, label, weight, options)
-        horizon, drivers = cohort.horizon, cohort.drivers
-        label, weight, events, cohort_notes = cohort.outcomes
-        notes += cohort_notes
-    if label.all() or not label.any():
-        raise InputError(
-            "every row of one class has a weight or count of 0, and two classes are needed."
-        )
-    in_use = model_in_use(rows, options) if model_in_use else None
-    roles = {j: ("dropped", "listed in `drop`") for j, key in assigned.items() if key == "drop"}
-    unused = {j for j, kind in table.declared.items() if kind == "unused"} - assigned.keys()
-    roles |= dict.fromkeys(unused, ("dropped", "not among the file's @inputs"))
-    roles[design_positions["target"]] = "target", f"positive: {listing(classes.positive)}"
-    for j in (j for j in drivers if assigned.get(j) in (None, "keep", "numeric", "nominal")):
-        if j in assigned:
-            notes.append(warning("censoring_column_kept", column=table.names[j]))
-        else:
-            roles[j] = "dropped", "censoring depends on it; list it in `keep` to use it anyway"
-            notes.append(advice("censoring_column_dropped", column=table.names[j]))
-    amount = None
-    if options.amount:
-        cells = rows.cells(find_column(options.amount, table.names, "scoring"))
-        amount = read_amounts(cells, label, table.separator, options)
-        amount_name = cells.name
-    subgroups = []
-    subgroup_cuts = {}
-    subgroup_positions = (find_column(name, table.names, "subgroups") for name in options.subgroups)
-    for j in dict.fromkeys(subgroup_positions):
-        column, cuts = read_subgroups(rows.cells(j), table.separator, options)
-        subgroup_cuts[table.names[j]] = cuts
-        subgroups.append(column)
-    memberships, member_names = {}, {}
-    time, time_format = None, None
-    for key, j in design_positions.items():
-        if key in ("group", "fold"):
-            memberships[key], member_names[key] = read_memberships(rows.pop(j), key, options)
-            numbered = f", from 0: {listing(member_names[key])}" if key == "fold" else ""
-            roles[j] = key, counted(len(member_names[key]), key) + numbered
-        elif key == "time":
-            time, time_format = read_times(rows.cells(j), table.separator, options)
-            roles[j] = key, counted(len(np.unique(time)), "date" if time_format else "value")
-        elif key == "follow_up" and horizon:
-            roles[j] = key, f"the event counts within {horizon.text}"
-        elif key == "weight":
-            roles[j] = key, f"from {weight.min():g} to {weight.max():g}"
-        elif key == "counts":
-            roles[j] = key, f"{len(rows.each_case()):,} cases in {counted(len(label), 'row')}"
-    attribute_positions = [
-        j for j in rows.arrays if j in calendar or j not in {*roles, *design_positions.values()}
-    ]
-    attribute_cells = {j: rows.pop(j) for j in attribute_positions}
-    wanted: dict[int, str] = {}
-    if options.nominal == "all":
-        wanted = dict.fromkeys(attribute_cells.keys() - calendar, "nominal")
-    wanted |= {j: key for j, key in assigned.items() if j in attribute_cells and key != "keep"}
-    wanted = {j: "keep" for j, key in assigned.items() if key == "keep"} | wanted
-    typed, schema = learn_schema(table, attribute_cells, wanted, rows.total, options, calendar)
-    for j, outcome in typed.items():
-        if j == design_positions.get("time"):
-            roles[j] = "time", f"{roles[j][1]}; {outcome.explanation}"
-        else:
-            roles[j] = outcome.role, outcome.explanation
-    if (j := design_positions.get("incumbent", -1)) >= 0:
-        with_decimal = replace(options, decimal=schema.decimal)
-        in_use = read_incumbent(rows, learn_incumbent(rows, j, label, with_decimal), options)
-        roles[j] = "incumbent", role_reason(in_use)
-    dropped = {table.names[j]: typed[j] for j in typed if roles[j][0] == "dropped"}
-    columns = tuple(
-        replace(part.column, dtype=None if outcome.derived else table.dtypes.get(j))
-        for j, outcome in typed.items()
-        for part in outcome.parts
-    )
-    if not columns:
-        reasons = listing(
-            f"{quoted(name)} ({dropped_column.explanation})"
-            for name, dropped_column in dropped.items()
-        )
-        cause = f"Dropped: {reasons}." if dropped else "Check `separator` and `drop`."
-        raise InputError(f"no column is left to learn from. {cause}")
-    directed = (
-        (key, table.names[find_column(reference, table.names, key)])
-        for key in DIRECTIONS
-        for reference in getattr(options, key)
-    )
-    columns = with_directions(columns, directed)
-    sample = Sample(columns, label, weight, memberships.get("group"), time, amount)
-    if dropped:
-        notes.append(
-            advice(
-                "dropped_columns",
-                reasons={name: dropped_column.reason for name, dropped_column in dropped.items()},
+    return _Labelling(table, with_columns_named(options, table.names)).dataset(model_in_use)
+
+
+class _Labelling:
+    """The steps from a table to a dataset. Each records its columns' roles and its notes."""
+
+    def __init__(self, table: RawTable, options: ReadingOptions):
+        self._table, self._options = table, options
+        self._assigned = _assigned_roles(table.names, options)
+        # The position of each column of the design, by its key.
+        self._design = {key: j for j, key in self._assigned.items() if key in _DESIGN_KEYS}
+        self._calendar = _calendar(table.names, self._assigned, options)
+        self._rows = Rows(table, options, self._design.get("counts"))
+        self._roles = dict.fromkeys(self._listed_in("drop"), ("dropped", "listed in `drop`"))
+        for j, kind in table.declared.items():
+            if kind == "unused" and j not in self._assigned:
+                self._roles[j] = "dropped", "not among the file's @inputs"
+        self._notes: list[Note] = []
+
+    def _listed_in(self, *keys: str) -> list[int]:
+        return [j for j, key in self._assigned.items() if key in keys]
+
+    def _positions(self, references: Iterable[ColumnReference], key: str) -> list[int]:
+        return [find_column(reference, self._table.names, key) for reference in references]
+
+    def dataset(self, model_in_use: IncumbentScorer | None) -> tuple[Dataset, Columns]:
+        table, options, rows, design = self._table, self._options, self._rows, self._design
+        classes = merge_classes(rows.cells(design["target"]), rows.cases, options)
+        sample, horizon, events = self._outcomes(classes)
+        in_use = model_in_use(rows, options) if model_in_use else None
+        amount_name = None
+        if options.amount:
+            cells = rows.cells(find_column(options.amount, table.names, "scoring"))
+            amount, amount_name = (
+                read_amounts(cells, sample.label, table.separator, options),
+                cells.name,
             )
+            sample = replace(sample, amount=amount)
+        subgroups = {
+            table.names[j]: read_subgroups(rows.cells(j), table.separator, options)
+            for j in self._positions(options.subgroups, "subgroups")
+        }
+        group, group_names = self._memberships("group")
+        fold, fold_names = self._memberships("fold")
+        time, time_format = self._times()
+        typed, schema = self._typed()
+        if "incumbent" in design:
+            with_decimal = replace(options, decimal=schema.decimal)
+            incumbent = learn_incumbent(rows, design["incumbent"], sample.label, with_decimal)
+            in_use = read_incumbent(rows, incumbent, options)
+            self._roles[design["incumbent"]] = "incumbent", role_reason(in_use)
+        sample = replace(sample, columns=self._attributes(typed), group=group, time=time)
+
+        names = {key: table.names[j] for key, j in design.items()}
+        schema = replace(
+            schema,
+            target=names["target"],
+            weight=names.get("weight"),
+            counts=names.get("counts"),
+            group=names.get("group"),
+            time=names.get("time"),
+            time_format=time_format,
+            positive=classes.positive,
+            negative=classes.negative,
+            ignores_other_labels=bool(options.negative),
+            horizon=horizon,
         )
-    notes += [outcome.note for outcome in typed.values() if outcome.note]
-    notes += _offers(table.names, typed, bool(design_positions.keys() & {"time", "fold"}))
-    vouched = {j for j, key in assigned.items() if key in ("numeric", "nominal")}
-    vouched |= {find_column(reference, table.names, "keep") for reference in options.keep}
-    design_names = {key: table.names[j] for key, j in design_positions.items()}
-    schema = replace(
-        schema,
-        target=design_names["target"],
-        weight=design_names.get("weight"),
-        counts=design_names.get("counts"),
-        group=design_names.get("group"),
-        time=design_names.get("time"),
-        time_format=time_format,
-        positive=classes.positive,
-        negative=classes.negative,
-        ignores_other_labels=bool(options.negative),
-        horizon=horizon,
-    )
-    description = Description(
-        [ColumnRole(table.names[j], *roles[j]) for j in sorted(roles)],
-        table.steps,
-        [*notes, *table.notes],
-        schema,
-        amount_name if options.amount else None,
-        subgroup_cuts,
-        labels_are_text=table.declared.get(design_positions["target"]) == "string",
-        fold_names=member_names.get("fold", []),
-        vouched=[table.names[j] for j in sorted(vouched)],
-    )
-    fold, groups = memberships.get("fold"), member_names.get("group", [])
-    dataset = Dataset(
-        sample, rows.source_row, description, fold, tuple(subgroups), groups, events=events
-    )
-    dataset = with_incumbent(dataset, in_use) if in_use else dataset
-    left_out = [j for j, key in assigned.items() if key == "drop" and options.group is None]
-    possible_keys = tuple(read_possible_key(rows.cells(j), options) for j in left_out)
-    if "counts" in design_positions:
+        vouched = {*self._listed_in("numeric", "nominal"), *self._positions(options.keep, "keep")}
+        description = Description(
+            [ColumnRole(table.names[j], *self._roles[j]) for j in sorted(self._roles)],
+            table.steps,
+            [*self._notes, *table.notes],
+            schema,
+            amount_name,
+            {name: cuts for name, (_, cuts) in subgroups.items()},
+            labels_are_text=table.declared.get(design["target"]) == "string",
+            fold_names=fold_names,
+            vouched=[table.names[j] for j in sorted(vouched)],
+        )
+        bands = tuple(column for column, _ in subgroups.values())
+        data = Dataset(
+            sample, rows.source_row, description, fold, bands, group_names, events=events
+        )
+        data = with_incumbent(data, in_use) if in_use else data
+        left_out = self._listed_in("drop") if options.group is None else []
+        possible_keys = tuple(read_possible_key(rows.cells(j), options) for j in left_out)
+        if "counts" not in design:
+            return data, possible_keys
         cases = rows.each_case()
-        dataset = dataset.take(cases)
-        possible_keys = tuple(key.take(cases) for key in possible_keys)
-    return dataset, possible_keys
+        return data.take(cases), tuple(key.take(cases) for key in possible_keys)
+
+    def _outcomes(self, classes: Classes) -> tuple[Sample, Horizon | None, np.ndarray | None]:
+        """Keep the labelled rows. Return them without attributes, with any horizon and events."""
+        rows, design, roles = self._rows, self._design, self._roles
+        label, weight, self._notes = rows.labelled(classes, design.get("weight"), self._options)
+        horizon, events = None, None
+        if "follow_up" in design and len(label):
+            cohort = learn_cohort(rows, design, classes.negative, label, weight, self._options)
+            horizon, (label, weight, events, notes) = cohort.horizon, cohort.outcomes
+            roles[design["follow_up"]] = "follow_up", f"the event counts within {horizon.text}"
+            self._notes += [*notes, *self._without_censoring_drivers(cohort.drivers)]
+        if label.all() or not label.any():
+            raise InputError(
+                "every row of one class has a weight or count of 0, and two classes are needed."
+            )
+        roles[design["target"]] = "target", f"positive: {listing(classes.positive)}"
+        if "weight" in design:
+            roles[design["weight"]] = "weight", f"from {weight.min():g} to {weight.max():g}"
+        if "counts" in design:
+            cases = f"{len(rows.each_case()):,} cases in {counted(len(label), 'row')}"
+            roles[design["counts"]] = "counts", cases
+        return Sample((), label, weight), horizon, events
+
+    def _without_censoring_drivers(self, drivers: list[int]) -> Iterator[Note]:
+        """Drop the columns that censoring depends on, unless they are vouched for, and say so."""
+        for j in drivers:
+            name = self._table.names[j]
+            if j in self._listed_in("keep", "numeric", "nominal"):
+                yield warning("censoring_column_kept", column=name)
+            elif j not in self._assigned:
+                reason = "censoring depends on it; list it in `keep` to use it anyway"
+                self._roles[j] = "dropped", reason
+                yield advice("censoring_column_dropped", column=name)
+
+    def _memberships(self, key: str) -> tuple[np.ndarray | None, list[str]]:
+        """Return each row's `group` or `fold`, if there is such a column, and their names."""
+        if key not in self._design:
+            return None, []
+        codes, names = read_memberships(self._rows.pop(self._design[key]), key, self._options)
+        numbered = f", from 0: {listing(names)}" if key == "fold" else ""
+        self._roles[self._design[key]] = key, counted(len(names), key) + numbered
+        return codes, names
+
+    def _times(self) -> tuple[np.ndarray | None, DateFormat | None]:
+        if (j := self._design.get("time")) is None:
+            return None, None
+        time, time_format = read_times(self._rows.cells(j), self._table.separator, self._options)
+        self._roles[j] = "time", counted(len(np.unique(time)), "date" if time_format else "value")
+        return time, time_format
+
+    def _typed(self) -> tuple[dict[int, Typed], Schema]:
+        """Infer the types of the columns that have no other role."""
+        rows, roles, calendar = self._rows, self._roles, self._calendar
+        taken = {*roles, *self._design.values()} - calendar
+        cells = {j: rows.pop(j) for j in list(rows.arrays) if j not in taken}
+        wanted = dict.fromkeys(self._listed_in("keep"), "keep")
+        if self._options.nominal == "all":
+            wanted |= dict.fromkeys(cells.keys() - calendar, "nominal")
+        wanted |= {j: key for j, key in self._assigned.items() if j in cells and key != "keep"}
+        typed, schema = learn_schema(
+            self._table, cells, wanted, rows.total, self._options, calendar
+        )
+        for j, outcome in typed.items():
+            if j == self._design.get("time"):
+                roles[j] = "time", f"{roles[j][1]}; {outcome.explanation}"
+            else:
+                roles[j] = outcome.role, outcome.explanation
+        return typed, schema
+
+    def _attributes(self, typed: dict[int, Typed]) -> Columns:
+        """Return the attributes with their declared directions, and note what was dropped."""
+        table = self._table
+        dropped = {table.names[j]: typed[j] for j in typed if self._roles[j][0] == "dropped"}
+        columns = tuple(
+            replace(part.column, dtype=None if outcome.derived else table.dtypes.get(j))
+            for j, outcome in typed.items()
+            for part in outcome.parts
+        )
+        if not columns:
+            reasons = listing(
+                f"{quoted(name)} ({why.explanation})" for name, why in dropped.items()
+            )
+            cause = f"Dropped: {reasons}." if dropped else "Check `separator` and `drop`."
+            raise InputError(f"no column is left to learn from. {cause}")
+        if dropped:
+            by_name = {name: outcome.reason for name, outcome in dropped.items()}
+            self._notes.append(advice("dropped_columns", reasons=by_name))
+        self._notes += [outcome.note for outcome in typed.values() if outcome.note]
+        self._notes += _offers(table.names, typed, bool(self._design.keys() & {"time", "fold"}))
+        directed = (
+            (key, table.names[j])
+            for key in DIRECTIONS
+            for j in self._positions(getattr(self._options, key), key)
+        )
+        return with_directions(columns, directed)
