@@ -7,14 +7,14 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
-# As in a job. Boosting's threads would fight the other test process for the cores.
+# As in a job. Boosting's threads would fight the other test processes for the cores.
 os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    # The slow files go first, so that neither test process is left to finish alone.
+    # The slow files go first, so that no test process is left to finish alone.
     items.sort(key=lambda item: item.path.parent.name not in ("workflow", "report"))
 
 

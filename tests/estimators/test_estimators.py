@@ -22,8 +22,7 @@ from cawnb import (
     ScorecardClassifier,
     SmoothCAWNBClassifier,
 )
-from cawnb.solvers import steps
-from cawnb.solvers.newton import lbfgs
+from cawnb.solvers import newton, steps
 
 every = pytest.mark.parametrize(
     "kind",
@@ -202,7 +201,7 @@ def test_estimator_works_in_a_pipeline_and_a_grid_search(kind):
     ids=repr,
 )
 def test_solver_that_does_not_converge_says_so(model, monkeypatch):
-    monkeypatch.setattr(lbfgs, "MAX_LBFGS_ITERATIONS", 1)
+    monkeypatch.setattr(newton, "MAX_LBFGS_ITERATIONS", 1)
     monkeypatch.setattr(steps, "MAX_ITERATIONS", 1)
     with pytest.warns(ConvergenceWarning):
         assert not model.fit(*load("breast-cancer")).converged_

@@ -4,6 +4,7 @@ So a job starts in milliseconds, yet it is a process of its own: it imports the 
 afresh, its memory returns when it ends, and its death harms no other job.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -75,12 +76,15 @@ def _send(stream: Any, message: Any) -> None:
 def _serve(requests: socket.socket) -> None:
     """Fork for each connection that is passed over `requests`, until its other end is closed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # As Python advises for a fork server: a job's collections then skip the libraries' objects.
+    gc.disable()
     while descriptors := socket.recv_fds(requests, 1, 1)[1]:
         with socket.socket(fileno=descriptors[0]) as client, client.makefile("rwb") as stream:
             for module in pickle.load(stream):
                 # If it fails, the job meets the same error and reports it.
                 with suppress(Exception):
                     import_module(module)
+            gc.freeze()
             if not os.fork():
                 try:
                     requests.close()
@@ -94,6 +98,7 @@ def _serve(requests: socket.socket) -> None:
 
 def _work(stream: Any) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    gc.enable()
     before = set(sys.modules)
     order = pickle.load(stream)
     _send(stream, os.getpid())
