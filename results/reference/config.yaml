@@ -12,6 +12,7 @@ methods:
 - {name: cawnb-cll, method: cawnb-cll}
 - {name: cawnb-mse, method: cawnb-mse}
 - {name: cawnb-smooth, method: cawnb-smooth}
+figures: auto
 limits: {rows: 20000000, columns: 50000, cells: 1000000000, categories: 100000, unpacked_bytes: 4000000000}
 datasets:
   breast-cancer:
