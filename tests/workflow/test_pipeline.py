@@ -6,6 +6,7 @@ import json
 import zipfile
 
 import numpy as np
+import psutil
 import pytest
 import yaml
 from paper import ROOT, outside
@@ -101,3 +102,12 @@ def test_headline_table_is_within_a_point_under_both_solvers(tmp_path):
         for s in ("newton", "lbfgs")
     )
     assert np.abs(ours.to_numpy() - theirs.to_numpy()).max() < 0.01
+
+
+def test_classifier_with_processes_of_its_own_does_not_keep_the_run_waiting(tmp_path):
+    bagging = {"estimator": "sklearn.ensemble.BaggingClassifier", "params": {"n_jobs": 2}}
+    config = write_config(tmp_path, methods=[bagging], cv={"folds": 2, "repeats": 1})
+    assert read_table(tables_of(config) / "summary.csv").roc_auc.min() > 0.5
+    commands = (each.info for each in psutil.process_iter(["cmdline", "cwd"]))
+    left = [each["cmdline"] for each in commands if each["cwd"] == str(tmp_path)]
+    assert [words for words in left if "LokyProcess" in " ".join(words)] == []

@@ -15,6 +15,7 @@ import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from importlib import import_module
+from multiprocessing import active_children, get_context
 from typing import Any
 
 from cawnb.workflow.job import Order, run_job
@@ -85,25 +86,20 @@ def _serve(requests: socket.socket) -> None:
                 with suppress(Exception):
                     import_module(module)
             gc.freeze()
-            if not os.fork():
-                try:
-                    requests.close()
-                    _work(stream)
-                finally:
-                    os._exit(0)
-        with suppress(ChildProcessError):
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
+            get_context("fork").Process(target=_work, args=(stream, requests)).start()
 
 
-def _work(stream: Any) -> None:
+def _work(stream: Any, requests: socket.socket) -> None:
+    requests.close()
     signal.signal(signal.SIGINT, signal.default_int_handler)
     gc.enable()
     before = set(sys.modules)
     order = pickle.load(stream)
     _send(stream, os.getpid())
     has_succeeded = run_job(order)
-    sys.stdout.flush()
+    # A user's classifier may leave joblib's workers idle, and Python would wait for them.
+    for process in active_children():
+        process.terminate()
     shared = (name for name in sys.modules if name.partition(".")[0] in _SHARED)
     _send(stream, (has_succeeded, [name for name in shared if name not in before]))
 
@@ -111,8 +107,7 @@ def _work(stream: Any) -> None:
 if __name__ == "__main__":
     with suppress(EOFError, ConnectionError):
         _serve(socket.socket(fileno=int(sys.argv[1])))
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
+    for job in active_children():
+        job.join()
     # Tearing the libraries down would only keep the run waiting.
     os._exit(0)
