@@ -79,10 +79,8 @@ class AgainstIncumbent(Analysis):
         correction = handicap + (0 if result.has_test else answer.optimism)
         corrected = {name: _less(measured[name, answer.basis], correction) for name in names}
         values = np.unique(study.data.in_use[splits.kept])
-        flagged, direction = (
-            values[fits.final_rule.flags(values)].tolist(),
-            fits.final_rule.direction,
-        )
+        flagged = values[fits.final_rule.flags(values)].tolist()
+        direction = fits.final_rule.direction
         return cls(
             incumbent,
             measured,

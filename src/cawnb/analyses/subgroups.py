@@ -186,7 +186,7 @@ class Subgroups(Analysis):
         by_method = {
             (name, table): by_subgroup(data, scores.rows.flagged, scores.rows.risk)
             for name, method in study.methods.items()
-            for table, (scores, data) in zip(cls.headers, method.bases(), strict=False)
+            for table, (scores, data) in zip(cls.headers, method.scores_with_data(), strict=False)
         }
         table = "holdout-subgroups" if result.has_test else "subgroups"
         return cls(by_method, by_method[result.answer.best.name, table])

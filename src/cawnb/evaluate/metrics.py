@@ -4,10 +4,11 @@ To add a metric:
 
 1. Write its function: in confusion.py if it needs only the counts, in ranking.py if it needs the
    ranking (with its variance in confusion.py), or in recalibration.py if it is a regression. A
-   per-row loss can go here. `Metric` describes each kind. 2. Add an entry at the end of `METRICS`,
-   so that the existing result columns keep their order. 3. Add its reference value to `expected` in
-   tests/evaluate/test_metrics.py, unless it is `of_fit`. 4. List it in docs/results.md. 5. Run the
-   workflow and then results/refresh-reference, as the reference tables gain columns.
+   per-row loss can go here. `Metric` describes each kind.
+2. Add an entry at the end of `METRICS`, so that the existing result columns keep their order.
+3. Add its reference value to `expected` in tests/evaluate/test_metrics.py, unless it is `of_fit`.
+4. List it in docs/results.md.
+5. Run the workflow and then results/refresh-reference, as the reference tables gain columns.
 
 It then appears in the metrics, summary, holdout and comparisons tables and in saved models. A
 calibrated metric also joins the report's calibration table, and any other the figure of metrics
@@ -18,8 +19,8 @@ against λ. These show only the metrics that they list:
 - monitoring, which cannot compute one `of_fit`: `CHECKED_METRICS` in monitor/assessment.py.
 
 To offer it as a value of `scoring` too, add a goal in goals.py, its wording in
-report/text/design.py, and its name in config/schema.py (then run `./run python -m
-cawnb.config.reference`).
+report/text/design.py, and its name in config/schema.py. Then run
+`./run python -m cawnb.config.reference`.
 """
 
 from collections.abc import Callable, Sequence

@@ -64,8 +64,7 @@ Output = dict[str, np.ndarray | Choices]
 class Scored:
     """A batch of scored rows.
 
-    `numbers` are the row numbers. `cells` maps a column's position
-    in the table to its raw cells.
+    `numbers` are the row numbers. `cells` maps a column's position in the table to its raw cells.
     """
 
     numbers: np.ndarray

@@ -38,7 +38,8 @@ class ScoredRows:
     - `subsample`: up to `ROWS_EXPLAINED` random rows, with their attributes.
     - `drifts`: one for each training reference that the data may resemble.
     - `short_calendar_parts`: the calendar parts for which the data spans too little time to show
-    drift. - `weighted_by`: the names of the weight and count columns that the data has.
+      drift.
+    - `weighted_by`: the names of the weight and count columns that the data has.
     """
 
     log_odds: np.ndarray

@@ -37,7 +37,7 @@ class FittedMethod:
         points = self.trained.holdout.at(self.settings)
         return evaluate([points], self.test.sample, prevalence=self.data.sample.prevalence)
 
-    def bases(self) -> Iterator[tuple[Scores, Dataset]]:
+    def scores_with_data(self) -> Iterator[tuple[Scores, Dataset]]:
         """Yield the scores on the folds and then on any test file, each with its data."""
         yield self.scores, self.data
         if self.test and self.test_scores:

@@ -152,8 +152,8 @@ def _baselines(study: FittedStudy) -> list[Baseline]:
 def holm_adjusted(differences: dict[tuple[str, str], Uncertain]) -> list[Comparison]:
     """Return a comparison for each (method, baseline) pair and metric, with adjusted p-values.
 
-    Holm's adjustment is over all the pairs of one metric. A difference may end
-    with that of the goal's score.
+    Holm's adjustment is over all the pairs of one metric. Each value of `differences` holds the
+    difference in every metric, and may end with the difference in the goal's score.
     """
     if not differences:
         return []

@@ -125,10 +125,8 @@ class _Labelling:
         amount_name = None
         if options.amount:
             cells = rows.cells(find_column(options.amount, table.names, "scoring"))
-            amount, amount_name = (
-                read_amounts(cells, sample.label, table.separator, options),
-                cells.name,
-            )
+            amount_name = cells.name
+            amount = read_amounts(cells, sample.label, table.separator, options)
             sample = replace(sample, amount=amount)
         subgroups = {
             table.names[j]: read_subgroups(rows.cells(j), table.separator, options)

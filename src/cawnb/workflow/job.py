@@ -22,7 +22,7 @@ from cawnb.workflow.stamps import Stamp, Stamps, content_checksum, fingerprint
 
 
 @dataclass(frozen=True)
-class Order:
+class JobSpec:
     """One job of a run, with its rule's values. `stage` is the full name of its function."""
 
     run: RunFolder
@@ -101,24 +101,24 @@ def _is_touched(file: Path, since: int) -> bool:
     return file.exists() and file.stat().st_ctime_ns > since
 
 
-def run_job(order: Order) -> bool:
+def run_job(spec: JobSpec) -> bool:
     """Call a job's function with its printed output in the log, and return whether it succeeded.
 
     On an error, leave a message for the run. That of an `InputError` names the dataset, if the rule
     has the param `name`.
     """
-    run, log, dataset = order.run, order.log, order.params.get("name")
-    subject = ", ".join([order.rule, *order.wildcards.values()])
+    run, log, dataset = spec.run, spec.log, spec.params.get("name")
+    subject = ", ".join([spec.rule, *spec.wildcards.values()])
     started = time.monotonic()
     try:
         run.require_latest()
         # A job that is killed can say nothing, so this stands until the job replaces it.
-        write_text(run.message_file(log), _killed_message(order, subject))
+        write_text(run.message_file(log), _killed_message(spec, subject))
         with log.open("w", encoding="utf-8", buffering=1) as file, redirect_stdout(file):
             print(subject)
             faulthandler.enable(file)
             try:
-                _run_and_stamp(order)
+                _run_and_stamp(spec)
             except Exception:
                 traceback.print_exc(file=file)
                 raise
@@ -142,46 +142,46 @@ def run_job(order: Order) -> bool:
     return False
 
 
-def _run_and_stamp(order: Order) -> None:
+def _run_and_stamp(spec: JobSpec) -> None:
     """Verify the job's inputs, call its function, and move its outputs into place with stamps."""
-    run, started = order.run, order.log.stat().st_ctime_ns
+    run, started = spec.run, spec.log.stat().st_ctime_ns
     stamps = Stamps(run.output, run.load_request())
     sys.path.append(stamps.request.project)
-    files = chain(*([each] if isinstance(each, str) else each for each in order.input.values()))
+    files = chain(*([each] if isinstance(each, str) else each for each in spec.input.values()))
     # The other inputs are the user's files, whose checksums are among the params.
     inputs = [name for name in map(stamps.name, files) if name.startswith(".work/")]
     lineage = stamps.verified(inputs)
     inherited = {name: sha for stamp in lineage.values() for name, sha in stamp.modules.items()}
-    settings = fingerprint(order.params)
+    settings = fingerprint(spec.params)
     with ExitStack() as moves:
-        staged = {key: moves.enter_context(atomic(path)) for key, path in order.output.items()}
-        given = SimpleNamespace(**order.input), SimpleNamespace(**order.params)
+        staged = {key: moves.enter_context(atomic(path)) for key, path in spec.output.items()}
+        given = SimpleNamespace(**spec.input), SimpleNamespace(**spec.params)
         output = SimpleNamespace(**staged)
-        job = Job(run, stamps, *given, order.wildcards, order.threads, output, inherited, started)
+        job = Job(run, stamps, *given, spec.wildcards, spec.threads, output, inherited, started)
         job.require_requested_code()
         if code_hash() != stamps.request.code:
             raise InputError("cawnb's code changed after this run began. Run the workflow again.")
         try:
-            resolve_name(order.stage)(job)
+            resolve_name(spec.stage)(job)
         finally:
             # Edited code is also the likeliest cause of an error.
             modules = job.require_requested_code()
         checksums = {key: content_checksum(path) for key, path in staged.items()}
     input_checksums = {name: lineage[name].checksum for name in inputs}
-    for key, path in order.output.items():
+    for key, path in spec.output.items():
         stamp = Stamp(settings, input_checksums, modules, checksums[key] or "")
         stamps.write(stamps.name(path), stamp)
 
 
-def _killed_message(order: Order, subject: str) -> str:
-    memory_mb = 2 * (order.resources["mem_mb"] or 2000)
-    minutes = 2 * (order.resources["runtime"] or 30)
-    rule = order.rule
+def _killed_message(spec: JobSpec, subject: str) -> str:
+    memory_mb = 2 * (spec.resources["mem_mb"] or 2000)
+    minutes = 2 * (spec.resources["runtime"] or 30)
+    rule = spec.rule
     return (
         f"{subject} was killed, most likely for lack of memory or, on a queue, of time. On one "
         "machine, give fewer --cores, so that fewer jobs share its memory. On a queue, ask for "
         f"more, as with `--set-resources {rule}:mem_mb={memory_mb} {rule}:runtime={minutes}`.\n"
-        f"Its log is {order.log.absolute()}"
+        f"Its log is {spec.log.absolute()}"
     )
 
 

@@ -20,7 +20,7 @@ from cawnb.config.schema import Config
 from cawnb.errors import InputError, system_problem
 from cawnb.storage import PARTIAL, atomic, digest, remove, write_text
 from cawnb.workflow.code_version import shipped, user_modules
-from cawnb.workflow.job import Order
+from cawnb.workflow.job import JobSpec
 from cawnb.workflow.plan import Plan, shortened
 from cawnb.workflow.queue_status import SUBMIT_VARIABLE, report_success
 from cawnb.workflow.run_folder import VARIABLE, Request, RunFolder
@@ -134,7 +134,7 @@ class Stage:
 
     def run_job(self, values: Mapping[str, Any]) -> None:
         """Run it in a worker, given the local variables of the rule's `run` block."""
-        order = Order(
+        spec = JobSpec(
             self.run.folder,
             f"cawnb.workflow.jobs.{self.name}",
             values["rule"],
@@ -146,7 +146,7 @@ class Stage:
             values["threads"],
             Path(values["log"][0]),
         )
-        if not self.run.workers.run(order, partial(benchmarking, values["bench_record"])):
+        if not self.run.workers.run(spec, partial(benchmarking, values["bench_record"])):
             raise CalledProcessError(1, self.name)
 
 

@@ -18,7 +18,7 @@ from importlib import import_module
 from multiprocessing import active_children, get_context
 from typing import Any
 
-from cawnb.workflow.job import Order, run_job
+from cawnb.workflow.job import JobSpec, run_job
 
 # The packages whose modules, once a job has imported them, are imported for all later jobs.
 _SHARED = {"cawnb", "matplotlib", "numpy", "pandas", "pyarrow", "scipy", "sklearn"}
@@ -34,7 +34,7 @@ class Workers:
         self._server: subprocess.Popen | None = None
         self._modules: list[str] = []
 
-    def run(self, order: Order, watch: Callable[[int], AbstractContextManager]) -> bool:
+    def run(self, spec: JobSpec, watch: Callable[[int], AbstractContextManager]) -> bool:
         """Run a job in a new process, and return whether it succeeded.
 
         `watch` is given the process's id, and entered while the job runs.
@@ -45,9 +45,9 @@ class Workers:
                 if self._server is None or self._server.poll() is not None:
                     self._start()
                 socket.send_fds(self._requests, [b"."], [theirs.fileno()])
-                modules, self._modules = [*self._modules, order.stage.rpartition(".")[0]], []
+                modules, self._modules = [*self._modules, spec.stage.rpartition(".")[0]], []
             _send(stream, modules)
-            _send(stream, order)
+            _send(stream, spec)
             with watch(pickle.load(stream)):
                 has_succeeded, imported = pickle.load(stream)
             with self._lock:
@@ -94,9 +94,9 @@ def _work(stream: Any, requests: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     gc.enable()
     before = set(sys.modules)
-    order = pickle.load(stream)
+    spec = pickle.load(stream)
     _send(stream, os.getpid())
-    has_succeeded = run_job(order)
+    has_succeeded = run_job(spec)
     # A user's classifier may leave joblib's workers idle, and Python would wait for them.
     for process in active_children():
         process.terminate()

@@ -34,9 +34,9 @@ def label_dataset(job: Job) -> None:
 
 
 def label_test(job: Job) -> None:
-    _read(job, partial(read_test_for_a_study, Dataset.load(job.input.dataset))).save(
-        job.output.dataset
-    )
+    training = Dataset.load(job.input.dataset)
+    test = _read(job, partial(read_test_for_a_study, training))
+    test.save(job.output.dataset)
 
 
 def _read(job: Job, reader: Callable[..., Dataset]) -> Dataset:
