@@ -14,7 +14,7 @@ REPEATS = 5
 _IMPORTS = """
 from pathlib import Path
 import pandas
-from cawnb.leakage.reading import read_dataset
+from cawnb.leakage.guards import read_dataset
 from cawnb.table.options import ReadingOptions
 """
 
