@@ -2,10 +2,8 @@
 # Out: the tables, models, figures and page, published as <output>/<name>-<digest>/.
 
 SCORES = expand(DATASET / "scores.pickle", dataset=plan.datasets)
-CHECKSUMS = expand(DATASET / "checksums.json", dataset=plan.datasets) + expand(
-    DATASET / "test-checksums.json",
-    dataset=[name for name, dataset in plan.datasets.items() if dataset.entry.test],
-)
+CHECKSUMS = expand(DATASET / "checksums.json", dataset=plan.datasets)
+CHECKSUMS += wiring.where("test", DATASET / "test-checksums.json")(wildcards={})
 
 
 rule write_tables:

@@ -35,7 +35,10 @@ def score_methods(study: FittedStudy) -> DatasetScores:
     """Evaluate each method, and any incumbent, on the folds and on any test file."""
     design, data, splits = study.design, study.data, study.splits
     notes = _notes(design, data, splits, study.test)
-    methods = {name: _scored(method, study, notes) for name, method in study.methods.items()}
+    methods = {}
+    for name, method in study.methods.items():
+        methods[name], fold_notes = _scored(method, study)
+        notes += fold_notes
     for name, method in methods.items():
         if method.final:
             notes += [note.with_fields(method=name) for note in method.final.notes]
@@ -64,8 +67,8 @@ def score_methods(study: FittedStudy) -> DatasetScores:
     )
 
 
-def _scored(method: FittedMethod, study: FittedStudy, notes: list[Note]) -> MethodResult:
-    """Return a method's result, and add the notes of its folds to `notes`."""
+def _scored(method: FittedMethod, study: FittedStudy) -> tuple[MethodResult, list[Note]]:
+    """Return a method's result, and the notes of its folds."""
     variant, goal, outcomes = method.variant, study.design.goal, study.data.sample.outcomes
     weights, selections, promised, counts_without_margin = [], [], [], []
     note_counts: Counter[Note] = Counter()
@@ -90,8 +93,10 @@ def _scored(method: FittedMethod, study: FittedStudy, notes: list[Note]) -> Meth
     # A fitted rule compensates for λ, so this note is only informative at a fixed threshold.
     if 2 * folds_unaffected_by_lambda >= len(selections) and variant.threshold != "auto":
         note_counts[info("lambda_has_no_effect")] = folds_unaffected_by_lambda
-    for note, count in note_counts.items():
-        notes.append(note.with_fields(method=variant.name, folds=count, all_folds=len(selections)))
+    notes = [
+        note.with_fields(method=variant.name, folds=count, all_folds=len(selections))
+        for note, count in note_counts.items()
+    ]
 
     attained = _attainment(method.scores, variant.goal) if "scoring" in variant.settings else None
     if attained and promised:
@@ -105,7 +110,7 @@ def _scored(method: FittedMethod, study: FittedStudy, notes: list[Note]) -> Meth
     each_fold = method.scores.of_each_fold()
     by_fold = np.full((len(each_fold), *study.splits.shape, each_fold.shape[-1]), np.nan)
     by_fold[:, :, method.splits.fold_numbers] = each_fold
-    return MethodResult(
+    result = MethodResult(
         variant,
         method.scores.evaluation(goal),
         method.test_scores.evaluation(goal) if method.test_scores else None,
@@ -115,6 +120,7 @@ def _scored(method: FittedMethod, study: FittedStudy, notes: list[Note]) -> Meth
         attained,
         method.trained.final,
     )
+    return result, notes
 
 
 def _attainment(scores: Scores, goal: Goal) -> Attainment:

@@ -92,9 +92,12 @@ class Job:
         if any(_is_touched(file, run_started) for file in code_files()):
             changed.append("cawnb's code")
         if changed:
-            names = listing(dict.fromkeys(changed))
-            raise InputError(f"{names} changed after this run began. Run the workflow again.")
+            raise changed_meanwhile(listing(dict.fromkeys(changed)))
         return modules
+
+
+def changed_meanwhile(what: str) -> InputError:
+    return InputError(f"{what} changed after this run began. Run the workflow again.")
 
 
 def _is_touched(file: Path, since: int) -> bool:
@@ -160,7 +163,7 @@ def _run_and_stamp(spec: JobSpec) -> None:
         job = Job(run, stamps, *given, spec.wildcards, spec.threads, output, inherited, started)
         job.require_requested_code()
         if code_hash() != stamps.request.code:
-            raise InputError("cawnb's code changed after this run began. Run the workflow again.")
+            raise changed_meanwhile("cawnb's code")
         try:
             resolve_name(spec.stage)(job)
         finally:

@@ -19,59 +19,12 @@ _SPARSE_CELL = re.compile(rf"\s*([0-9]{{1,9}})\s+({_QUOTED}|[^,]*?)\s*(?:,|$)")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=\S)%)*")
 # Java's date patterns, which Weka uses, mapped to Python's.
-_DATE_CODES = dict(
-    zip(
-        [
-            "yyyy",
-            "yy",
-            "MMMM",
-            "MMM",
-            "MM",
-            "M",
-            "dd",
-            "d",
-            "EEEE",
-            "EEE",
-            "HH",
-            "H",
-            "hh",
-            "h",
-            "mm",
-            "ss",
-            "SSS",
-            "a",
-            "XXX",
-            "X",
-            "Z",
-            "z",
-        ],
-        [
-            "%Y",
-            "%y",
-            "%B",
-            "%b",
-            "%m",
-            "%m",
-            "%d",
-            "%d",
-            "%A",
-            "%a",
-            "%H",
-            "%H",
-            "%I",
-            "%I",
-            "%M",
-            "%S",
-            "%f",
-            "%p",
-            "%z",
-            "%z",
-            "%z",
-            "%Z",
-        ],
-        strict=True,
-    )
-)
+_DATE_CODES = {
+    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"},
+    **{"dd": "%d", "d": "%d", "EEEE": "%A", "EEE": "%a"},
+    **{"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f"},
+    **{"a": "%p", "XXX": "%z", "X": "%z", "Z": "%z", "z": "%Z"},
+}
 _DATE_PART = re.compile("'([^']+)'|" + "|".join(_DATE_CODES))
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 

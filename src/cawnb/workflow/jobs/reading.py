@@ -18,7 +18,7 @@ from cawnb.study.reading import read_for_a_study, read_test_for_a_study
 from cawnb.table.dataset import Dataset
 from cawnb.table.fetch import download
 from cawnb.table.formats.folder import source_checksum
-from cawnb.workflow.job import Job, read_records, write_records
+from cawnb.workflow.job import Job, changed_meanwhile, read_records, write_records
 
 
 def fetch_source(job: Job) -> None:
@@ -49,7 +49,7 @@ def _read(job: Job, reader: Callable[..., Dataset]) -> Dataset:
     checksums = {source.title: source_checksum(Path(source.file)) for source in sources.values()}
     for source in sources.values():
         if source.sha256 not in (None, checksums[source.title]):
-            raise InputError(f"{source.file} changed after this run began. Run the workflow again.")
+            raise changed_meanwhile(source.file)
     write_json(job.output.checksums, checksums)
     return data.noting(*(note for file in job.files("notes") for note in read_records(file)))
 
