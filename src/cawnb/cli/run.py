@@ -86,12 +86,11 @@ def run(
     folder = "." if Path(".snakemake").is_dir() else config.output
     printed = []
     print(_describe_run(config, file), file=sys.stderr)
-    with (
-        _child_process(command, folder) as process,
-        tqdm(
-            desc=file.name, unit="step", leave=False, mininterval=1, smoothing=0, bar_format=_BAR
-        ) as bar,
-    ):
+    # With `disable=None`, tqdm draws only on a terminal.
+    bar = tqdm(
+        desc=file.name, leave=False, mininterval=1, smoothing=0, bar_format=_BAR, disable=None
+    )
+    with _child_process(command, folder) as process, bar:
         for line in process.stdout or ():
             printed.append(line)
             if steps := progress_in(line):

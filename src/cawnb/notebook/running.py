@@ -1,6 +1,7 @@
 """`cawnb.run`: the workflow's stages for one table, with nothing written between them."""
 
 import os
+import sys
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -225,7 +226,9 @@ def train(
         batch_folds = {place: prepared[team.preparation][place] for place in batch}
         tasks.append(partial(_fit_folds, team, sample, splits, batch_folds))
     outcomes = _parallel(design, n_jobs)(delayed(_on_one_thread)(task) for task in tasks)
-    results = list(tqdm(outcomes, total=len(tasks), unit="batch", leave=False))
+    # With None, tqdm draws only on a terminal. A notebook's output is none, but can redraw a line.
+    disable = False if "ipykernel" in sys.modules else None
+    results = list(tqdm(outcomes, total=len(tasks), unit="batch", leave=False, disable=disable))
 
     # The tasks were one final fit for each team, and then the batches of folds.
     finals, folds = ChainMap(*results[: len(teams)]), list(chain(*results[len(teams) :]))
