@@ -57,12 +57,12 @@ def test_no_modules_import_each_other_even_inside_functions():
 
 @pytest.mark.parametrize(
     "module",
-    ["cawnb", "cawnb.workflow.jobs.training", "cawnb.workflow.launch"],
+    ["cawnb", "cawnb.cli.predict", "cawnb.workflow.launch"],
 )
-def test_hot_paths_import_no_heavy_library(module):
+def test_snakefile_and_predict_import_no_heavy_library(module):
     code = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pandas", "sklearn", "scipy", "matplotlib", "pyarrow", "snakemake"} & set(loaded)
+    assert not {"pandas", "sklearn", "scipy.stats", "matplotlib", "snakemake"} & set(loaded)
 
 
 def test_no_two_classes_share_a_name():

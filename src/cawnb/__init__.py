@@ -33,7 +33,7 @@ old_modules.register()
 
 
 def __getattr__(name: str) -> Any:
-    # Lazy, so that a training job does not pay for importing scikit-learn and pandas.
+    # Lazy, so that a Snakefile and `cawnb predict` need not import scikit-learn and pandas.
     if name == "__all__":
         return __dir__()
     if name in _MODULE_OF or (name.endswith("Classifier") and name in __dir__()):

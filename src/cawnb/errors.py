@@ -3,6 +3,7 @@
 import errno
 import math
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 class InputError(ValueError):
@@ -59,8 +60,6 @@ def percent(proportion: float) -> str:
 
 def suggestion(wrong: object, valid: Iterable[str], otherwise: str | None = None) -> str:
     """Suggest the closest valid word. If none is close, return `otherwise` or list the choices."""
-    from difflib import get_close_matches
-
     names = {name.casefold(): name for name in valid}
     near = get_close_matches(str(wrong).casefold(), names, n=1)
     if near:

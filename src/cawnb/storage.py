@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from shutil import rmtree
 from typing import Any
 
 PARTIAL = ".partial-"
@@ -47,8 +48,6 @@ def _flush(path: Path) -> None:
 def remove(path: Path) -> None:
     """Delete a file, link or folder if it exists."""
     if path.is_dir() and not path.is_symlink():
-        from shutil import rmtree
-
         rmtree(path)
     else:
         path.unlink(missing_ok=True)

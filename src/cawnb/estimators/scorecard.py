@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import estimator_html_repr
 
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.estimators.docstrings import with_shared_docs
@@ -127,7 +128,6 @@ class ScorecardClassifier(BinaryEstimator):
         return card_text(*self._card_and_outcome()) if hasattr(self, "card_") else repr(self)
 
     def _repr_html_(self) -> str:
-        from sklearn.utils import estimator_html_repr
 
         from cawnb.report.page.render import render_card
 

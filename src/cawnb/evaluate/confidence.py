@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betaincinv
 
 from cawnb.evaluate.confusion import Confusion, confusion, typical_weights, variance_of_counts
 from cawnb.evaluate.goals import Goal
@@ -14,8 +15,6 @@ def lower_bound(goal: Goal, counts: Confusion, case_weight: float) -> np.ndarray
 
     `case_weight` is the total row weight that is as informative as one independent case.
     """
-    from scipy.special import betaincinv
-
     errors = counts.fn if goal.kind == "recall" else counts.fp
     errors = np.maximum(errors, 0) / case_weight
     hits = counts.tp / case_weight

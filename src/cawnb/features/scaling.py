@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from cawnb.features.feature import Feature
 from cawnb.features.levels import Categories, seen_codes
@@ -64,8 +65,6 @@ class Scaler:
 
     def sparse_matrix(self, columns: Columns) -> Any:
         """Return `matrix` as a sparse array, for attributes with hundreds of categories."""
-        from scipy import sparse
-
         parts = []
         for feature in self.features:
             values = feature.of(columns[feature.attribute].values)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from cawnb.features.cuts import quantile_cuts
 from cawnb.features.levels import Bins, Categories, Levels, seen_codes
@@ -83,9 +84,6 @@ def _scaler(j: int, distinct: np.ndarray, mass: np.ndarray) -> AsinhScaler | Non
 
 def _is_associated_with_label(column: Column, sample: Sample) -> bool:
     """Return whether Pearson's chi-squared test of the categories and the label is significant."""
-    # Imported here, so that training jobs can start without loading SciPy.
-    from scipy import special
-
     _, level = np.unique(column.values, return_inverse=True)
     rows = np.bincount(level, sample.weight)
     prevalence = sample.prevalence

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
+from scipy import sparse
 
 from cawnb.features.levels import Categories
 from cawnb.features.scaling import MOST_TIMES, Scaler, Scaling, width_of
@@ -90,8 +91,6 @@ class LogisticLearner:
             if not is_sparse:
                 features = _with_bias(prepared.matrix(part.columns))
                 return SignedRows.signed(features, 0.0, part.label, part.weight)
-            from scipy import sparse
-
             stack = [prepared.sparse_matrix(part.columns), np.ones((1, len(part)))]
             return SignedRows.signed(
                 sparse.vstack(stack, format="csr"), 0.0, part.label, part.weight

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from cawnb.evaluate.folds import assign_folds, max_stratified_folds
 from cawnb.evaluate.ranking import Ranked, roc_auc
@@ -104,7 +105,6 @@ class Corpus:
     """
 
     def __init__(self, raw: Column):
-        from scipy import sparse
         from sklearn.feature_extraction.text import CountVectorizer
 
         self._raw = raw
@@ -124,8 +124,6 @@ class Corpus:
 
     def _document_frequencies(self, train: np.ndarray, entity: np.ndarray | None) -> np.ndarray:
         """Return how many entities, or else rows, among the rows `train` have each term."""
-        from scipy import sparse
-
         counts = self._counts[train]
         if entity is not None:
             members = np.ones(len(train), np.int32), (entity[train], np.arange(len(train)))

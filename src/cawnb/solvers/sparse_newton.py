@@ -6,6 +6,8 @@ Rare categories nearly separate the classes, where L-BFGS-B takes thousands of s
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lu_factor, lu_solve
+from scipy.sparse.linalg import LinearOperator, cg
 
 from cawnb.solvers.objective import Objective, Solution
 
@@ -34,9 +36,6 @@ class _StepSolver:
 
     def step(self, curvature: np.ndarray, ridge: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """Return the Newton step, given each row's `curvature` and each weight's `ridge`."""
-        from scipy.linalg import lu_factor, lu_solve
-        from scipy.sparse.linalg import LinearOperator, cg
-
         exclusive, is_dense = self._exclusive, self._is_dense
         diagonal = self._squares @ curvature
         # This outweighs the rounding, where features are collinear.

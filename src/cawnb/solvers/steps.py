@@ -5,6 +5,7 @@ from functools import cache
 from typing import Protocol, Self, TypeVar
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
 from cawnb.solvers.objective import NARROW, Solution
 
@@ -20,8 +21,6 @@ _identity = cache(np.eye)
 
 def _solve_large(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Solve a symmetric system by Cholesky, or by LU if it is not positive definite."""
-    from scipy.linalg import cho_factor, cho_solve
-
     try:
         factor = cho_factor(matrix.T, lower=True, check_finite=False)
         return cho_solve(factor, right.astype(matrix.dtype), check_finite=False)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cawnb.config.schema import Config, DatasetEntry
 from cawnb.errors import InputError, suggestion
+from cawnb.leakage.guards import read_dataset
 from cawnb.storage import is_url
 from cawnb.table.formats.folder import parquet_parts, source_checksum
 
@@ -92,8 +93,6 @@ def _reading_problems(config: Config, sources: dict[str, dict[str, Source]]) -> 
 
     No job will run, so they are read here, to report all the problems at once.
     """
-    from cawnb.leakage.guards import read_dataset
-
     for name, by_role in sources.items():
         if not by_role["data"].is_url and by_role["data"].size < LARGE_FILE_BYTES:
             try:

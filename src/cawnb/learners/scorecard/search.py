@@ -7,6 +7,7 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from cawnb.features.levels import Bins, Categories, Levels, seen_codes
 from cawnb.solvers.losses import sigmoid
@@ -158,8 +159,6 @@ class CardSearch:
     """
 
     def __init__(self, offered: list[Candidates], sample: Sample, risk: np.ndarray):
-        from scipy import sparse
-
         self._weight, self._risk = sample.weight, risk
         self._levels = [
             candidates.feature.of(sample.columns[candidates.feature.attribute].values)

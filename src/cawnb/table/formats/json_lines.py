@@ -3,9 +3,11 @@
 import re
 
 import pyarrow as pa
+from pyarrow import json
 
 from cawnb.errors import InputError, quoted
 from cawnb.table.formats.header import renamed
+from cawnb.table.formats.parquet import is_text, plain_column
 from cawnb.table.formats.table import RawTable, unnamed
 from cawnb.table.formats.text import Text
 from cawnb.table.options import FileOptions
@@ -24,8 +26,6 @@ def is_json_lines(text: Text) -> bool:
 
 def _parsed(content: bytes) -> pa.Table:
     """Parse the content, keeping timestamps as text because Arrow would convert them to UTC."""
-    from pyarrow import json
-
     reading = json.ReadOptions(use_threads=False, block_size=BLOCK_BYTES)
     table = json.read_json(pa.BufferReader(content), reading)
     fields = [f.with_type(pa.string()) if pa.types.is_temporal(f.type) else f for f in table.schema]
@@ -36,8 +36,6 @@ def _parsed(content: bytes) -> pa.Table:
 
 
 def read_json_lines(text: Text, options: FileOptions) -> RawTable:
-    from cawnb.table.formats.parquet import is_text, plain_column
-
     with text.open() as file:
         content = _COMMENT_OR_FENCE.sub("", file.read())
     try:

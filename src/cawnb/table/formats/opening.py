@@ -12,6 +12,7 @@ from cawnb.table.formats.delimited import read_delimited
 from cawnb.table.formats.folder import write_as_one
 from cawnb.table.formats.json_lines import is_json_lines, read_json_lines
 from cawnb.table.formats.libsvm import is_libsvm, read_libsvm
+from cawnb.table.formats.parquet import read_parquet
 from cawnb.table.formats.payload import DAMAGE, DAMAGED, Payload, unwrap
 from cawnb.table.formats.table import RawTable
 from cawnb.table.formats.text import scan_text
@@ -25,8 +26,6 @@ def _read_binary(payload: Payload, options: FileOptions) -> RawTable:
 
         return without_non_data_rows(read_workbook(payload, options), options)
     if payload.kind == "parquet":
-        from cawnb.table.formats.parquet import read_parquet
-
         return read_parquet(payload, options)
     from cawnb.table.formats.statistical import read_statistical
 
