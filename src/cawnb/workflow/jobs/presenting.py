@@ -2,7 +2,7 @@
 
 from cawnb.errors import listing
 from cawnb.report.figures.dataset import draw_dataset
-from cawnb.report.figures.style import families_for, figure_text, light_font
+from cawnb.report.figures.style import families_for, figure_text
 from cawnb.report.figures.summary import draw_summary
 from cawnb.report.figures.tutorial import draw_tutorial
 from cawnb.report.page.render import render_page
@@ -16,8 +16,7 @@ from cawnb.workflow.job import Job, read_record
 
 def dataset_figures(job: Job) -> None:
     result = read_record(job.input.scores)
-    with light_font():
-        draw_dataset(result, job.output.part / "figures" / file_name(result.name))
+    draw_dataset(result, job.output.part / "figures" / file_name(result.name))
     if lacking := families_for(figure_text(result))[1]:
         write_text(
             job.output.part / "closing.txt",
@@ -27,15 +26,13 @@ def dataset_figures(job: Job) -> None:
 
 
 def summary_figures(job: Job) -> None:
-    with light_font():
-        draw_summary(list(map(read_record, job.files("scores"))), job.output.part / "figures")
+    draw_summary(list(map(read_record, job.files("scores"))), job.output.part / "figures")
 
 
 def tutorial_figures(job: Job) -> None:
     data, params = Dataset.load(job.input.dataset), job.params
     folder = job.output.part / "figures" / file_name(params.name) / "tutorial"
-    with light_font():
-        draw_tutorial(data, params.name, params.times, params.seed, folder)
+    draw_tutorial(data, params.name, params.times, params.seed, folder)
 
 
 def write_page(job: Job) -> None:
