@@ -193,6 +193,10 @@ class Wiring:
         batch = wildcards.get("batch")
         return self.dataset(wildcards).request(None if batch is None else int(batch))
 
+    def group(self, wildcards):
+        """Return the group of a job that is too small to be submitted alone, or else None."""
+        return "small" if self._request(wildcards).shares_submission else None
+
     def threads(self, wildcards):
         return self._request(wildcards).threads
 

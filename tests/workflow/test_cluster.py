@@ -62,14 +62,25 @@ def test_queue_gives_the_local_tables_despite_a_kill_and_an_edited_config(tmp_pa
             assert process.poll() is None, (tmp_path / "log").read_text()
             time.sleep(0.05)
 
-    wait_for(lambda: queue().count("queued") == 2)
+    wait_for(lambda: queue().count("queued") == 1)
     (tmp_path / "project.yaml").write_text("datasets: [half way through an edit")
     os.killpg(int(queue("-p", blocker)), signal.SIGKILL)
     wait_for(lambda: queue("-s", "1") == "running")
     os.killpg(int(queue("-p", "1")), signal.SIGKILL)
     assert process.wait() == 0, (tmp_path / "log").read_text()
-    assert queue().count("snakejob.train_folds") == queue().count("snakejob.") == 3
+    # Both methods share one submission, which was retried.
+    assert queue().count("snakejob.small_train_folds") == queue().count("snakejob.") == 2
     assert contents(tmp_path / "results/latest/tables") == expected
+
+
+@needs_plugins
+def test_only_the_job_that_failed_in_a_shared_submission_is_reported(tmp_path, queue):
+    broken = {"name": "broken", "estimator": "sklearn.svm.SVC", "params": {"C": -1}}
+    write_config(tmp_path, methods=["nb", broken, "logistic"])
+    profile = ["--profile", PROFILES / "generic", "--cluster-generic-submit-cmd", "tsp", *OFTEN]
+    printed = snakemake(tmp_path, *profile, "--retries", "0", succeeds=False)
+    assert printed.count("Error") - printed.count("InvalidParameterError") == 1, printed
+    assert "broken" in printed and "before its work began" not in printed
 
 
 @needs_plugins
@@ -92,14 +103,14 @@ def test_slurm_is_asked_for_sized_jobs_that_grow_on_a_retry(tmp_path, monkeypatc
         (tmp_path / "bin" / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("STAND_IN_RECORDS", str(tmp_path / "records"))
-    write_config(tmp_path, methods=["nb"])
+    write_config(tmp_path, methods=["nb", "logistic", "wanbia-cll"])
     account = ["--default-resources", "slurm_account=lab", "slurm_partition=long"]
     quickly = ["--slurm-init-seconds-before-status-checks", "1", *OFTEN]
     snakemake(tmp_path, "--profile", PROFILES / "slurm", *account, *quickly)
     asked = [json.loads(file.read_text()) for file in sorted(tmp_path.glob("records/*.json"))]
     assert [(job["--mem"], job["-t"], job["--cpus-per-task"]) for job in asked] == [
-        ("1001", "11", "1"),
-        ("2002", "22", "1"),
+        ("1001", "6", "1"),
+        ("2002", "12", "1"),
     ]
     assert {(job["-A"], job["-p"]) for job in asked} == {("lab", "long")}
     assert contents(tmp_path / "results/latest/tables") == local_tables(tmp_path)

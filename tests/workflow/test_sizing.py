@@ -24,6 +24,8 @@ def test_large_dataset_spreads_over_many_larger_jobs():
     small, large = plan_for(100_000), plan_for(500_000_000)
     assert (len(small.datasets["a"].batches), len(large.datasets["a"].batches)) == (1, 100)
     assert (small.is_light, large.is_light) == (True, False)
+    shares = [plan_for(size).datasets["a"].request(0).shares_submission for size in (9999, 99_999)]
+    assert shares == [True, False]
     assert (small.request.threads, large.request.threads) == (1, 4)
     assert large.request.memory_mb(1) > 5 * small.request.memory_mb(1)
     assert large.request.minutes(1) > 5 * small.request.minutes(1)

@@ -63,9 +63,12 @@ rule train_folds:
         BENCHMARKS / "train_folds/{dataset}/{method}/batch-{batch}.tsv"
     wildcard_constraints:
         batch=r"\d+",
+    group:
+        wiring.group
     resources:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
+        fits_at_once=1,
     params:
         stage=wiring.stage("training.train_folds"),
         team=wiring.team,

@@ -5,19 +5,20 @@ import importlib.util
 import os
 import pickle
 import sys
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from subprocess import CalledProcessError
 from typing import IO, Any, NoReturn
 
 from cawnb.config.loading import edits_of, load_config
 from cawnb.config.schema import Config
-from cawnb.errors import InputError, system_problem
+from cawnb.errors import InputError, counted, system_problem
 from cawnb.storage import PARTIAL, atomic, digest, remove, write_text
 from cawnb.workflow.code_version import shipped, user_modules
 from cawnb.workflow.job import JobSpec
@@ -253,16 +254,24 @@ class SubmittingRun(Run):
         super().on_end()
         for file in sorted(self.folder.path.glob("closing-*.txt")):
             print(file.read_text(encoding="utf-8"), flush=True)
-        for message in sorted(set(map(self._message_of, self._failed.values()))):
+        submissions = defaultdict(list)
+        for job in self._failed.values():
+            submissions[job.submission].append(job)
+        for message in sorted(set(chain(*map(self._messages_of, submissions.values())))):
             print(f"\nError: {message}", file=sys.stderr, flush=True)
         if self._lock:
             self._lock.close()
 
-    def _message_of(self, job: FailedJob) -> str:
-        with suppress(FileNotFoundError):
-            return self.folder.message_file(job.logs[0]).read_text(encoding="utf-8")
-        return (
-            f"{job.subject} ended before its work began. It may have been refused or deleted by "
-            "the queue, or killed for lack of memory as it started. Look above and in the "
-            f"scheduler's log, and repeat the command. {job.executor_message}"
-        ).strip()
+    def _messages_of(self, jobs: list[FailedJob]) -> list[str]:
+        """Return what the jobs of a failed submission have said, or else that it never began."""
+        files = (self.folder.message_file(job.logs[0]) for job in jobs)
+        if messages := [file.read_text(encoding="utf-8") for file in files if file.exists()]:
+            return messages
+        first, *others = jobs
+        subject = first.subject + (f" (with {counted(len(others), 'more job')})" if others else "")
+        message = (
+            f"{subject} ended before its work began. It may have been refused or deleted by the "
+            "queue, or killed for lack of memory as it started. Look above and in the scheduler's "
+            f"log, and repeat the command. {first.executor_message}"
+        )
+        return [message.strip()]

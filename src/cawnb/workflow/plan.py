@@ -24,6 +24,8 @@ from cawnb.workflow.sources import Source
 BYTES_PER_JOB = 20_000_000
 # Below this, reading, splitting and scoring take less time than waiting in a queue.
 SMALL_BYTES = 3_000_000
+# A job that passes over fewer bytes than this takes seconds, so it shares its submission.
+SHARING_BYTES = BYTES_PER_JOB // 10
 # Under `auto`, a file with few positives gets many more folds than were planned.
 AUTO_MARGIN = 5
 MOST_DATASETS_WITH_FIGURES = 20
@@ -33,11 +35,13 @@ MOST_DATASETS_WITH_FIGURES = 20
 class Resources:
     """The resources that a job asks a queue for. Memory and time double with each retry.
 
-    `passes` counts how many times the job works through data of `size` bytes.
+    `passes` counts how many times the job works through data of `size` bytes. The requests of jobs
+    that `shares_submission` are added up, so each allows less time for starting.
     """
 
     size: int = 0
     passes: int = 1
+    shares_submission: bool = False
 
     @property
     def threads(self) -> int:
@@ -47,7 +51,8 @@ class Resources:
         return (1000 + ceil(12 * self.size / 1e6)) * 2 ** (attempt - 1)
 
     def minutes(self, attempt: int) -> int:
-        return (10 + ceil(self.passes * (0.02 + 0.3 * self.size / 1e6))) * 2 ** (attempt - 1)
+        starting = 1 if self.shares_submission else 10
+        return (starting + ceil(self.passes * (0.02 + 0.3 * self.size / 1e6))) * 2 ** (attempt - 1)
 
 
 def planned(cv: CrossValidation) -> tuple[int, int]:
@@ -181,7 +186,8 @@ class DatasetPlan:
             return Resources(size, planned(cv)[1])
         start, stop, _ = self.batches[batch]
         margin = AUTO_MARGIN if "auto" in (cv.folds, cv.repeats) else 1
-        return Resources(self.sources["data"].size, (stop - start) * margin)
+        size, passes = self.sources["data"].size, (stop - start) * margin
+        return Resources(size, passes, shares_submission=size * passes < SHARING_BYTES)
 
 
 @dataclass(frozen=True)

@@ -28,12 +28,16 @@ _EXECUTOR_BOILERPLATE = "For further error details"
 
 
 class FailedJob(NamedTuple):
-    """A job that failed. `subject` is its rule and wildcards."""
+    """A job that failed. `subject` is its rule and wildcards.
+
+    Jobs that share a submission fail together, and have the same `submission`.
+    """
 
     number: int
     subject: str
     logs: list[str]
     executor_message: str
+    submission: int
 
 
 class Listener:
@@ -65,6 +69,7 @@ class _Events(logging.Handler):
         super().__init__()
         self._listener = listener
         self._subjects: dict[int, str] = {}
+        self._submissions: dict[int, int] = {}
 
     def emit(self, record: Any) -> None:
         match getattr(record, "event", None):
@@ -77,10 +82,15 @@ class _Events(logging.Handler):
                 self._subjects[record.jobid] = ", ".join(map(str, names))
             case "job_finished":
                 self._listener.on_success(record.job_id)
+            case "group_error":
+                numbers = [job["jobid"] for job in record.job_error_info]
+                self._submissions |= dict.fromkeys(numbers, min(numbers))
             case "job_error":
                 subject = self._subjects.get(record.jobid, record.rule_name)
                 message = (record.rule_msg or "").partition(_EXECUTOR_BOILERPLATE)[0]
-                self._listener.on_failure(FailedJob(record.jobid, subject, record.log, message))
+                submission = self._submissions.get(record.jobid, record.jobid)
+                job = FailedJob(record.jobid, subject, record.log, message, submission)
+                self._listener.on_failure(job)
             case "progress" if record.done == record.total:
                 self._listener.on_all_done()
 
@@ -125,7 +135,11 @@ class _HideExplainedFailures(logging.Filter):
         self._unexplained = False
 
     def filter(self, record: Any) -> bool:
-        if getattr(record, "event", None) == "job_error":
+        event = getattr(record, "event", None)
+        if event == "group_error":
+            logs = (log for job in record.job_error_info for log in job["log"])
+            return not any(map(self._is_our_log, logs))
+        if event == "job_error":
             is_explained = any(map(self._is_our_log, record.log))
             self._explained |= is_explained
             self._unexplained |= not is_explained

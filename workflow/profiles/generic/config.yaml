@@ -7,6 +7,10 @@ jobs: 100
 local-cores: 2
 retries: 2  # each retry doubles a job's memory and time
 latency-wait: 60
+# Up to 50 small training jobs share a submission, in which they run one after another.
+group-components: {small: 50}
+resources: {fits_at_once: 1}
+set-resource-scopes: {fits_at_once: local}
 # For your own rules. cawnb's size their requests themselves.
 default-resources: {mem_mb: 2000, runtime: 30}
 cluster-generic-status-cmd: '"${CAWNB_PYTHON:-python}" -P -m cawnb.workflow.queue_status'
