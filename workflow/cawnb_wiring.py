@@ -191,7 +191,9 @@ class Wiring:
         if not wildcards.get("dataset"):
             return self.plan.request
         batch = wildcards.get("batch")
-        return self.dataset(wildcards).request(None if batch is None else int(batch))
+        request = self.dataset(wildcards).request(None if batch is None else int(batch))
+        can_share = self.run.snakemake.joins_jobs_of("small")
+        return request if can_share else replace(request, shares_submission=False)
 
     def group(self, wildcards):
         """Return the group of a job that is too small to be submitted alone, or else None."""

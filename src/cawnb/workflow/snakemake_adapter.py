@@ -180,6 +180,10 @@ class Snakemake:
         """Return the generic executor's submit command, if any, once the run has started."""
         return getattr(self._workflow.executor_settings, "submit_cmd", "")
 
+    def joins_jobs_of(self, group: str) -> bool:
+        """Return whether --group-components names this group, as the cluster profiles do."""
+        return group in self._workflow.group_settings.group_components
+
     @property
     def is_dry_run(self) -> bool:
         return bool(self._workflow.output_settings.dryrun)
