@@ -1,13 +1,13 @@
 """Small projects on disk, run by Snakemake, and small studies in this process."""
 
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
+from launching import launch
 from paper import ROOT, mixed_table
 
 import cawnb
@@ -65,11 +65,10 @@ def command(*arguments, config="project.yaml", cores=2, target=None, snakefile=R
 
 def snakemake(folder, *arguments, succeeds=True, **options):
     """Everything that the run printed."""
-    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    run = subprocess.run(command(*arguments, **options), cwd=folder, text=True, **streams)
-    assert (run.returncode == 0) == succeeds, run.stdout
-    assert "Traceback" not in run.stdout, run.stdout
-    return run.stdout
+    status, printed = launch(command(*arguments, **options), folder)
+    assert (status == 0) == succeeds, printed
+    assert "Traceback" not in printed, printed
+    return printed
 
 
 def jobs_of(rule, printed):
@@ -87,9 +86,9 @@ def built(config, target=None, **overrides):
     folder.mkdir(exist_ok=True)
     (folder / "overrides.yaml").write_text(yaml.safe_dump(overrides), encoding="utf-8")
     words = command(config=[config, folder / "overrides.yaml"], target=target)
-    run = subprocess.run(words, cwd=folder, text=True, capture_output=True)
-    if run.returncode:
-        raise InputError(run.stderr)
+    status, printed = launch(words, folder)
+    if status:
+        raise InputError(printed)
     return output
 
 
@@ -97,8 +96,12 @@ def tables_of(config, **overrides):
     return built(config, "tables", **overrides) / "unpublished/tables"
 
 
-def models_of(config):
-    return built(config, "models") / "unpublished/models"
+def models_of(folder, file, methods, target="defaulted", **keys):
+    """Save each model of a small study of a file, and best.json, and return their folder."""
+    study = quick_study(file, methods, target, **keys)
+    for name, model in {**study.models, "best": study.best_model}.items():
+        cawnb.save_model(model, folder / f"models/{name}.json")
+    return folder / "models"
 
 
 def contents(folder):
@@ -110,8 +113,6 @@ def read_table(path):
 
 
 def published_model(folder, table, methods, **keys):
-    """The best.json of a project of one table."""
+    """The best.json of a study of one table."""
     table.to_csv(folder / "t.csv", index=False)
-    datasets = {"t": {"path": "t.csv", "target": "defaulted"} | keys}
-    config = write_config(folder, datasets, methods=methods, cv={"folds": 5, "repeats": 1})
-    return models_of(config) / "t/best.json"
+    return models_of(folder, folder / "t.csv", methods, **keys) / "best.json"

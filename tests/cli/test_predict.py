@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from paper import ROOT
 from project import (
+    built,
     loans,
     models_of,
     quick_study,
@@ -42,7 +43,8 @@ def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     german(training(), folder / "loans.csv")
     entry = {"path": "loans.csv", "target": "defaulted", "numeric": ["opened"]}
-    return models_of(write_config(folder, {"loans": entry}, methods=METHODS)) / "loans"
+    config = write_config(folder, {"loans": entry}, methods=METHODS)
+    return built(config, "models") / "unpublished/models/loans"
 
 
 @pytest.fixture(autouse=True)
@@ -145,7 +147,7 @@ def test_mistake_is_one_line(models, capsys, arguments, message):
 def test_another_unit_is_refused():
     rows = loans().assign(age=lambda own: own.age.astype(int).astype(str) + " months")
     rows.to_csv("loans.csv", index=False)
-    model = load_model(models_of(write_config(Path.cwd(), methods=["nb"])) / "loans/nb.json")
+    model = load_model(models_of(Path.cwd(), "loans.csv", ["nb"]) / "nb.json")
     with pytest.raises(ValueError, match="the unit is 'years', but 'months' in training"):
         model.predict(rows.assign(age="3 years"))
 
@@ -215,10 +217,7 @@ def test_doubt_in_one_row_follows_training_or_stops(models, capsys):
 
 def test_month_first_dates_with_dots_stay_so_in_one_row():
     training().to_csv("loans.csv", date_format="%m.%d.%Y", index=False)
-    entry = {"path": "loans.csv", "target": "defaulted", "numeric": ["opened"]}
-    model = (
-        models_of(write_config(Path.cwd(), {"l": entry}, methods=["logistic"])) / "l/logistic.json"
-    )
+    model = models_of(Path.cwd(), "loans.csv", ["logistic"], numeric="opened") / "logistic.json"
     training().iloc[[2]].to_csv("one.csv", date_format="%m.%d.%Y", index=False)
     alone = predicted(model, "one.csv").probability[0]
     assert alone == predicted(model, "loans.csv").probability[2]

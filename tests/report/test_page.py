@@ -8,7 +8,6 @@ import pytest
 from project import (
     built,
     loans,
-    tables_of,
     write_config,
 )
 from pypdfium2 import PdfDocument
@@ -93,8 +92,8 @@ def visit(show, tmp_path_factory, request):
         elif kind not in made:
             folder = tmp_path_factory.mktemp(kind)
             config = KINDS[kind](folder)
-            page = built(config, "results/unpublished/report.html") / "unpublished/report.html"
-            made[kind] = page, tables_of(config) if kind in ("plain", "study") else None
+            version = built(config) / "latest"
+            made[kind] = version / "report.html", version / "tables"
         return show(made[kind][0], width), made[kind][1]
 
     return opened

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from methods import entry_of
 from paper import outside
-from project import lead_of, loans, published_model, quick_study, write_config
+from project import built, lead_of, loans, quick_study, write_config
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 from sklearn import metrics
@@ -163,7 +163,10 @@ def test_best_json_is_the_best_method_that_can_be_saved(tmp_path):
     assert study.answer["model"] == f"models/t/{best}.json"
     assert study.best_model.provenance_["method"] == best
     assert "cannot be saved, so best.json is" in repr(study)
-    file = published_model(tmp_path, table, methods)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    datasets, cv = {"t": {"path": "t.csv", "target": "defaulted"}}, {"folds": 5, "repeats": 1}
+    output = built(write_config(tmp_path, datasets, methods=methods, cv=cv), "models")
+    file = output / "unpublished/models/t/best.json"
     assert file.read_bytes() == file.with_name(f"{best}.json").read_bytes()
 
 
