@@ -92,7 +92,7 @@ class Framing:
             return Categories(j, seen)
         if self.most_values is None:
             return None
-        distinct, counts = tally(column.values, sample.label, sample.weight)
+        distinct, counts, _ = tally(column.values[None], sample.label, sample.weight)
         if len(distinct) <= self.most_values:
             return None
         mass = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)).sum(axis=0)
