@@ -70,14 +70,14 @@ def _joined(ranks: Sequence[np.ndarray]) -> np.ndarray:
 
     Each row with a missing value gets a unique number.
     """
-    codes = np.zeros(len(ranks[0]), np.int64)
-    for column_ranks in ranks:
-        codes = np.unique(codes * (column_ranks.max() + 2) + column_ranks + 1, return_inverse=True)[
-            1
-        ]
+    codes = ranks[0].astype(np.int64)
+    for column_ranks in ranks[1:]:
+        combined = codes * (column_ranks.max() + 2) + column_ranks + 1
+        codes = np.unique(combined, return_inverse=True)[1]
     has_missing = np.min(ranks, axis=0) == MISSING
     codes[has_missing] = len(codes) + np.arange(has_missing.sum())
-    return np.unique(codes, return_inverse=True)[1].astype(np.int32)
+    # This closes the gaps between the numbers without sorting them.
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes].astype(np.int32)
 
 
 def _chance_of_agreeing(ranks: np.ndarray) -> float:
@@ -110,7 +110,8 @@ class _Candidate:
         self.name = table.columns[key[0]].name
         self.codes = _joined([table.ranks[j] for j in key])
         self.sizes = np.bincount(self.codes)
-        order = np.argsort(self.codes, stable=True)
+        # A stable order, but distinct keys sort several times as fast.
+        order = np.argsort(self.codes * np.int64(len(self.codes)) + np.arange(len(self.codes)))
         (positions,) = np.nonzero(np.diff(self.codes[order]) == 0)
         self._first, self._second = order[positions], order[positions + 1]
         value = self.codes[self._first]
@@ -235,13 +236,14 @@ class _Table:
         useful = [j for j in sorted(chances, key=chances.__getitem__) if 0 < chances[j] < 0.9]
         if len(useful) < 2:
             return []
-        evidence = np.zeros((probes, rows), np.float32)
+        evidence = np.zeros((rows, probes), np.float32)
         for j in useful:
             ranks = self.ranks[j] - MISSING
             rarity = np.log(rows / np.bincount(ranks)[ranks[:probes]], dtype=np.float32)
-            np.add(evidence, rarity[:, None], evidence, where=ranks[:probes, None] == ranks)
+            matching = np.flatnonzero(np.isin(ranks, ranks[:probes]))
+            evidence[matching] += rarity * (ranks[matching, None] == ranks[:probes])
         np.fill_diagonal(evidence, -1)
-        nearest = evidence.argmax(axis=1)
+        nearest = evidence.argmax(axis=0)
         matches = {j: np.mean(self.ranks[j][:probes] == self.ranks[j][nearest]) for j in useful}
         kappas = {j: (matches[j] - chances[j]) / (1 - chances[j]) for j in useful}
         return [j for j in useful if kappas[j] >= 0.7 * max(kappas.values())]
