@@ -36,8 +36,8 @@ def score_methods(study: FittedStudy) -> DatasetScores:
     design, data, splits = study.design, study.data, study.splits
     notes = _notes(design, data, splits, study.test)
     methods = {}
-    for name, method in study.methods.items():
-        methods[name], fold_notes = _scored(method, study)
+    for name, fitted in study.methods.items():
+        methods[name], fold_notes = _scored(fitted, study)
         notes += fold_notes
     for name, method in methods.items():
         if method.final:
