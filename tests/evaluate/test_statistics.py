@@ -137,3 +137,13 @@ def test_with_many_positives_five_folds_give_about_the_binomial_interval():
     assert 0.9 < (summary.recall_high - summary.recall_low).item() / binomial < 1.7
     assert (summary.roc_auc_low < summary.roc_auc).item()
     assert (summary.calibration_slope_low < 1).item()
+
+
+def test_copies_in_groups_do_not_narrow_an_interval():
+    people = loans(rows=240).rename_axis("id").reset_index()
+    widths = []
+    for copies in (1, 4):
+        table = people.loc[people.index.repeat(copies)]
+        answer = quick_study(table, ["logistic"], group="id").answer
+        widths.append(answer.high - answer.low)
+    assert widths[1] > 0.9 * widths[0]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cawnb.evaluate.confidence import design_effect
 from cawnb.evaluate.confusion import Confusion, ratio, typical_weights, variance_of_counts
 from cawnb.evaluate.curves import Curves, CurveTally
 from cawnb.evaluate.folds import assign_folds
@@ -165,11 +166,24 @@ class Scores:
         values = self._fill(metrics_of(self.by_fold), self.calibrations, "alone")
         return np.moveaxis(np.concatenate([self.by_fold.sums[COUNTS], values]), 0, -1)
 
+    def _case_weights(self, weight: np.ndarray) -> tuple[float, float]:
+        """Return the weight of positives, and of negatives, that is worth one independent row.
+
+        The rows of a group are worth less the more their risks agree.
+        """
+        outcomes, risk = in_whole_groups(self.outcomes), self.rows.risk
+        case_weights = list(typical_weights(outcomes.label, weight))
+        for place, in_class in enumerate((outcomes.label, ~outcomes.label)):
+            rows = in_class & ~np.isnan(risk) & (weight > 0)
+            if outcomes.group is not None and rows.any():
+                case_weights[place] *= design_effect(risk[rows], weight[rows], outcomes.group[rows])
+        return case_weights[0], case_weights[1]
+
     @cached_property
     def summaries(self) -> list[Summary]:
         """Each point's metrics, pooled within a repeat and then averaged over the repeats."""
         outcomes, pooled, estimate = self.outcomes, self._pooled, self.jackknife.estimate()
-        noise = noise_of(pooled, typical_weights(outcomes.label, outcomes.weight))
+        noise = noise_of(pooled, self._case_weights(outcomes.weight))
         noise = defined_mean(self._fill(noise, self.calibrations, "noise"))
         bounds = _metrics_with_phantom_rows(pooled, float(outcomes.weight.mean()))
         interval = _widest_interval(estimate, noise, bounds)
@@ -198,7 +212,7 @@ class Scores:
         bounds = [
             measured.value + priced.score(grown) - priced.score(counts) for grown in (wrong, right)
         ]
-        noise = variance_of_counts(priced.score, counts, typical_weights(outcomes.label, weight))
+        noise = variance_of_counts(priced.score, counts, self._case_weights(weight))
         most = np.inf if goal.kind == "cost" else 1
         low, high = np.clip(_widest_interval(measured, noise, bounds), 0, most)
         return Estimate(float(measured.value), np.nan, float(low), float(high))
