@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.metrics import f1_score, roc_auc_score
 
 import cawnb
@@ -68,7 +69,7 @@ class Scenario:
     def trial(self, seed: int, fresh: pd.DataFrame) -> list[float]:
         """The answer, its interval, the uncorrected score and the truth."""
         sample = self.draw(self.positives, seed)
-        study = cawnb.run(sample, "y", methods=METHODS, repeats=1, n_jobs=1, **self.keys)
+        study = cawnb.run(sample, "y", methods=METHODS, n_jobs=1, **self.keys)
         answer = study.answer
         truth = self.truth(study.models[answer["method"]], fresh)
         plain = study.tables["operating-points"].set_index("method").score[answer["method"]]
@@ -77,6 +78,7 @@ class Scenario:
 
 _top = partial(Scenario, "`top=10%`", truth=_top_precision, keys={"scoring": f"top={TOP}"})
 SCENARIOS = [
+    Scenario("F1", 15),
     Scenario("F1", 60),
     Scenario("F1", 300),
     _top(60),
@@ -95,7 +97,7 @@ SCENARIOS = [
 def measure(folder: Path) -> Iterator[Row]:
     for scenario in SCENARIOS:
         fresh = scenario.draw_fresh(FRESH_POSITIVES, 0)
-        trials = [scenario.trial(seed, fresh) for seed in range(SAMPLES)]
+        trials = Parallel(-1)(delayed(scenario.trial)(seed, fresh) for seed in range(SAMPLES))
         score, low, high, plain, truth = 100 * np.transpose(trials)
         covered = np.mean((low <= truth) & (truth <= high))
         yield Row(

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from paper import ROOT
 from project import (
@@ -37,16 +38,23 @@ def test_default_run_has_a_training_job_for_each_dataset_and_method(tmp_path):
     assert len(jobs_of("train_folds", printed)) == 4 * len(methods)
 
 
-@pytest.mark.parametrize(("rows", "repeats"), [(10_000, 5), (20_000, 2), (60_000, 1)])
-def test_auto_repeats_a_long_table_less_often(rows, repeats):
-    table = loans(rows=rows).assign(defaulted=lambda own: own.index < 60)
-    study = quick_study(table, ["nb"], cv={"folds": "auto", "repeats": "auto"}, group=False)
-    assert study.tables["metrics"].repeat.nunique() == repeats
-
-
 @pytest.mark.parametrize(
-    ("rows", "expected"), [(28, (7, 5)), (120, (10, 5)), (400, (10, 3)), (1200, (5, 1))]
+    ("rows", "keys", "expected"),
+    [
+        (400, {"group": "id"}, (10, 1)),
+        (400, {"incumbent": "age"}, (10, 3)),
+        (20_000, {"incumbent": "age"}, (10, 2)),
+        (60_000, {}, (5, 1)),
+    ],
 )
+def test_auto_gives_few_positives_more_folds_only_where_intervals_need_them(rows, keys, expected):
+    table = loans(rows=rows).assign(defaulted=np.arange(rows) < 60, id=np.arange(rows) // 2)
+    auto, keys = {"folds": "auto", "repeats": "auto"}, {"group": False, "drop": "id"} | keys
+    folds = quick_study(table, ["nb"], cv=auto, **keys).tables["metrics"]
+    assert (folds.fold.nunique(), folds.repeat.nunique()) == expected
+
+
+@pytest.mark.parametrize(("rows", "expected"), [(16, (4, 1)), (120, (5, 1)), (1200, (5, 1))])
 def test_auto_follows_the_positives_and_the_published_config_repeats_it(tmp_path, rows, expected):
     study = quick_study(loans(rows=rows), ["nb"], cv={"folds": "auto", "repeats": "auto"})
     folds = study.tables["metrics"]

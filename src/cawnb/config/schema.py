@@ -133,7 +133,7 @@ class CrossValidation(Section):
     [follows the number of positives](statistics.md#how-many-folds)."""
     repeats: Annotated[int, Field(ge=1)] | Literal["auto"] = 10
     """The number of times that the rows are shuffled and split into folds. With `auto`, the default
-    of `cawnb run`, it also follows the number of positives."""
+    of `cawnb run`, it is 1 unless a small table has an `incumbent`."""
     folds_per_job: Annotated[int, Field(ge=1)] | Literal["auto"] = "auto"
     """The number of folds that one job trains. With `auto`, it depends on the size of the file. It
     never changes a result."""

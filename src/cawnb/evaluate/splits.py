@@ -15,11 +15,12 @@ from cawnb.table.sample import Sample
 # The proportion of rows in the first inner period. Models trained on less would say little about
 # the one fitted on all.
 INNER_FIRST_PROPORTION = 1 / 3
-# From this many positives, intervals use about PARTS parts of the folds, so few folds will do.
-MANY_POSITIVES, PARTS = 300, 30
-# What `auto` means, as (minimum size of the rarer class, folds, repeats). The first match wins.
-AUTO_DESIGNS = ((3000, 3, 1), (MANY_POSITIVES, 5, 1), (100, 10, 3), (0, 10, 5))
-# The repeats of `auto` together pass over at most this many rows.
+# The intervals of a few folds use up to this many parts of them, each with a row of either class.
+PARTS = 30
+# `auto` goes by the size of the rarer class. From the first, whole folds or groups are a large
+# enough sample; from the second, three folds will do.
+MANY_POSITIVES, VERY_MANY_POSITIVES = 300, 3000
+# Its repeats together pass over at most this many rows.
 REPEATED_ROWS = 50_000
 
 
@@ -108,7 +109,7 @@ class KFold(Splits):
     def parts_of_a_fold(self, sample: Sample) -> int:
         repeats, folds = self.shape
         is_few = self.is_random and repeats == 1 and 3 <= folds < 10
-        return PARTS // folds if is_few and max_stratified_folds(sample) >= MANY_POSITIVES else 1
+        return max(min(PARTS, max_stratified_folds(sample)) // folds, 1) if is_few else 1
 
     def rows(self, repeat: int, fold: int) -> tuple[np.ndarray, np.ndarray]:
         held_out = self.assignments[repeat] == fold
@@ -231,19 +232,21 @@ class Narrowed(Splits):
         return train[self.kept[train]], test[self.kept[test]]
 
 
-def effort(sample: Sample, folds: int | str, repeats: int | str) -> tuple[int, int]:
+def effort(data: Dataset, folds: int | str, repeats: int | str) -> tuple[int, int]:
     """Return the numbers of folds and repeats, with `auto` resolved.
 
-    The fewer rows or groups the rarer class has, the more folds and repeats `auto` gives.
+    `auto` is the cheapest design whose intervals hold, which for most tables is five folds, once.
     """
-    rare_count = max_stratified_folds(sample)
-    auto_folds, auto_repeats = next(
-        design for minimum, *design in AUTO_DESIGNS if rare_count >= minimum
-    )
-    # Every fold trains on nearly all the negatives, so on a long table repeats cost the most.
-    auto_repeats = min(auto_repeats, max(REPEATED_ROWS // len(sample), 1))
-    # Under `time` the periods are the sample, so a few would give a wide interval.
-    auto_folds = max(min(auto_folds if sample.time is None else 10, rare_count), 2)
+    sample, rare_count = data.sample, max_stratified_folds(data.sample)
+    is_small = rare_count < MANY_POSITIVES
+    auto_folds, auto_repeats = 5 if rare_count < VERY_MANY_POSITIVES else 3, 1
+    # Under `time` the periods are the sample, and a few groups make unstable models.
+    if sample.time is not None or (is_small and sample.group is not None):
+        auto_folds = 10
+    # The gain over an incumbent has a paired interval, which rests on whole folds.
+    if is_small and data.in_use is not None:
+        auto_folds, auto_repeats = 10, min(max(REPEATED_ROWS // len(sample), 1), 3)
+    auto_folds = max(min(auto_folds, rare_count), 2)
     return (
         auto_folds if isinstance(folds, str) else folds,
         auto_repeats if isinstance(repeats, str) else repeats,

@@ -89,7 +89,7 @@ def run(data: Any, target: str | int, *, n_jobs: int | None = None, **keys: Any)
     if test_data is not None:
         source, source_name = table_source(test_data, "test", options)
         test = read_test_for_a_study(dataset, source, options, source_name, incumbent)
-    folds, repeats = effort(dataset.sample, config.cv.folds, config.cv.repeats)
+    folds, repeats = effort(dataset, config.cv.folds, config.cv.repeats)
     splits = outer_splits(dataset, name, config.seed, folds, repeats)
     design = config.design_of(name).on(dataset.sample)
     # One thread, as in a workflow job, so that no result depends on the number of cores.

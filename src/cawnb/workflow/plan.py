@@ -26,7 +26,7 @@ BYTES_PER_JOB = 20_000_000
 SMALL_BYTES = 3_000_000
 # A job that passes over fewer bytes than this takes seconds, so it shares its submission.
 SHARING_BYTES = BYTES_PER_JOB // 10
-# Under `auto`, a file with few positives gets many more folds than were planned.
+# Under `auto`, a file with few positives gets more folds than were planned.
 AUTO_MARGIN = 5
 MOST_DATASETS_WITH_FIGURES = 20
 

@@ -194,7 +194,7 @@ def _sentences(result: DatasetResult) -> Iterator[str]:
     if result.is_by_time:
         yield "The 95% intervals use a jackknife over periods, allowing for autocorrelation."
     elif result.rests_on_parts:
-        yield "The 95% intervals use a jackknife over about 30 parts of the folds."
+        yield "The 95% intervals use a jackknife over up to 30 parts of the folds."
     else:
         yield "The 95% intervals use a jackknife over folds with Nadeau and Bengio's correction."
     yield "None is narrower than independent rows would give."

@@ -56,7 +56,7 @@ def _read(job: Job, reader: Callable[..., Dataset]) -> Dataset:
 
 def split_folds(job: Job) -> None:
     data, params = Dataset.load(job.input.dataset), job.params
-    folds, repeats = effort(data.sample, **params.cv)
+    folds, repeats = effort(data, **params.cv)
     splits = outer_splits(data, params.name, params.seed, folds, repeats)
     write_records(job.output.splits, [splits])
     write_folds(job.output.folds, data, splits)
