@@ -85,8 +85,22 @@ def _problem(details: list[Any]) -> str:
     return f"{lead}{' or '.join(expected)}, not {quoted(first['input'])}."
 
 
-def explain(error: ValidationError, documents: list[Document], overrides: Mapping[str, Any]) -> str:
-    """Return one line for each invalid key, which says where it was set and what is wrong.
+def _as_written(place: Place, content: dict[str, Any]) -> Place:
+    """Return a dataset key's place in `defaults` if it came from there, or else its own."""
+    match place, content:
+        case ("datasets", name, key, *_), {"defaults": dict(defaults), "datasets": datasets}:
+            if key in defaults and key not in datasets[name]:
+                return "defaults", key
+    return place
+
+
+def explain(
+    error: ValidationError,
+    content: dict[str, Any],
+    documents: list[Document],
+    overrides: Mapping[str, Any],
+) -> str:
+    """Return a line for each invalid key of `content`, with where it was set and what is wrong.
 
     `overrides` holds the values that came from no file, by what to call their origin.
     """
@@ -94,7 +108,7 @@ def explain(error: ValidationError, documents: list[Document], overrides: Mappin
     for detail in error.errors():
         is_unknown = detail["type"] == "extra_forbidden"
         key_path = detail["loc"] if is_unknown else _key_path(detail["loc"])
-        by_place.setdefault(key_path, []).append(detail)
+        by_place.setdefault(_as_written(key_path, content), []).append(detail)
     # A misspelt key is one mistake, though it also leaves the right key missing.
     misspelt = {
         p[:-1] for p, details in by_place.items() if details[0]["type"] == "extra_forbidden"
@@ -103,7 +117,7 @@ def explain(error: ValidationError, documents: list[Document], overrides: Mappin
         f"{_origin(place, documents, overrides)}: "
         f"`{'.'.join(map(str, place))}`: {_problem(details)}"
         for place, details in by_place.items()
-        if not (details[0]["type"] == "missing" and place[:-1] in misspelt)
+        if not (details[0]["type"] == "missing" and misspelt & {place[:-1], ("defaults",)})
     )
 
 
@@ -178,7 +192,7 @@ def load_config(
     try:
         return Config.model_validate({"output": str(Path("results").absolute())} | merged)
     except ValidationError as error:
-        raise InputError(explain(error, documents, given)) from None
+        raise InputError(explain(error, merged, documents, given)) from None
 
 
 def _restore_types(value: Any) -> Any:
@@ -222,9 +236,11 @@ def _resolve_paths(content: dict[str, Any], folder: Path) -> dict[str, Any]:
 
     resolve(content, "output")
     datasets = content.get("datasets")
-    for name, entry in datasets.items() if isinstance(datasets, dict) else ():
-        if entry is None:
-            content["datasets"][name] = {}
+    entries = [content.get("defaults")]
+    if isinstance(datasets, dict):
+        datasets |= {name: {} for name, entry in datasets.items() if entry is None}
+        entries += datasets.values()
+    for entry in entries:
         resolve(entry, "path")
         if isinstance(entry, dict) and not is_url(str(entry.get("test"))):
             resolve(entry, "test")

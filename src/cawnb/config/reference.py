@@ -15,7 +15,7 @@ from cawnb.learners.methods import METHODS
 
 def _default(value: object) -> str:
     """Format a default value for a Markdown table."""
-    if value in (None, []) or isinstance(value, BaseModel):
+    if value in (None, [], {}) or isinstance(value, BaseModel):
         return ""
     return "`" + json.dumps(value).replace('"', "").replace(".0,", ",").replace(".0]", "]") + "`"
 
@@ -52,7 +52,9 @@ def generated_files(root: Path) -> dict[Path, str]:
         flags=re.DOTALL,
     )
     json_schema = schema.Config.model_json_schema()
-    del json_schema["$defs"]["MethodEntry"]["required"]
+    # A validator fills these in, from a method's id or from `defaults`.
+    for section in ("MethodEntry", "DatasetEntry"):
+        del json_schema["$defs"][section]["required"]
     text = json.dumps(json_schema, indent=1, ensure_ascii=False) + "\n"
     return {page: filled, root / "workflow" / "config.schema.json": text}
 

@@ -40,6 +40,7 @@ from cawnb.learners.smooth.learner import Interactions
 from cawnb.storage import is_model_file
 from cawnb.study.design import StudyDesign
 from cawnb.study.training.tuning import GRID
+from cawnb.table.collections import IMBLEARN_NAMES
 from cawnb.table.options import Limits, ReadingOptions
 
 MOST_COMBINATIONS = 1000
@@ -83,6 +84,13 @@ def _encoding(name: str) -> str:
         return codecs.lookup(name).name
     except LookupError:
         raise ValueError(f"{quoted(name)} is unknown. Try utf-8, utf-16, cp1252 or gbk.") from None
+
+
+def _imblearn_name(name: str) -> str:
+    if name != "all" and name not in IMBLEARN_NAMES:
+        hint = suggestion(name, ["all", *IMBLEARN_NAMES])
+        raise ValueError(f"imbalanced-learn has no dataset {quoted(name)}. {hint}")
+    return name
 
 
 def _boolean_or_column(value: Any) -> Any:
@@ -302,9 +310,16 @@ class DatasetEntry(Section):
     """A dataset: where its file is, how to read it, and what to predict."""
 
     path: Place | None = None
-    """The path of the data file."""
+    """The path of the data file. With a `*`, each file that matches is a dataset, named by its
+    stem."""
     url: str | None = Field(None, pattern=r"^https?://")
     """The URL from which the file is downloaded if there is no `path`, or if `download` is true."""
+    openml: int | None = Field(None, ge=1)
+    """The id of a dataset on OpenML, which scikit-learn fetches. Its default target comes last, and
+    is the default `target`."""
+    imblearn: Annotated[str, AfterValidator(_imblearn_name)] | None = None
+    """The name of a dataset in imbalanced-learn's collection, which that library fetches, or `all`
+    for each of them under its own name. It needs no `target`."""
     member: Place | None = None
     """The file to read inside an archive, or the sheet to read in a workbook."""
     sha256: Annotated[str, AfterValidator(str.lower)] | None = Field(
@@ -317,7 +332,8 @@ class DatasetEntry(Section):
     target: ColumnReference
     """The column to predict, by name or by position (0 is the first, and -1 is the last)."""
     positive: Labels = []
-    """The label or labels of the positive class. The default is the rarer of two labels."""
+    """The label or labels of the positive class. The default is the rarer of two labels. With
+    `each`, every label in turn is the positive class, in a dataset named `<name>-<label>`."""
     negative: Labels = []
     """The label or labels of the negative class. The default is every other label. Rows whose label
     is in neither class are left out."""
@@ -424,6 +440,13 @@ class DatasetEntry(Section):
         return self.scoring or ("f1" if self.balance == "auto" else None)
 
     @property
+    def address(self) -> str | None:
+        """Where the table can be fetched: its URL, or a form such as `openml:31`."""
+        if self.openml:
+            return f"openml:{self.openml}"
+        return f"imblearn:{self.imblearn}" if self.imblearn else self.url
+
+    @property
     def model_in_use(self) -> str | None:
         """The path of the incumbent if it is a model file, or else None."""
         return str(self.incumbent) if is_model_file(self.incumbent) else None
@@ -438,10 +461,21 @@ class DatasetEntry(Section):
             keys["column_missing"] = keys.pop("missing")
         return keys | {"amount": Goal.parse(self.goal or "f1").column}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_the_collections_target(cls, entry: Any) -> Any:
+        is_in_collection = isinstance(entry, dict) and entry.keys() & {"openml", "imblearn"}
+        return {"target": -1} | entry if is_in_collection else entry
+
     @model_validator(mode="after")
     def _check_key_combinations(self) -> Self:
-        if not self.path and not self.url:
-            raise ValueError("give the file's `path`, or its `url`.")
+        sources = [self.path or self.url, self.openml, self.imblearn]
+        if not any(sources):
+            raise ValueError("give the file's `path`, or its `url`, `openml` or `imblearn`.")
+        if sum(map(bool, sources)) > 1:
+            raise ValueError("`openml` and `imblearn` each replace `path` and `url`. Keep one.")
+        if self.sha256 and (self.openml or self.imblearn):
+            raise ValueError("`sha256` is for a `url`. The library checks what it fetches.")
         if self.group is True:
             raise ValueError("`group` needs a column, or `false`. Without it, groups are detected.")
         if (self.follow_up is None) != (self.horizon is None):
@@ -455,7 +489,7 @@ class DatasetEntry(Section):
         return self
 
 
-def _require_distinct(names: list[str], kind: str) -> None:
+def require_distinct_names(names: list[str], kind: str) -> None:
     # Names become file names, and many file systems ignore case.
     seen = set()
     for name in names:
@@ -490,19 +524,33 @@ class Config(Section):
     `tutorial`. `all` draws each dataset's too, and `auto` does so for up to 20 datasets."""
     limits: InputLimits = InputLimits()
     """The limits on the size of the input, which are described below."""
+    defaults: dict[str, Any] = Field({}, exclude=True)
+    """The dataset keys for every dataset that does not set them."""
     datasets: dict[Name, DatasetEntry] = Field(min_length=1)
     """The datasets, each under its name. Their keys are described below."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_defaults(cls, config: Any) -> Any:
+        defaults, datasets = config.get("defaults"), config.get("datasets")
+        if not (isinstance(defaults, dict) and isinstance(datasets, dict)):
+            return config
+        completed = {
+            name: defaults | entry if isinstance(entry, dict) else entry
+            for name, entry in datasets.items()
+        }
+        return config | {"datasets": completed}
 
     @field_validator("methods")
     @classmethod
     def _methods_differ(cls, methods: list[MethodEntry]) -> list[MethodEntry]:
-        _require_distinct([entry.name for entry in methods], "method")
+        require_distinct_names([entry.name for entry in methods], "method")
         return methods
 
     @field_validator("datasets")
     @classmethod
     def _datasets_differ(cls, datasets: dict[str, DatasetEntry]) -> dict[str, DatasetEntry]:
-        _require_distinct(list(datasets), "dataset")
+        require_distinct_names(list(datasets), "dataset")
         return datasets
 
     @model_validator(mode="after")

@@ -101,7 +101,10 @@ def run(data: Any, target: str | int, *, n_jobs: int | None = None, **keys: Any)
     return Study(result, study, source_checksum(file) if file else None)
 
 
-_WORKFLOW_ONLY_KEYS = ("output", "path", "url", "sha256", "download", "tutorial", "figures")
+_WORKFLOW_ONLY_KEYS = (
+    *("output", "path", "url", "openml", "imblearn", "sha256", "download"),
+    *("tutorial", "figures"),
+)
 _COLUMN_KEYS = ("target", "group", "weight", "counts", "time", "fold", "incumbent", "follow_up")
 # The names that a user of scikit-learn would try first, each with the key to suggest instead.
 _SKLEARN_NAMES = {

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import os
 import shutil
 import socket
 import ssl
@@ -13,13 +14,15 @@ from contextlib import suppress
 from pathlib import Path
 
 import requests
+from platformdirs import user_cache_dir
 from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 from urllib3.exceptions import HTTPError, MaxRetryError
 
 from cawnb.errors import InputError
 from cawnb.notes import Note, advice
-from cawnb.storage import atomic, digest, file_checksum
+from cawnb.storage import atomic, digest, file_checksum, is_url
+from cawnb.table.collections import fetch_from_collection
 from cawnb.table.formats.payload import DAMAGE, refuse_non_table
 from cawnb.table.options import Limits
 
@@ -114,6 +117,15 @@ def retrieve(url: str, target: Path) -> Mapping[str, str]:
                         retry.sleep()
         except (requests.RequestException, MaxRetryError) as error:
             raise _failure(url, *_cause(error)) from None
+
+
+def fetch(address: str, sha256: str | None, member: str | None, output: str) -> list[Note]:
+    """Save the table at a URL or in a collection, by way of the user's cache, and return notes."""
+    cache = Path(os.environ.get("CAWNB_CACHE") or user_cache_dir("cawnb"))
+    if is_url(address):
+        return download(address, sha256, member, output, cache)
+    fetch_from_collection(address, output, cache)
+    return []
 
 
 def download(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -14,10 +15,11 @@ from cawnb.table.columns.design import (
     read_subgroups,
     read_times,
 )
-from cawnb.table.columns.kinds import Typed
+from cawnb.table.columns.kinds import Typed, categories_of
 from cawnb.table.columns.learning import learn_schema
-from cawnb.table.columns.target import Classes, merge_classes
+from cawnb.table.columns.target import Classes, merge_classes, rows_labelled
 from cawnb.table.dataset import ColumnRole, Dataset, Description
+from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import RawTable, find_column, with_columns_named
 from cawnb.table.horizon import learn_cohort
 from cawnb.table.incumbent import (
@@ -32,6 +34,7 @@ from cawnb.table.rows import Rows
 from cawnb.table.sample import DIRECTIONS, Columns, Sample, with_directions
 from cawnb.table.schema import DateFormat, Horizon, Schema
 
+MOST_TASKS = 200
 _DESIGN_KEYS = ("target", "group", "fold", "time", "weight", "counts", "incumbent", "follow_up")
 
 
@@ -92,7 +95,26 @@ def label_table(
     table: RawTable, options: ReadingOptions, model_in_use: IncumbentScorer | None
 ) -> tuple[Dataset, Columns]:
     """Return the dataset, and the columns in `drop`, which may still identify entities."""
+    if options.fold is None and options.time is None:
+        options = replace(options, fold=table.fold_column)
     return _Labelling(table, with_columns_named(options, table.names)).dataset(model_in_use)
+
+
+def labels_in(source: Path, options: ReadingOptions, shown_as: str) -> list[str]:
+    """Return the labels of a file's target, apart from those that `negative` lists."""
+    assert options.target is not None
+    with open_table(source, options, shown_as) as table:
+        options = with_columns_named(options, table.names)
+        target = find_column(options.target, table.names, "target")
+        cells = Rows(table, options, None, [target]).cells(target)
+        labels = categories_of(cells, options, options.negative)
+        negative = set(labels.codes[rows_labelled(cells, options.negative, options)].tolist())
+        if len(labels.spellings) > MOST_TASKS:
+            raise InputError(
+                f"column {quoted(cells.name)} has {len(labels.spellings):,} labels, too many for "
+                "`positive: each`. Check `target`, or list the labels that matter."
+            )
+    return [label for code, label in enumerate(labels.spellings) if code not in negative]
 
 
 class _Labelling:

@@ -21,6 +21,7 @@ from cawnb.config.schema import Config
 from cawnb.errors import InputError, counted, system_problem
 from cawnb.storage import PARTIAL, atomic, digest, remove, write_text
 from cawnb.workflow.code_version import shipped, user_modules
+from cawnb.workflow.expansion import with_datasets_expanded
 from cawnb.workflow.job import JobSpec
 from cawnb.workflow.plan import Plan, shortened
 from cawnb.workflow.queue_status import SUBMIT_VARIABLE, report_success
@@ -166,6 +167,7 @@ class SubmittingRun(Run):
             self._edits = deepcopy(edits_of(snakemake.loaded_config(), given))
             config = _project_config(snakemake, self._edits)
         check_output(config)
+        config = with_datasets_expanded(config)
         plan = Plan.of(config, find_sources(config))
         super().__init__(snakemake, plan, RunFolder.new(plan.work, number))
         is_shipped = snakemake.folder.resolve() == shipped("Snakefile").parent

@@ -130,7 +130,7 @@ class DatasetPlan:
     def download(self, role: str) -> dict[str, str | None]:
         """Return what to download for a role, "data" or "test"."""
         source, member = self.sources[role], self.entry.member if role == "data" else None
-        return {"url": source.location, "sha256": source.sha256, "member": member}
+        return {"address": source.location, "sha256": source.sha256, "member": member}
 
     def files(self, role: str, download: str) -> dict[str, SourceFile]:
         """Return a role's "table" and any incumbent's "model". A URL's file is at `download`."""
@@ -138,7 +138,7 @@ class DatasetPlan:
         titles["incumbent"] = f"{self.name} (incumbent)"
         files = {}
         for key, of_role in (("table", role), ("model", "incumbent")):
-            if (source := self.sources.get(of_role)) and source.is_url:
+            if (source := self.sources.get(of_role)) and source.is_remote:
                 files[key] = SourceFile(titles[of_role], download, None, source.location)
             elif source:
                 file = str(shortened(source.location))
@@ -157,7 +157,7 @@ class DatasetPlan:
         if url:
             parts = urlsplit(url)
             url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        return None if source.is_url else Path(source.location).name, url
+        return None if source.is_remote else Path(source.location).name, url or self.entry.address
 
     @cached_property
     def teams(self) -> dict[str, Team]:

@@ -17,15 +17,15 @@ ASSUMED_DOWNLOAD_BYTES = 400_000
 
 @dataclass(frozen=True)
 class Source:
-    """A file, a folder or a URL. `size` estimates its bytes as text."""
+    """A file, a folder or an address to fetch. `size` estimates its bytes as text."""
 
     location: str
     sha256: str | None = None
     size: int = ASSUMED_DOWNLOAD_BYTES
 
     @property
-    def is_url(self) -> bool:
-        return is_url(self.location)
+    def is_remote(self) -> bool:
+        return not Path(self.location).is_absolute()
 
 
 def _text_size(path: Path) -> int:
@@ -58,14 +58,18 @@ def local_source(path: Path) -> Source:
         raise InputError(f"{path}: {error}") from None
 
 
-def _sources_of(entry: DatasetEntry, download: bool) -> dict[str, Source]:
-    """Return a dataset's sources by role. A local copy is preferred unless `download` is set."""
+def data_source(entry: DatasetEntry, download: bool) -> Source:
+    """Return the source of a dataset's table. A local copy is preferred unless `download` is set."""
     local_path = Path(entry.path or "")
-    if entry.url and (download or not entry.path or not local_path.exists()):
+    if entry.address and (download or not entry.path or not local_path.exists()):
         size = _text_size(local_path) if local_path.is_file() else ASSUMED_DOWNLOAD_BYTES
-        sources = {"data": Source(entry.url, entry.sha256, size)}
-    else:
-        sources = {"data": local_source(local_path)}
+        return Source(entry.address, entry.sha256, size)
+    return local_source(local_path)
+
+
+def _sources_of(entry: DatasetEntry, download: bool) -> dict[str, Source]:
+    """Return a dataset's sources by role."""
+    sources = {"data": data_source(entry, download)}
     if entry.model_in_use:
         sources["incumbent"] = local_source(Path(entry.model_in_use))
     if entry.test:
@@ -94,7 +98,7 @@ def _reading_problems(config: Config, sources: dict[str, dict[str, Source]]) -> 
     No job will run, so they are read here, to report all the problems at once.
     """
     for name, by_role in sources.items():
-        if not by_role["data"].is_url and by_role["data"].size < LARGE_FILE_BYTES:
+        if not by_role["data"].is_remote and by_role["data"].size < LARGE_FILE_BYTES:
             try:
                 read_dataset(Path(by_role["data"].location), config.options_of(name))
             except InputError as error:

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from cawnb.errors import InputError
@@ -11,6 +12,7 @@ from cawnb.table.formats.cases import without_non_data_rows
 from cawnb.table.formats.delimited import read_delimited
 from cawnb.table.formats.folder import write_as_one
 from cawnb.table.formats.json_lines import is_json_lines, read_json_lines
+from cawnb.table.formats.keel import joined_folds, keel_test_files
 from cawnb.table.formats.libsvm import is_libsvm, read_libsvm
 from cawnb.table.formats.parquet import read_parquet
 from cawnb.table.formats.payload import DAMAGE, DAMAGED, Payload, unwrap
@@ -67,6 +69,9 @@ def _read_path(path: Path, options: FileOptions) -> RawTable:
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror}. Check the path.") from None
     try:
+        if not options.member and (members := keel_test_files(path)):
+            tests = {name: _read_path(path, replace(options, member=name)) for name in members}
+            return joined_folds(tests)
         payload = unwrap(path, options.member, options.limits)
         table = (
             _read_text(payload, options)

@@ -48,6 +48,8 @@ class RawTable:
     dtypes: dict[int, str] = field(default_factory=dict)
     # The categories of each column that declares their order.
     ordered: dict[int, list[str]] = field(default_factory=dict)
+    # The name of a column that holds the folds with which the source was published.
+    fold_column: str | None = None
 
     def written_name(self, j: int) -> str | None:
         """Return column `j`'s name before tidying, or None if unchanged or if it was renamed."""

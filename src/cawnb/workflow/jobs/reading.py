@@ -1,6 +1,5 @@
 """The jobs that download, read and split a dataset, and that pick the tutorial's columns."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -8,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from platformdirs import user_cache_dir
 
 from cawnb.errors import InputError, quoted, suggestion
 from cawnb.evaluate.splits import effort, outer_splits
@@ -16,15 +14,13 @@ from cawnb.report.tables.parquet_files import write_folds, write_rows
 from cawnb.storage import write_json
 from cawnb.study.reading import read_for_a_study, read_test_for_a_study
 from cawnb.table.dataset import Dataset
-from cawnb.table.fetch import download
+from cawnb.table.fetch import fetch
 from cawnb.table.formats.folder import source_checksum
 from cawnb.workflow.job import Job, changed_meanwhile, read_records, write_records
 
 
 def fetch_source(job: Job) -> None:
-    cache = Path(os.environ.get("CAWNB_CACHE") or user_cache_dir("cawnb"))
-    notes = download(**job.params.source, output=job.output.table, cache=cache)
-    write_records(job.output.notes, notes)
+    write_records(job.output.notes, fetch(**job.params.source, output=job.output.table))
 
 
 def label_dataset(job: Job) -> None:
