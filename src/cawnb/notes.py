@@ -12,7 +12,8 @@ class Note:
     """A finding, named by its `code`, with the `fields` that its message needs, as JSON values.
 
     A warning undermines the result, advice may call for action, and info only records a step.
-    `sources` says what it concerns if that is not the training table: "test" or "incumbent".
+    `sources` says what it concerns if that is not the training table: "test" or "incumbent". It
+    is "guards" for what they would have done, had they been applied.
     """
 
     code: str

@@ -365,6 +365,9 @@ class DatasetEntry(Section):
     never used as an attribute. Without it, [repeated entities and
     duplicates](study-design.md#leakage) are detected automatically. Set it to `false` to declare
     that the rows are independent."""
+    guards: Literal["apply", "report"] = "apply"
+    """With `report`, the [guards against leakage](study-design.md#leakage) write their notes, and
+    never stop, regroup, reweight, pool or drop. Use it to run a published benchmark as it is."""
     fold: ColumnReference | None = None
     """A column that assigns each row to a fold, instead of random splits."""
     time: ColumnReference | None = None

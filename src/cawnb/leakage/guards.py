@@ -251,7 +251,13 @@ def read_dataset(
     """Read a training table, apply the leakage guards, and sort the rows by their values."""
     with open_table(source, options, shown_as) as table:
         data, dropped = label_table(table, options, model_in_use)
-    data = guarded(_with_scaled_weights(data), options, dropped)
+    data = _with_scaled_weights(data)
+    checked = guarded(data, options, dropped)
+    if options.guards == "report":
+        found = checked.description.notes[len(data.description.notes) :]
+        data = data.noting(*(note.concerning("guards") for note in found))
+    else:
+        data = checked
     data = data.noting(*suspicious_columns(data.sample))
     return data.take(order_by_values(data.sample, data.fold, data.subgroups, data.in_use))
 

@@ -20,6 +20,10 @@ from cawnb.table.words import strongest_words
 WORDS_NAMED = 5
 
 
+class LeakError(InputError):
+    """A column seems to give the target away."""
+
+
 def read_for_a_study(
     source: Path | RawTable,
     options: ReadingOptions,
@@ -48,10 +52,12 @@ def read_for_a_study(
     )
     if giveaways := [strength for strength in strong if strength.giveaway]:
         message = message or _giveaway_message(giveaways, sources)
-    if message:
+    if message and options.guards == "report":
+        data = data.noting(warning("would_stop", message=message).concerning("guards"))
+    elif message:
         if stops_at_giveaways:
             name = shown_as or (source if isinstance(source, Path) else "data")
-            raise InputError(f"{name}: {message}")
+            raise LeakError(f"{name}: {message}")
         data = data.noting(warning("would_stop", message=message))
     reasons = {
         sources[strength.place]: f"ROC AUC about {strength.roc_auc:.2f}"

@@ -65,8 +65,14 @@ class FileOptions:
     limits: Limits = Limits()
     # For an estimator, whose user chose the columns: warn of a useless one, and drop none.
     for_estimator: bool = False
+    guards: Literal["apply", "report"] = "apply"
     # For new data: the schema of the training data.
     like: Schema | None = None
+
+    @property
+    def keeps_ids(self) -> bool:
+        """Return whether a column that looks like an id gets a note, instead of being dropped."""
+        return self.for_estimator or self.guards == "report"
 
     @property
     def streamed(self) -> Self:

@@ -229,7 +229,8 @@ class _Labelling:
         """Drop the columns that censoring depends on, unless they are vouched for, and say so."""
         for j in drivers:
             name = self._table.names[j]
-            if j in self._listed_in("keep", "numeric", "nominal"):
+            is_vouched = j in self._listed_in("keep", "numeric", "nominal")
+            if is_vouched or self._options.guards == "report":
                 yield warning("censoring_column_kept", column=name)
             elif j not in self._assigned:
                 reason = "censoring depends on it; list it in `keep` to use it anyway"

@@ -70,7 +70,7 @@ def _load_plan(number: int) -> tuple[Plan, RunFolder]:
     """Return the plan that the submitting process saved, and its run's folder."""
     folder = RunFolder.inherited(number)
     folder.require_latest()
-    return pickle.loads(folder.plan_file.read_bytes()), folder
+    return folder.load_plan(), folder
 
 
 def _project_config(snakemake: Snakemake, edits: dict[str, Any]) -> Config:

@@ -5,9 +5,10 @@ tell, and then writes nothing.
 """
 
 import os
+import pickle
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from cawnb.errors import InputError
 from cawnb.storage import digest, read_json, write_json
@@ -86,6 +87,9 @@ class RunFolder:
                 f"this job cannot see its run in {self.output}. Either a later run has taken its "
                 "place, or that folder is not on a file system that the nodes share."
             )
+
+    def load_plan(self) -> Any:
+        return pickle.loads(self.plan_file.read_bytes())
 
     def save_request(self, request: Request) -> None:
         write_json(self.path / "request.json", asdict(request))

@@ -59,7 +59,7 @@ def local_source(path: Path) -> Source:
 
 
 def data_source(entry: DatasetEntry, download: bool) -> Source:
-    """Return the source of a dataset's table. A local copy is preferred unless `download` is set."""
+    """Return the source of a dataset's table: a local copy if any, unless `download` is set."""
     local_path = Path(entry.path or "")
     if entry.address and (download or not entry.path or not local_path.exists()):
         size = _text_size(local_path) if local_path.is_file() else ASSUMED_DOWNLOAD_BYTES

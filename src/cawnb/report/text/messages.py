@@ -222,7 +222,11 @@ FIT_MESSAGES = {
     "subsampled": "was trained on {rows:,} random rows",
     "rows_repeated": "takes no weights, so rows were repeated in proportion",
 }
-_SOURCES = {"test": "In the test file: ", "incumbent": "For the incumbent: "}
+_SOURCES = {
+    "test": "In the test file: ",
+    "incumbent": "For the incumbent: ",
+    "guards": "Not applied, under `guards: report`: ",
+}
 _FORMATS: dict[str, Callable[[Any], str]] = {
     "name": quoted,
     "names": lambda names: listing(map(quoted, names)),

@@ -349,7 +349,7 @@ def type_numbers(
                 return _flag(cells, cell_text(float(known[0])), is_missing, marks, options)
             return Typed("constant")
     if not is_forced and are_serial_numbers(cells.name, known, bool(is_missing.any()), file_rows):
-        if not options.for_estimator:
+        if not options.keeps_ids:
             return Typed("row numbers or ids", remedy="list it in `numeric` to keep it")
         note = _kept_anyway(cells, "row numbers or ids", "numbers")
     reason = "listed in `numeric` or `keep`" if is_forced else "numbers"
@@ -455,6 +455,8 @@ def type_words(
             offer=None if is_birth else "calendar",
             remedy=remedy,
         )
+    elif looks_like and options.keeps_ids:
+        note = note or _kept_anyway(cells, looks_like, "categories")
     elif looks_like and _has_several_words(categories):
         remedy = "list it in `text` to learn from its words, or in `nominal` to keep it"
         return Typed(looks_like, offer="text", remedy=remedy)

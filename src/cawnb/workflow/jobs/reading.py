@@ -12,7 +12,7 @@ from cawnb.errors import InputError, quoted, suggestion
 from cawnb.evaluate.splits import effort, outer_splits
 from cawnb.report.tables.parquet_files import write_folds, write_rows
 from cawnb.storage import write_json
-from cawnb.study.reading import read_for_a_study, read_test_for_a_study
+from cawnb.study.reading import LeakError, read_for_a_study, read_test_for_a_study
 from cawnb.table.dataset import Dataset
 from cawnb.table.fetch import fetch
 from cawnb.table.formats.folder import source_checksum
@@ -24,7 +24,13 @@ def fetch_source(job: Job) -> None:
 
 
 def label_dataset(job: Job) -> None:
-    data = _read(job, read_for_a_study)
+    try:
+        data = _read(job, read_for_a_study)
+    except LeakError as error:
+        if len(job.run.load_plan().datasets) == 1:
+            raise
+        remedy = "To run a published benchmark as it is, set `defaults: {guards: report}`."
+        raise InputError(f"{error} {remedy}") from None
     data.save(job.output.dataset)
     write_rows(job.output.rows, data)
 
