@@ -3,12 +3,13 @@
 import inspect
 import re
 import sys
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from cawnb.errors import quoted, suggestion
-from cawnb.learners.external import import_class
+from cawnb.learners.external import ExternalLearner, import_object
 from cawnb.storage import file_checksum
 
 _LITERALS = {"true": True, "false": False, "none": None, "null": None}
@@ -46,43 +47,68 @@ def path_or_classifier(given: Any) -> Any:
     return given
 
 
-def default_entry(given: Any) -> dict[str, str]:
+def default_entry(given: Any, params: Any) -> dict[str, str]:
     """Return the default keys of the method entry for a user's classifier."""
-    if inspect.isclass(given) or not is_classifier(given):
-        return {"name": str(given).rpartition(".")[2], "method": "estimator"}
-    from sklearn.compose import ColumnTransformer
-
-    entry = {"name": type(given).__name__, "method": "estimator"}
-    # These pick columns by name or by type, which scaling and one-hot encoding would remove.
-    is_ours = type(given).__module__.startswith("cawnb.")
-    if is_ours or any(isinstance(part, ColumnTransformer) for part in given.get_params().values()):
-        entry["features"] = "frame"
+    is_path = isinstance(given, str)
+    name = re.split("[.:]", given)[-1] if is_path else type(given).__name__
+    entry = {"name": name, "method": "estimator"}
+    # Any error is reported once the entry is validated.
+    with suppress(Exception):
+        is_class = is_path and inspect.isclass(_imported(given))
+        if not is_class and _needs_a_frame(_unfitted(given, typed_parameters(params or {}))):
+            entry["features"] = "frame"
     return entry
 
 
-def _import_classifier(path: str) -> type:
+def _unfitted(given: Any, params: dict[str, Any]) -> Any:
+    return ExternalLearner(given, params=params).build(seed=0)
+
+
+def _needs_a_frame(classifier: Any) -> bool:
+    """Return whether it picks columns by name or type, which scaling and encoding would remove."""
+    from sklearn.compose import ColumnTransformer
+
+    is_ours = type(classifier).__module__.startswith("cawnb.")
+    parts = classifier.get_params().values()
+    return is_ours or any(isinstance(part, ColumnTransformer) for part in parts)
+
+
+def _imported(path: str) -> Any:
+    """Return the class, function or classifier at an import path."""
+    package = re.split("[.:]", path)[0]
+    # Which of the two gets imported would depend on what the process had imported before.
+    if package in sys.stdlib_module_names:
+        raise ValueError(
+            f"`estimator`: Python's standard library has a module named {quoted(package)} too. "
+            f"Rename yours, for example to my_{package}.py."
+        )
     try:
-        kind = import_class(path)
+        found = import_object(path)
     except Exception as error:
         raise ValueError(
             f"`estimator`: {quoted(path)} cannot be imported ({error}). Write it as "
             "package.module.Class, and install it or put its module beside the Snakefile."
         ) from None
-    if not (inspect.isclass(kind) and is_classifier(kind)):
+    if not (is_classifier(found) or (callable(found) and not inspect.isclass(found))):
         raise ValueError(f"`estimator`: {quoted(path)} is not a scikit-learn classifier.")
-    return kind
+    return found
 
 
 def check_classifier(learner: Any) -> None:
     """Raise a ValueError if the learner's classifier cannot be imported or constructed."""
     given = learner.estimator
-    kind = _import_classifier(given) if isinstance(given, str) else type(given)
+    source = _imported(given) if isinstance(given, str) else given
     try:
-        learner.build(seed=0)
-    except TypeError as error:
-        known = inspect.signature(kind).parameters
-        hints = [suggestion(key, known) for key in learner.params if key not in known]
-        raise ValueError(f"`params`: {error}. {' '.join(hints)}") from None
+        if is_classifier(learner.build(seed=0)):
+            return
+    except Exception as error:
+        if not (learner.params and isinstance(error, TypeError | ValueError)):
+            problem = f"{quoted(given)} gives no scikit-learn classifier ({error})"
+            raise ValueError(f"`estimator`: {problem}. Correct it, or its `params`.") from None
+        known = inspect.signature(source).parameters if callable(source) else source.get_params()
+        hints = [suggestion(key, known) for key in learner.params if known and key not in known]
+        raise ValueError(f"`params`: {str(error).rstrip('.')}. {' '.join(hints)}") from None
+    raise ValueError(f"`estimator`: {quoted(given)} does not return a scikit-learn classifier.")
 
 
 def classifier_version(path: str) -> list[str]:
@@ -90,7 +116,7 @@ def classifier_version(path: str) -> list[str]:
 
     The classifier is trained again when either of them changes.
     """
-    module = sys.modules[import_class(path).__module__]
+    module = sys.modules[import_object(path).__module__]
     version = getattr(sys.modules[module.__name__.partition(".")[0]], "__version__", "")
     file = getattr(module, "__file__", None)
     return [str(version), file_checksum(file) if file and Path(file).is_file() else ""]

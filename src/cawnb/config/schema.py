@@ -209,7 +209,8 @@ class MethodEntry(Section):
     neighbours: Count | None = None
     """The number of nearest neighbours that SMOTE uses. The default is 5."""
     estimator: Classifier | None = None
-    """The import path of your own scikit-learn classifier. Give it instead of `method`."""
+    """The import path of your own scikit-learn classifier: of its class, of a function that returns
+    one, or of an instance such as a pipeline. Give it instead of `method`."""
     features: Literal["scaled", "frame"] | None = None
     """The input that the classifier receives. `scaled` is imputed, scaled and one-hot encoded.
     `frame` is the DataFrame with its categories and missing values, and is the default for the
@@ -225,7 +226,8 @@ class MethodEntry(Section):
     """The hyperparameter values to choose among inside each training fold, such as `{l2: [0.5,
     8]}`. The keys are the method's settings, or a baseline's `params`."""
     params: Annotated[dict[str, Any], AfterValidator(typed_parameters)] | None = None
-    """The arguments for the classifier's constructor."""
+    """The arguments for the classifier's constructor, or for the function that returns it. A name
+    such as `tree__max_depth` sets a parameter of a pipeline's step."""
 
     @model_validator(mode="before")
     @classmethod
@@ -237,7 +239,7 @@ class MethodEntry(Section):
         if not isinstance(entry, dict):
             return entry
         if "estimator" in entry:
-            return default_entry(entry["estimator"]) | entry
+            return default_entry(entry["estimator"], entry.get("params")) | entry
         return {"name": entry.get("method", "?")} | entry
 
     @field_validator("method")

@@ -3,6 +3,7 @@
 The libraries are imported only when one is fitted.
 """
 
+import inspect
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -20,8 +21,8 @@ from cawnb.notes import info
 from cawnb.table.sample import Columns, Sample
 
 
-def import_class(path: str) -> Any:
-    """Return the class at an import path, written `module.Class` or `module:Class`."""
+def import_object(path: str) -> Any:
+    """Return what lies at an import path, written `module.name` or `module:name`."""
     module, _, name = path.replace(":", ".").rpartition(".")
     return getattr(import_module(module), name)
 
@@ -51,8 +52,9 @@ class ExternalModel:
 class ExternalLearner:
     """The learner for any scikit-learn-compatible classifier.
 
-    `estimator` is a class's import path, or a classifier to clone. `params` override `defaults`.
-    `shifts_odds` shifts the log-odds after the fit, so that the classes cost the same.
+    `estimator` is a classifier to clone, or the import path of one, of its class or of a function
+    that returns one. `params` override `defaults`. `shifts_odds` shifts the log-odds after the fit,
+    so that the classes cost the same.
     """
 
     estimator: Any = ""
@@ -87,10 +89,15 @@ class ExternalLearner:
         if isinstance(params.get("class_weight"), dict):
             # A config's keys are text, and the classes are 0 and 1.
             params["class_weight"] = {int(k): v for k, v in params["class_weight"].items()}
-        if isinstance(self.estimator, str):
-            estimator = import_class(self.estimator)(**params)
+        given = import_object(self.estimator) if isinstance(self.estimator, str) else self.estimator
+        if inspect.isclass(given):
+            estimator = given(**params)
+        elif hasattr(given, "fit"):
+            estimator = clone(given).set_params(**params)
         else:
-            estimator = clone(self.estimator).set_params(**params)
+            # A name such as `tree__max_depth` is for a part of what the function returns.
+            nested = {key: params.pop(key) for key in list(params) if "__" in key}
+            estimator = clone(given(**params)).set_params(**nested)
         unset_seeds = [
             k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None
         ]
