@@ -58,7 +58,9 @@ class Claims(Analysis):
         naive_bayes = [method for method in scored if method.variant.method == "nb"]
         evidence = []
         for method in scored:
-            if naive_bayes and method.variant.method in ("cawnb-cll", "cawnb-mse"):
+            is_weighted = method.variant.method in ("cawnb-cll", "cawnb-mse")
+            # With a λ of its own, a method is not trained along the grid.
+            if naive_bayes and is_weighted and "lambda" not in method.variant.settings:
                 # The one with the same bins, if there is one.
                 bins = method.variant.learner.preparation
                 bayes = min(naive_bayes, key=lambda each: each.variant.learner.preparation != bins)

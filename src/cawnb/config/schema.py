@@ -3,6 +3,7 @@
 import codecs
 import unicodedata
 from dataclasses import fields, replace
+from itertools import product
 from math import prod
 from typing import Annotated, Any, Literal, Self
 
@@ -34,7 +35,7 @@ from cawnb.features.scaling import MOST_TIMES
 from cawnb.learners.bayes import BinCount, Discretizer, WeightSolver
 from cawnb.learners.learner import Count, Penalty, ScalerName
 from cawnb.learners.logistic import LearningRate, Times
-from cawnb.learners.methods import DECIDING, INCUMBENT, METHODS, Variant
+from cawnb.learners.methods import INCUMBENT, METHODS, Variant
 from cawnb.learners.scorecard.learner import CardSize
 from cawnb.learners.smooth.learner import Interactions
 from cawnb.storage import is_model_file
@@ -117,6 +118,11 @@ Grid = Annotated[
 ]
 Scoring = Annotated[str, AfterValidator(lambda scoring: str(Goal.parse(scoring)))]
 ColumnReference = int | str
+Choices = Annotated[
+    dict[str, Annotated[list[Any], BeforeValidator(_as_list), Field(min_length=1)]],
+    Field(min_length=1),
+    AfterValidator(typed_parameters),
+]
 Classifier = Annotated[Any, AfterValidator(path_or_classifier), WithJsonSchema({"type": "string"})]
 Labels = Annotated[list[Text], BeforeValidator(_as_list, json_schema_input_type=list[Text] | Text)]
 ColumnList = Annotated[
@@ -195,6 +201,9 @@ class MethodEntry(Section):
     """The decision threshold. `auto`, the default when there is a goal, fits a decision rule. A
     number fixes the threshold, and applies to the method's uncalibrated probability, or to the risk
     for an extension. With 0.5, only λ is tuned for the goal, as in the paper."""
+    balance: Fraction | None = Field(None, alias="lambda")
+    """A fixed λ for this method, which overrides the dataset's `lambda` and the grid. With 1,
+    `cawnb-cll` is plain CAWNB."""
     scaler: ScalerName | None = None
     """How numeric attributes are scaled: `standard` (the default) or `minmax`."""
     times: Times | None = None
@@ -215,16 +224,12 @@ class MethodEntry(Section):
     """The input that the classifier receives. `scaled` is imputed, scaled and one-hot encoded.
     `frame` is the DataFrame with its categories and missing values, and is the default for the
     boosting methods."""
-    search: (
-        Annotated[
-            dict[str, Annotated[list[Any], BeforeValidator(_as_list), Field(min_length=1)]],
-            Field(min_length=1),
-            AfterValidator(typed_parameters),
-        ]
-        | None
-    ) = None
+    search: Choices | None = None
     """The hyperparameter values to choose among inside each training fold, such as `{l2: [0.5,
     8]}`. The keys are the method's settings, or a baseline's `params`."""
+    vary: Choices | None = None
+    """The settings or `params` of an ablation, such as `{l2: [0.5, 8]}`. Each combination becomes a
+    method of its own, with a name such as `logistic (l2=0.5)`."""
     params: Annotated[dict[str, Any], AfterValidator(typed_parameters)] | None = None
     """The arguments for the classifier's constructor, or for the function that returns it. A name
     such as `tree__max_depth` sets a parameter of a pipeline's step."""
@@ -251,7 +256,7 @@ class MethodEntry(Section):
 
     @model_validator(mode="after")
     def _check_settings(self) -> Self:
-        allowed = METHODS[self.method].options + DECIDING
+        allowed = METHODS[self.method].settings
         for key in self.variant.settings:
             if key not in allowed:
                 offer = listing(allowed)
@@ -260,6 +265,9 @@ class MethodEntry(Section):
             raise ValueError("a cost from a column goes in the dataset's `scoring`.")
         if needed := METHODS[self.method].needs:
             require_extra(self.method, needed)
+        if self.vary:
+            self.varied()
+            return self
         if self.search:
             self._check_search()
             return self
@@ -275,25 +283,45 @@ class MethodEntry(Section):
 
     def _check_search(self) -> None:
         """Check that every combination in `search` is a valid method."""
-        search, options = self.search or {}, METHODS[self.method].options
-        if prod(map(len, search.values())) > MOST_COMBINATIONS:
-            raise ValueError(f"`search` has over {MOST_COMBINATIONS} combinations. List fewer.")
-        for key in search:
-            if "params" not in options and key not in options:
-                raise ValueError(
-                    f"`search`: {self.method} has no setting `{key}`. {suggestion(key, options)}"
-                )
+        self._check_choices("search", self.search or {}, METHODS[self.method].options)
         for description, variant in self.variant.alternatives():
-            try:
-                MethodEntry(name=self.name, method=self.method, **variant.settings)
-            except ValidationError as error:
-                problem = error.errors()[0]["msg"].removeprefix("Value error, ")
-                raise ValueError(f"`search`, at {description}: {problem}") from None
+            self._with_settings(self.name, variant.settings, f"`search`, at {description}")
+
+    def _check_choices(self, key: str, choices: dict[str, list], allowed: tuple[str, ...]) -> None:
+        if prod(map(len, choices.values())) > MOST_COMBINATIONS:
+            raise ValueError(f"`{key}` has over {MOST_COMBINATIONS} combinations. List fewer.")
+        for setting in choices:
+            if "params" not in allowed and setting not in allowed:
+                hint = suggestion(setting, allowed)
+                raise ValueError(f"`{key}`: {self.method} has no setting `{setting}`. {hint}")
+
+    def _with_settings(self, name: str, settings: dict[str, Any], place: str) -> "MethodEntry":
+        try:
+            return MethodEntry(name=name, method=self.method, **settings)
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise ValueError(f"{place}: {problem}") from None
+
+    def varied(self) -> list["MethodEntry"]:
+        """Return an entry for each combination in `vary` or, without that, this one."""
+        if not self.vary:
+            return [self]
+        allowed, entries = METHODS[self.method].settings, []
+        self._check_choices("vary", self.vary, allowed)
+        for values in product(*self.vary.values()):
+            chosen = dict(zip(self.vary, values, strict=True))
+            description = ", ".join(f"{key}={value}" for key, value in chosen.items())
+            settings = self.variant.settings | {k: chosen[k] for k in chosen if k in allowed}
+            if params := {key: chosen[key] for key in chosen if key not in allowed}:
+                settings["params"] = settings.get("params", {}) | params
+            name = f"{self.name} ({description})"
+            entries.append(self._with_settings(name, settings, f"`vary`, at {description}"))
+        return entries
 
     @property
     def variant(self) -> Variant:
-        excluded = {"name", "method", "estimator"}
-        settings = self.model_dump(mode="json", exclude=excluded, exclude_none=True)
+        excluded = {"name", "method", "estimator", "vary"}
+        settings = self.model_dump(mode="json", by_alias=True, exclude=excluded, exclude_none=True)
         if self.estimator is not None:
             settings["estimator"] = self.estimator
         return Variant(self.name, self.method, settings)
@@ -548,7 +576,8 @@ class Config(Section):
 
     @field_validator("methods")
     @classmethod
-    def _methods_differ(cls, methods: list[MethodEntry]) -> list[MethodEntry]:
+    def _expand_methods(cls, entries: list[MethodEntry]) -> list[MethodEntry]:
+        methods = [method for entry in entries for method in entry.varied()]
         require_distinct_names([entry.name for entry in methods], "method")
         return methods
 

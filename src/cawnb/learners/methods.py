@@ -39,6 +39,11 @@ class Method:
     needs: str | None = None
 
     @property
+    def settings(self) -> tuple[str, ...]:
+        """Return every key that a config may give the method."""
+        return (*self.options, *DECIDING, *(["lambda"] if self.has_lambda else []))
+
+    @property
     def lambda_is_threshold(self) -> bool:
         """Return whether λ stands for a threshold on the calibrated risk of a single fit."""
         return self.has_lambda and self.is_extension
@@ -277,7 +282,7 @@ class Variant:
     @property
     def learner(self) -> Any:
         """Return the method's learner with this variant's settings applied."""
-        ignored = (*DECIDING, "confidence")
+        ignored = (*DECIDING, "confidence", "lambda")
         changes = {key: value for key, value in self.settings.items() if key not in ignored}
         return replace(self.kind.learner, **changes)
 

@@ -56,6 +56,8 @@ class StudyDesign:
 
         It holds only what the method uses, so that a new grid does not retrain methods without a λ.
         """
+        if "lambda" in variant.settings:
+            return Trainer(self.name, variant, [], variant.settings["lambda"], self.seed)
         if variant.kind.has_lambda:
             return Trainer(self.name, variant, self.grid, self.headline, self.seed)
         return Trainer(self.name, variant, [], None, self.seed)
@@ -86,7 +88,8 @@ class StudyDesign:
         They are λ / (1 + λ) for the headline λ or, if that is not fixed, for each λ of the grid.
         A method that sweeps thresholds also gets those of the config.
         """
-        balances = self.grid if isinstance(self.headline, str | None) else [self.headline]
+        headline = variant.settings.get("lambda", self.headline)
+        balances = self.grid if isinstance(headline, str | None) else [headline]
         thresholds = [equivalent_threshold(balance) for balance in balances]
         if variant.kind.sweeps_thresholds:
             thresholds += self.thresholds

@@ -35,12 +35,13 @@ class Selection(NamedTuple):
     """The λ and threshold that one training fold chose.
 
     `threshold` is NaN if it differs between rows. `balance_alone` is the λ that the fold chose for
-    a threshold of 0.5.
+    a threshold of 0.5, and `searched` describes the settings that its `search` chose.
     """
 
     balance: float
     threshold: float
     balance_alone: Balance
+    searched: str | None
 
 
 class Weights(NamedTuple):

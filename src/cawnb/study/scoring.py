@@ -79,7 +79,7 @@ def _scored(method: FittedMethod, study: FittedStudy) -> tuple[MethodResult, lis
         # Costs from a column give each row its own threshold, so there is no one value to report.
         threshold = np.nan if headline.threshold.ndim else float(headline.threshold)
         at_half = fit.balance_at_half if headline.setting.balance == "auto" else None
-        selections.append(Selection(fit.balance, threshold, at_half))
+        selections.append(Selection(fit.balance, threshold, at_half, fit.searched))
         note_counts.update(fit.notes)
         if fit.weights is not None:
             weights.append(fit.weights)

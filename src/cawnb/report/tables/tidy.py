@@ -49,7 +49,7 @@ HEADERS: dict[str, Sequence[str]] = {
     "holdout-gains": (*METHOD, *Gain._fields),
     "holdout-net-benefit": (*METHOD, *NetBenefit._fields),
     "weights": (*METHOD, "lambda", "attribute", "class", "weight", "sd", "folds"),
-    "selections": (*METHOD, "repeat", "fold", "lambda", "threshold", "lambda_alone"),
+    "selections": (*METHOD, "repeat", "fold", "lambda", "threshold", "lambda_alone", "settings"),
 }
 KEPT_WHEN_EMPTY = ("comparisons", "notes")
 
@@ -116,7 +116,7 @@ def _weights_rows(result: DatasetResult, method: MethodResult) -> Iterator[Row]:
 
 
 def _selections_rows(result: DatasetResult, method: MethodResult) -> Iterator[Row]:
-    """Yield the λ and the threshold that each training fold chose."""
+    """Yield the λ, the threshold and any settings that each training fold chose."""
     fold_indices = np.ndindex(result.repeats, result.folds)
     for fold_index, selection in zip(fold_indices, method.selections, strict=True):
         balance = method.cross_validation.headline.setting.balance
@@ -126,7 +126,7 @@ def _selections_rows(result: DatasetResult, method: MethodResult) -> Iterator[Ro
             balance = None
         elif balance == "auto":
             balance, balance_alone = selection.balance, selection.balance_alone
-        yield [*fold_index, balance, selection.threshold, balance_alone]
+        yield [*fold_index, balance, selection.threshold, balance_alone, selection.searched]
 
 
 def _rows_of(result: DatasetResult) -> Iterator[tuple[str, Iterable[Row]]]:

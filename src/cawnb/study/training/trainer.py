@@ -29,12 +29,17 @@ def final_random_state(seed: int, dataset: str) -> int:
     return derive_seed(seed, dataset, "final")
 
 
+def _notes_on(searched: str | None) -> list[Note]:
+    return [info("settings_chosen", settings=searched)] if searched else []
+
+
 @dataclass(frozen=True)
 class FoldFit:
     """A method's predictions for one test fold, at each of its trainer's settings.
 
     `balance` is the λ that the fold chose, and `balance_at_half` the one that serves the goal best
     at the paper's threshold of 0.5. `weights` is the paper's W, for a method that learns it.
+    `searched` describes the settings that a `search` chose.
     """
 
     points: dict[Setting, Predictions]
@@ -42,6 +47,7 @@ class FoldFit:
     balance_at_half: Balance = None
     weights: np.ndarray | None = None
     notes: Sequence[Note] = ()
+    searched: str | None = None
 
     @property
     def headline(self) -> Predictions:
@@ -158,7 +164,7 @@ class Trainer:
         """Tune and fit at every λ on `train`, and predict `test`."""
         reported, tuning = self.reported_balances, self._tuning
         grid = [balance for balance in reported if not isinstance(balance, str | None)] or [1.0]
-        variant, notes = self._search_settings(train)
+        variant, searched = self._search_settings(train)
         tuned = fit_tuned(variant.learner, train, tuning, grid)
         fit, inner = tuned.fit, tuned.inner.get(tuned.balance)
         best = fit.balances.index(tuned.balance)
@@ -180,10 +186,11 @@ class Trainer:
             # Only the headline λ is calibrated.
             point_risk = risk if setting.balance == self.headline_balance else None
             by_setting[setting] = replace(point, setting=setting, risk=point_risk)
-        notes += fit.notes if inner else [*fit.notes, NOT_CALIBRATED]
+        notes = [*_notes_on(searched), *fit.notes, *([] if inner else [NOT_CALIBRATED])]
         if not fit.converged.all():
             notes.append(advice("not_converged"))
-        return FoldFit(by_setting, tuned.balance, at_half, self._learned_weights(fit, best), notes)
+        weights = self._learned_weights(fit, best)
+        return FoldFit(by_setting, tuned.balance, at_half, weights, notes, searched)
 
     def _predict(
         self, tuned: Tuned, models: list[int], train: Sample, test: Columns
@@ -226,24 +233,24 @@ class Trainer:
         """Fit the final model on all the rows, or return None if it could not be saved."""
         if not self.variant.kind.family:
             return None
-        variant, choices = self._search_settings(rows)
+        variant, searched = self._search_settings(rows)
         final, notes = final_model(variant.learner, rows, self._tuning, calibrates=True)
         if not final.converged:
             notes.append(advice("not_converged"))
-        return FinalFit(final, variant, choices + notes)
+        return FinalFit(final, variant, _notes_on(searched) + notes)
 
     def fit_unsaved(self, rows: TrainingSet) -> tuple[Tuned, DecisionRule]:
         """Fit a method that has no model file, and return it with its rule on calibrated risks."""
         tuned = fit_tuned(self._search_settings(rows)[0].learner, rows, self._tuning)
         return tuned, self._tuning.rule(tuned.inner.get(tuned.balance), rows.sample)
 
-    def _search_settings(self, rows: TrainingSet) -> tuple[Variant, list[Note]]:
-        """Return the variant with the best settings of its `search`, and a note that names them.
+    def _search_settings(self, rows: TrainingSet) -> tuple[Variant, str | None]:
+        """Return the variant with the best settings of its `search`, and their description.
 
         Ties go to the first combination.
         """
         if "search" not in self.variant.settings:
-            return self.variant, []
+            return self.variant, None
 
         def search() -> tuple[str, Variant]:
             alternatives = self.variant.alternatives()
@@ -252,7 +259,7 @@ class Trainer:
             )
 
         description, best = rows.cached(repr((self.variant, self._tuning)), search)
-        return best, [info("settings_chosen", settings=description)]
+        return best, description
 
     def _learned_weights(self, fit: Fit, best: int) -> np.ndarray | None:
         """Return the paper's weights W at the chosen λ, with axes (class, attribute).
