@@ -11,9 +11,9 @@ from cawnb.learners.boosters import (
     CatBoostLearner,
     ExplainableLearner,
     HistogramLearner,
-    LightGBMLearner,
 )
 from cawnb.learners.external import ExternalLearner
+from cawnb.learners.light_gbm import LightGBMLearner
 from cawnb.learners.logistic import LogisticLearner
 from cawnb.learners.scorecard.learner import ScorecardLearner
 from cawnb.learners.smooth.learner import SmoothLearner
