@@ -1,11 +1,13 @@
-"""Wrap LightGBM, with early stopping."""
+"""Wrap LightGBM, with early stopping, and with each parameter under one name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from cawnb.errors import quoted, suggestion
 from cawnb.evaluate.splits import inner_splits
 from cawnb.learners.boosters import BoosterLearner, FeaturesOf
 from cawnb.learners.external import weights_of
@@ -15,11 +17,30 @@ PATIENCE = 50
 ROUNDS_WITHOUT_VALIDATION = 100
 # DART rescales earlier trees in each round, so it cannot stop early.
 DART_ROUNDS = 300
-# LightGBM's names for the number of boosting rounds.
-_ROUNDS_ALIASES = {
-    *("n_estimators", "num_iterations", "num_iteration", "n_iter", "num_tree", "num_trees"),
-    *("num_round", "num_rounds", "nrounds", "num_boost_round", "max_iter"),
-}
+
+
+@cache
+def _usual_names() -> dict[str, str]:
+    """Map every name of a parameter to the one that `LGBMClassifier` has, or else its main one."""
+    lightgbm = import_module("lightgbm")
+    own = [*lightgbm.LGBMClassifier().get_params(), "verbose"]
+    names = {name: name for name in own}
+    # The package has no public list of its parameters.
+    for main, aliases in lightgbm.basic._ConfigAliases._get_all_param_aliases().items():
+        names |= dict.fromkeys(aliases, next((name for name in own if name in aliases), main))
+    return names
+
+
+def _under_usual_names(params: dict[str, Any]) -> dict[str, Any]:
+    """Rename each alias, which would lose to a default in silence, and refuse unknown names."""
+    given: dict[str, str] = {}
+    for key in params:
+        if (name := _usual_names().get(key)) is None:
+            hint = suggestion(key, _usual_names(), "See its list of parameters.")
+            raise ValueError(f"`params`: LightGBM has no parameter {quoted(key)}. {hint}")
+        if given.setdefault(name, key) != key:
+            raise ValueError(f"`params`: {given[name]} and {key} are one parameter. Keep one.")
+    return {name: params[key] for name, key in given.items()}
 
 
 @dataclass(frozen=True)
@@ -30,9 +51,21 @@ class LightGBMLearner(BoosterLearner):
     the rows.
     """
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "params", _under_usual_names(self.params))
+
+    def build(self, seed: int) -> Any:
+        """Return the classifier, without those of our defaults that `params` rule out."""
+        defaults = dict(self.defaults)
+        if "goss" in map(self.params.get, ("boosting_type", "data_sample_strategy")):
+            del defaults["subsample"], defaults["subsample_freq"]
+        if self.params.get("force_row_wise"):
+            del defaults["force_col_wise"]
+        return BoosterLearner.build(replace(self, defaults=defaults), seed)
+
     def train(self, estimator: Any, features_of: FeaturesOf, sample: Sample, seed: int) -> Any:
         self._set_min_leaf_size(estimator, "min_child_samples", sample)
-        if not self.params.keys() & _ROUNDS_ALIASES:
+        if "n_estimators" not in self.params:
             estimator.set_params(
                 n_estimators=self._choose_rounds(estimator, features_of, sample, seed)
             )
@@ -46,7 +79,7 @@ class LightGBMLearner(BoosterLearner):
         params = self.params
         factor = params.get("scale_pos_weight", 1)
         factor *= params.get("pos_bagging_fraction", 1) / params.get("neg_bagging_fraction", 1)
-        if any(params.get(key) for key in ("is_unbalance", "unbalance", "unbalanced_sets")):
+        if params.get("is_unbalance"):
             factor *= np.sum(~train.label) / np.sum(train.label)
         return validation.weight * np.where(validation.label, factor, 1)
 
@@ -54,7 +87,7 @@ class LightGBMLearner(BoosterLearner):
         self, estimator: Any, features_of: FeaturesOf, sample: Sample, seed: int
     ) -> int:
         """Return the number of rounds by early stopping, or a default where that cannot run."""
-        if "dart" in (self.params.get(key) for key in ("boosting_type", "boosting", "boost")):
+        if self.params.get("boosting_type") == "dart":
             return DART_ROUNDS
         splits = list(inner_splits(sample, seed) or ())
         if not splits or not all(map(sample.has_both_classes, splits[-1])):
