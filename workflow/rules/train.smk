@@ -124,6 +124,7 @@ rule score_dataset:
     params:
         stage=wiring.stage("scoring.score_dataset"),
         design=wiring.of_dataset("design"),
+        on_failure=plan.config.on_failure,
         version=VERSION,
     run:
         params.stage.run_job(locals())

@@ -6,6 +6,7 @@ from cawnb.analyses.analysis import Analysis, DatasetResult
 from cawnb.analyses.cards import Cards
 from cawnb.analyses.claims import Claims
 from cawnb.analyses.drivers import Drivers
+from cawnb.analyses.gaps import Gaps
 from cawnb.analyses.holdout import Holdout
 from cawnb.analyses.horizon import CumulativeRisk
 from cawnb.analyses.incumbent import AgainstIncumbent
@@ -19,6 +20,7 @@ from cawnb.study.selection import answer_of
 
 # In the order of their notes, and of their sections on the page.
 ANALYSES: list[type[Analysis]] = [
+    Gaps,
     Holdout,
     AgainstIncumbent,
     Trust,

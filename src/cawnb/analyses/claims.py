@@ -1,11 +1,12 @@
 """The evidence on each of the paper's claims, and its verdict. docs/statistics.md has the rules."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from cawnb.analyses.analysis import Analysis, DatasetResult
+from cawnb.analyses.gaps import gaps_of
 from cawnb.evaluate.intervals import Uncertain, difference, mean_of
 from cawnb.evaluate.metrics import PLACE, defined_mean
 from cawnb.study.fitted import FittedMethod, FittedStudy
@@ -37,13 +38,17 @@ def _precision_gains(path: np.ndarray, curve: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class ClaimEvidence:
-    """One method's estimate for each claim. `has_path` says that the grid has a λ inside (0, 1)."""
+    """One method's estimate for each claim. `has_path` says that the grid has a λ inside (0, 1).
+
+    For a mean, `covered` counts by claim the datasets that have an estimate.
+    """
 
     method: str
     estimates: dict[str, Uncertain]
     precision_shift: float
     roc_auc: Uncertain
     has_path: bool
+    covered: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -105,21 +110,28 @@ CLAIMS = {
     "accuracy-close": "Accuracy stays close to naive Bayes's",
 }
 ACCURACY_TOLERANCE = 0.03
+PAPERS_DATASETS = ("breast-cancer", "haberman", "yeast", "hayes-roth")
 # The paper argues these from one dataset, and the others from the mean of all.
 PAPERS_SCOPE = {"lambda-steers": "yeast", "beats-threshold": "yeast"}
 
 
 def is_papers(results: list[DatasetResult]) -> bool:
-    """Return whether the run tests the paper's claims.
+    """Return whether the run repeats the paper's experiment, perhaps with a few additions.
 
-    It must compare CAWNBλ with naive Bayes, on several datasets or on the paper's without a goal.
+    It must compare CAWNBλ with naive Bayes, and half of its datasets must be the paper's. A single
+    one with a goal is a study of that table.
     """
-    is_the_papers = results[0].name in PAPERS_SCOPE.values() and not results[0].has_goal
-    return all(result.found(Claims) for result in results) and (len(results) > 1 or is_the_papers)
+    papers = sum(result.name in PAPERS_DATASETS for result in results)
+    is_a_study = len(results) == 1 and results[0].has_goal
+    is_complete = all(result.found(Claims) for result in results) and not gaps_of(results)
+    return is_complete and 2 * papers >= len(results) and not is_a_study
 
 
 class Verdict(NamedTuple):
-    """The verdict on one claim for one method. `dataset` is None for the mean over datasets."""
+    """The verdict on one claim for one method.
+
+    `dataset` is None for the mean, which covers so many `datasets`.
+    """
 
     claim: str
     dataset: str | None
@@ -129,6 +141,7 @@ class Verdict(NamedTuple):
     low: float
     high: float
     reason: str
+    datasets: int | None
 
 
 def judge(claim: str, dataset: str | None, evidence: ClaimEvidence, has_learned: bool) -> Verdict:
@@ -149,7 +162,9 @@ def judge(claim: str, dataset: str | None, evidence: ClaimEvidence, has_learned:
         verdict = "holds"
     else:
         verdict = "inconclusive"
-    if holds and not has_learned:
+    if np.isnan([low, high]).any():
+        reason = "a precision or a recall is undefined, so there is no estimate"
+    elif holds and not has_learned:
         reason = "the method ranks no better than chance"
     elif claim == "accuracy-close":
         reason = f"the interval lies {'within' if holds else 'outside' if fails else 'across'} ±3"
@@ -161,39 +176,42 @@ def judge(claim: str, dataset: str | None, evidence: ClaimEvidence, has_learned:
         reason = "the interval is not above 0" if fails else "no λ between 0 and 1 was tried"
     else:
         reason = "the interval is above 0" if holds else "the interval includes 0"
-    value = float(estimate.value)
-    return Verdict(claim, dataset, evidence.method, verdict, value, low, high, reason)
+    value, datasets = float(estimate.value), evidence.covered.get(claim)
+    return Verdict(claim, dataset, evidence.method, verdict, value, low, high, reason, datasets)
 
 
-def _averaged(by_dataset: tuple[ClaimEvidence, ...]) -> ClaimEvidence:
-    """Return one method's evidence, averaged over the datasets."""
-    estimates = {
-        claim: mean_of([evidence.estimates[claim] for evidence in by_dataset]) for claim in CLAIMS
-    }
-    precision_shift = float(np.mean([evidence.precision_shift for evidence in by_dataset]))
-    auc = mean_of([evidence.roc_auc for evidence in by_dataset])
+def _averaged(by_dataset: list[ClaimEvidence]) -> ClaimEvidence:
+    """Return one method's evidence, averaged over the datasets that have an estimate."""
+    estimates, covered = {}, {}
+    for claim in CLAIMS:
+        each = [evidence.estimates[claim] for evidence in by_dataset]
+        defined = [estimate for estimate in each if np.isfinite(estimate.interval()).all()]
+        estimates[claim], covered[claim] = mean_of(defined or each), len(defined)
     return ClaimEvidence(
         by_dataset[0].method,
         estimates,
-        precision_shift,
-        auc,
+        float(defined_mean(np.array([evidence.precision_shift for evidence in by_dataset]))),
+        mean_of([evidence.roc_auc for evidence in by_dataset]),
         all(evidence.has_path for evidence in by_dataset),
+        covered,
     )
 
 
 def verdicts(results: list[DatasetResult]) -> list[Verdict]:
     """Return all verdicts: at the paper's scope first, then the other means, then by dataset."""
-    cases: list[tuple[str | None, ClaimEvidence, bool]] = []
-    evidence = [claims.evidence if (claims := r.found(Claims)) else [] for r in results]
-    for by_dataset in zip(*evidence, strict=True):
-        mean = _averaged(by_dataset)
-        learned = [result.has_learned(mean.method) for result in results]
-        cases.append((None, mean, any(learned) and bool(mean.roc_auc.interval()[0] > 0.5)))
-    cases += [
-        (result.name, each, result.has_learned(each.method))
-        for result, by_method in zip(results, evidence, strict=True)
-        for each in by_method
+    on_datasets = [
+        (result.name, evidence, result.has_learned(evidence.method))
+        for result in results
+        if (claims := result.found(Claims))
+        for evidence in claims.evidence
     ]
+    cases: list[tuple[str | None, ClaimEvidence, bool]] = []
+    for method in dict.fromkeys(evidence.method for _, evidence, _ in on_datasets):
+        own = [case for case in on_datasets if case[1].method == method]
+        mean = _averaged([evidence for _, evidence, _ in own])
+        has_learned = any(learned for *_, learned in own) and mean.roc_auc.interval()[0] > 0.5
+        cases.append((None, mean, bool(has_learned)))
+    cases += on_datasets
     all_verdicts = [judge(claim, *case) for claim in CLAIMS for case in cases]
     scopes = [None, *(result.name for result in results)]
 

@@ -552,6 +552,9 @@ class Config(Section):
         list[MethodEntry], BeforeValidator(_as_list, json_schema_input_type=list[str | MethodEntry])
     ] = Field(list(DEFAULT_METHODS), min_length=1, validate_default=True)
     """The methods to evaluate, as ids or as named variants, which are described below."""
+    on_failure: Literal["stop", "record"] = "stop"
+    """What happens if a method raises an exception on a dataset. With `record`, it leaves a
+    [marked gap](comparing.md#gaps), and the rest is published."""
     figures: Literal["auto", "all", "summary"] = "auto"
     """Which figures are saved as files. `summary` draws only those that span the datasets, and any
     `tutorial`. `all` draws each dataset's too, and `auto` does so for up to 20 datasets."""

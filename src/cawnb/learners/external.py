@@ -81,6 +81,12 @@ class ExternalLearner:
             return prepared.frame(columns)
         return np.clip(prepared.matrix(columns).T, -LARGEST_NUMBER, LARGEST_NUMBER)
 
+    def import_libraries(self) -> None:
+        """Import what a fit needs, so that its timing leaves that out."""
+        import_module("sklearn.utils.validation")
+        if isinstance(self.estimator, str):
+            import_object(self.estimator)
+
     def build(self, seed: int) -> Any:
         """Return an unfitted classifier, with `seed` in every `random_state` that is unset."""
         from sklearn.base import clone

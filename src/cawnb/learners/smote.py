@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,9 @@ class SmoteLearner:
     @property
     def preparation(self) -> Scaling:
         return Scaling("standard", 1, self.missing_as_category)
+
+    def import_libraries(self) -> None:
+        import_module("imblearn.over_sampling")
 
     def fit(self, sample: Sample, prepared: Scaler, balances: Sequence[float], seed: int) -> Fit:
         minority_rows = min(sample.label.sum(), (~sample.label).sum())

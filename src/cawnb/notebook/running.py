@@ -2,11 +2,10 @@
 
 import os
 import sys
-from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +29,7 @@ from cawnb.notebook.study import Study
 from cawnb.study.design import StudyDesign
 from cawnb.study.fitted import FittedStudy
 from cawnb.study.reading import read_for_a_study, read_test_for_a_study
+from cawnb.study.training.failures import MethodError
 from cawnb.study.training.teams import PreparedFold, Team, prepare_each, weigh_each
 from cawnb.study.training.trainer import FoldFit, Trained
 from cawnb.table.dataset import Dataset
@@ -94,9 +94,7 @@ def run(data: Any, target: str | int, *, n_jobs: int | None = None, **keys: Any)
     design = config.design_of(name).on(dataset.sample)
     # One thread, as in a workflow job, so that no result depends on the number of cores.
     with threadpool_limits(1):
-        study = FittedStudy(
-            design, dataset, splits, test, train(design, dataset, splits, test, n_jobs)
-        )
+        study = train(design, dataset, splits, test, n_jobs, config.on_failure == "record")
         result = analyse(study)
     return Study(result, study, source_checksum(file) if file else None)
 
@@ -191,10 +189,18 @@ def _fit_finals(team: Team, sample: Sample, test: Dataset | None) -> dict[str, T
     return {name: Trained([], final, holdouts.get(name)) for name, final in finals.items()}
 
 
-def _on_one_thread(task: Callable[[], Any]) -> Any:
-    """Run a task on one thread, as a workflow job does, so that no result depends on the cores."""
-    with threadpool_limits(1):
-        return task()
+def _attempt(task: Callable[[], Any], records: bool) -> Any:
+    """Return what a task gives or, if the run `records` them, its method's error.
+
+    It runs on one thread, as a workflow job does, so that no result depends on the cores.
+    """
+    try:
+        with threadpool_limits(1):
+            return task()
+    except MethodError as error:
+        if records:
+            return error
+        raise
 
 
 def _parallel(design: StudyDesign, n_jobs: int | None) -> Parallel:
@@ -212,9 +218,14 @@ def _parallel(design: StudyDesign, n_jobs: int | None) -> Parallel:
 
 
 def train(
-    design: StudyDesign, data: Dataset, splits: Splits, test: Dataset | None, n_jobs: int | None
-) -> dict[str, Trained]:
-    """Return each method's fits, by its name."""
+    design: StudyDesign,
+    data: Dataset,
+    splits: Splits,
+    test: Dataset | None,
+    n_jobs: int | None,
+    records: bool,
+) -> FittedStudy:
+    """Fit each method. Unless the run `records` it, the error of one that fails is raised."""
     sample = data.sample
     places = splits.places()
     teams = design.teams
@@ -223,19 +234,26 @@ def train(
     for preparation in dict.fromkeys(team.preparation for team in teams):
         prepared_folds = prepare_each(preparation, sample, splits, places, words)
         prepared[preparation] = dict(zip(places, prepared_folds, strict=True))
-    batches = [(team, batch) for team in teams for batch in _batches(team, splits)]
-    tasks: list[Callable[[], Any]] = [partial(_fit_finals, team, sample, test) for team in teams]
-    for team, batch in batches:
-        batch_folds = {place: prepared[team.preparation][place] for place in batch}
-        tasks.append(partial(_fit_folds, team, sample, splits, batch_folds))
-    outcomes = _parallel(design, n_jobs)(delayed(_on_one_thread)(task) for task in tasks)
+    tasks: list[tuple[Team, Callable[[], Any]]] = []
+    for team in teams:
+        for batch in _batches(team, splits):
+            batch_folds = {place: prepared[team.preparation][place] for place in batch}
+            tasks.append((team, partial(_fit_folds, team, sample, splits, batch_folds)))
+        tasks.append((team, partial(_fit_finals, team, sample, test)))
+    outcomes = _parallel(design, n_jobs)(delayed(_attempt)(task, records) for _, task in tasks)
     # With None, tqdm draws only on a terminal. A notebook's output is none, but can redraw a line.
     disable = False if "ipykernel" in sys.modules else None
-    results = list(tqdm(outcomes, total=len(tasks), unit="batch", leave=False, disable=disable))
+    progress = tqdm(outcomes, total=len(tasks), unit="batch", leave=False, disable=disable)
 
-    # The tasks were one final fit for each team, and then the batches of folds.
-    finals, folds = ChainMap(*results[: len(teams)]), list(chain(*results[len(teams) :]))
-    return {
-        name: replace(final, folds=[fits[name] for fits in folds if name in fits])
-        for name, final in finals.items()
-    }
+    folds: list[dict[str, FoldFit]] = []
+    trained: dict[str, Trained] = {}
+    errors: dict[str, MethodError] = {}
+    for outcome, (team, _) in zip(progress, tasks, strict=True):
+        if isinstance(outcome, MethodError):
+            errors = dict.fromkeys(team.names, outcome) | errors
+        elif isinstance(outcome, list):
+            folds += outcome
+        else:
+            for name, final in outcome.items():
+                trained[name] = replace(final, folds=[fits[name] for fits in folds if name in fits])
+    return FittedStudy(design, data, splits, test, trained).with_failures(errors, records)

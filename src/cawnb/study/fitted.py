@@ -1,15 +1,18 @@
 """A study whose methods have been trained: all that scoring and the analyses start from."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
+from cawnb.errors import InputError, quoted
 from cawnb.evaluate.evaluation import Scores, evaluate
 from cawnb.evaluate.predictions import Setting
 from cawnb.evaluate.splits import Splits
 from cawnb.learners.methods import Variant
 from cawnb.study.design import StudyDesign
 from cawnb.study.incumbent import IncumbentFits
+from cawnb.study.training.failures import MethodError
 from cawnb.study.training.trainer import Trained
 from cawnb.table.dataset import Dataset
 
@@ -46,13 +49,32 @@ class FittedMethod:
 
 @dataclass(frozen=True)
 class FittedStudy:
-    """One dataset with its splits, any test file, and the fits of each method by its name."""
+    """One dataset with its splits, any test file, and the fits of each method by its name.
+
+    `failures` holds the methods that raised, with their errors. `design` no longer has those.
+    """
 
     design: StudyDesign
     data: Dataset
     splits: Splits
     test: Dataset | None
     trained: dict[str, Trained]
+    failures: Sequence[tuple[Variant, MethodError]] = ()
+
+    def with_failures(self, errors: Mapping[str, MethodError], records: bool) -> Self:
+        """Set the methods with errors aside, if the run `records` them and others are left."""
+        variants = self.design.variants
+        failures = [(each, errors[each.name]) for each in variants if each.name in errors]
+        if failures and not records:
+            raise failures[0][1]
+        if len(failures) == len(variants):
+            variant, error = failures[0]
+            raise InputError(
+                f"Dataset {self.design.name}: every method failed, so there is nothing to compare. "
+                f"{quoted(variant.name)} failed {error.problem}. Correct it, or add another method."
+            )
+        design = replace(self.design, variants=[v for v in variants if v.name not in errors])
+        return replace(self, design=design, failures=failures)
 
     @cached_property
     def incumbent(self) -> IncumbentFits | None:

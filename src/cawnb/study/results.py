@@ -110,6 +110,7 @@ class MethodResult:
 
     `by_fold` has axes (setting, repeat, fold, quantity), and `selections` an entry for each fold of
     each repeat. `attained` is by the goal that the method was tuned for, if it has one.
+    `seconds` are the mean processor time of a fold: to tune and fit, and to predict.
     """
 
     variant: Variant
@@ -120,6 +121,7 @@ class MethodResult:
     weights: Weights | None
     attained: Attainment | None
     final: FinalFit | None
+    seconds: list[float]
 
 
 @dataclass(frozen=True)

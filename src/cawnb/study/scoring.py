@@ -71,6 +71,7 @@ def _scored(method: FittedMethod, study: FittedStudy) -> tuple[MethodResult, lis
     """Return a method's result, and the notes of its folds."""
     variant, goal, outcomes = method.variant, study.design.goal, study.data.sample.outcomes
     weights, selections, promised, counts_without_margin = [], [], [], []
+    seconds = []
     note_counts: Counter[Note] = Counter()
     folds_unaffected_by_lambda = 0
     for fit, (_, rows) in zip(method.trained.folds, method.splits, strict=True):
@@ -81,6 +82,7 @@ def _scored(method: FittedMethod, study: FittedStudy) -> tuple[MethodResult, lis
         at_half = fit.balance_at_half if headline.setting.balance == "auto" else None
         selections.append(Selection(fit.balance, threshold, at_half, fit.searched))
         note_counts.update(fit.notes)
+        seconds.append(fit.seconds)
         if fit.weights is not None:
             weights.append(fit.weights)
         if headline.without_margin is not None:
@@ -119,6 +121,7 @@ def _scored(method: FittedMethod, study: FittedStudy) -> tuple[MethodResult, lis
         _summarise_weights(weights) if weights else None,
         attained,
         method.trained.final,
+        np.mean(seconds, axis=0).tolist(),
     )
     return result, notes
 

@@ -16,6 +16,7 @@ from typing import Any
 
 from cawnb.errors import InputError, listing, system_problem
 from cawnb.storage import atomic, read_json, write_text
+from cawnb.study.training.failures import MethodError
 from cawnb.workflow.code_version import code_files, code_hash, user_modules
 from cawnb.workflow.run_folder import RunFolder
 from cawnb.workflow.stamps import Stamp, Stamps, content_checksum, fingerprint
@@ -130,6 +131,8 @@ def run_job(spec: JobSpec) -> bool:
             print(f"Finished in {time.monotonic() - started:.2f} s.")
     except InputError as error:
         message = f"Dataset {dataset}: {error}" if dataset else str(error)
+        if isinstance(error, MethodError):
+            message += f"\nThe details are in {log.absolute()}"
     except KeyboardInterrupt:
         message = "The run was interrupted. Repeat the command to resume it."
     except (Exception, SystemExit) as error:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from cawnb.analyses.analysis import DatasetResult
+from cawnb.analyses.gaps import variants_of
 from cawnb.analyses.ranks import Ranking, rankings
 from cawnb.errors import percent
 from cawnb.evaluate.metrics import METRICS
@@ -18,7 +19,7 @@ from cawnb.report.tables.paper import PAPER_METRICS, results_table
 def draw_mean_metrics(results: list[DatasetResult], stem: Path) -> None:
     """Draw the paper's Figure 4.2: four metrics averaged over the datasets, with intervals."""
     lines = results_table(results).means.rows
-    colours = method_colours(results[0].variants)
+    colours = method_colours(variants_of(results))
     titles = [shortened(line.title, 28) for line in lines]
     scope = f"Mean over {len(results)} datasets" if len(results) > 1 else results[0].name
     with figure_file(stem, 9, 1.3 + 0.28 * len(lines), "".join(titles) + scope) as figure:

@@ -6,16 +6,19 @@ from itertools import groupby
 from typing import NamedTuple
 
 from cawnb.analyses.analysis import DatasetResult
+from cawnb.analyses.gaps import gaps_of, variants_of
 from cawnb.errors import percent
 from cawnb.evaluate.evaluation import Summary
 from cawnb.evaluate.intervals import Estimate
 from cawnb.evaluate.metrics import METRICS
-from cawnb.evaluate.predictions import Balance
+from cawnb.evaluate.predictions import Balance, Setting
 from cawnb.learners.methods import Variant
 from cawnb.report.tables.csv_files import TidyTable, cell
 from cawnb.report.text.markup import TextTable, latex_text
 
 PAPER_METRICS = ("accuracy", "precision", "recall", "f1")
+_UNDEFINED = Estimate(math.nan, math.nan, math.nan, math.nan)
+_GAP = Summary(Setting(None, 0.5), dict.fromkeys(METRICS, _UNDEFINED), [])
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Contender:
 
     def on(self, result: DatasetResult, is_tuned: bool) -> Summary:
         """Return its cross-validated summary on a dataset, with or without a tuned threshold."""
+        if self.variant.name not in result.methods:
+            return _GAP
         if self.is_plain:
             return next(s for s in result.of(self.variant.name) if s.setting[:2] == (1.0, 0.5))
         if is_tuned:
@@ -73,12 +78,16 @@ def datasets_table(results: list[DatasetResult]) -> TextTable:
 
 
 class ResultRow(NamedTuple):
-    """One method's metrics on one dataset. `dataset` is None for the mean over all datasets."""
+    """One method's metrics on one dataset. `dataset` is None for the mean over all datasets.
+
+    `covered` says, by metric, how many datasets a mean covers.
+    """
 
     dataset: str | None
     contender: Contender
     balance: Balance
     estimates: dict[str, Estimate]
+    covered: dict[str, int] | None = None
 
     @property
     def title(self) -> str:
@@ -121,6 +130,11 @@ class ResultsTable:
     def scope_of(self, row: ResultRow) -> str:
         return f"Mean of {self.dataset_count}" if row.dataset is None else row.dataset
 
+    def coverage(self, row: ResultRow, metric: str) -> str:
+        """Return the number of datasets in a mean, in brackets, if it does not cover them all."""
+        covered = row.covered[metric] if row.covered else self.dataset_count
+        return f" ({covered})" if covered < self.dataset_count else ""
+
     def mean_of(self, method: str) -> ResultRow:
         rows = (row for row in self.means.rows if not row.contender.is_plain)
         return next(row for row in rows if row.contender.variant.name == method)
@@ -129,7 +143,7 @@ class ResultsTable:
         header = ["Dataset", "Method", "λ", *(METRICS[metric].title for metric in PAPER_METRICS)]
         lines = [
             [self.scope_of(row), row.title, cell(row.balance if row.dataset else None)]
-            + [percent(row.estimates[metric].value) for metric in PAPER_METRICS]
+            + [percent(row.estimates[m].value) + self.coverage(row, m) for m in PAPER_METRICS]
             for row in self.rows
         ]
         return TextTable(self.caption, header, lines, text_columns=2)
@@ -144,16 +158,20 @@ class ResultsTable:
             for metric in PAPER_METRICS:
                 estimate = row.estimates[metric]
                 values += [estimate.value, estimate.low, estimate.high]
-            lines.append([row.dataset, row.contender.variant.name, row.balance, *values])
-        return TidyTable(("dataset", "method", "lambda", *columns), lines)
+            covered = map((row.covered or {}).get, PAPER_METRICS)
+            lines.append([row.dataset, row.contender.variant.name, row.balance, *values, *covered])
+        counts = (f"{metric}_datasets" for metric in PAPER_METRICS)
+        return TidyTable(("dataset", "method", "lambda", *columns, *counts), lines)
 
 
 def _mean(estimates: list[Estimate]) -> Estimate:
-    """Return the mean over datasets, which is NaN if the metric is undefined on any of them.
+    """Return the mean of some datasets' estimates.
 
     The datasets are independent, so the half-widths of their intervals add in quadrature.
     """
     count = len(estimates)
+    if not count:
+        return _UNDEFINED
     value = sum(estimate.value for estimate in estimates) / count
     below = math.hypot(*(estimate.value - estimate.low for estimate in estimates)) / count
     above = math.hypot(*(estimate.high - estimate.value for estimate in estimates)) / count
@@ -178,7 +196,7 @@ def results_table(
     results: list[DatasetResult], is_tuned: bool = False, with_extensions: bool = False
 ) -> ResultsTable:
     """Return Table 4.2 under the paper's protocol, or every method with a tuned threshold."""
-    lines = contenders(results[0].variants, with_extensions or is_tuned)
+    lines = contenders(variants_of(results), with_extensions or is_tuned)
     lines = [line for line in lines if not (is_tuned and line.is_plain)]
     summaries = [[line.on(result, is_tuned) for line in lines] for result in results]
     rows = [
@@ -189,10 +207,19 @@ def results_table(
     if len(results) > 1:
         for index, line in enumerate(lines):
             metrics = [dataset_summaries[index].metrics for dataset_summaries in summaries]
-            means = {name: _mean([each[name] for each in metrics]) for name in PAPER_METRICS}
-            rows.append(ResultRow(None, line, 1.0 if line.is_plain else None, means))
+            defined = {
+                name: [each[name] for each in metrics if not math.isnan(each[name].value)]
+                for name in PAPER_METRICS
+            }
+            means = {name: _mean(estimates) for name, estimates in defined.items()}
+            covered = {name: len(estimates) for name, estimates in defined.items()}
+            rows.append(ResultRow(None, line, 1.0 if line.is_plain else None, means, covered))
     all_summaries = [summary for dataset_summaries in summaries for summary in dataset_summaries]
     caption = _caption(all_summaries, is_tuned)
+    if gaps_of(results):
+        caption += " A line of dashes marks a method that failed."
+    if any(row.covered and min(row.covered.values()) < len(results) for row in rows):
+        caption += " A mean that lacks some datasets says in brackets how many it covers."
     return ResultsTable(caption, rows, len(results))
 
 

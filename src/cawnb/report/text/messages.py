@@ -190,6 +190,7 @@ _ABOUT_THE_INCUMBENT = {
     ),
 }
 _ABOUT_THE_RESULTS = {
+    "method_failed": "{method:method} has no scores here, as it failed {problem}.",
     "directions_not_kept": "These cannot keep to `increasing` or `decreasing`: {methods:methods}.",
     "lambda_has_no_effect": (
         "λ changes no prediction of {method:method} in {folds} of {all_folds} folds."

@@ -1,6 +1,6 @@
 """Prepare and train a batch of folds, for methods that share a fit because one learns from it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, Self
@@ -10,6 +10,7 @@ from cawnb.evaluate.splits import Place, Splits
 from cawnb.features.cuts import Discretising
 from cawnb.learners.learner import Preparation
 from cawnb.learners.words import Weigher
+from cawnb.study.training.failures import blamed_on
 from cawnb.study.training.sharing import Blocks, OuterFold, Pair, SharedSplit
 from cawnb.study.training.trainer import FinalFit, FoldFit, Trainer
 from cawnb.study.training.tuning import TrainingSet
@@ -93,11 +94,21 @@ class Team:
     def all_rows(self, sample: Sample) -> TrainingSet:
         return self.trainers[0].all_rows(sample)
 
-    def fit_finals(self, rows: TrainingSet) -> dict[str, FinalFit | None]:
-        return {each.variant.name: each.fit_final(rows) for each in self.trainers}
+    def _each(self, step: Callable[[Trainer], Any], where: str) -> dict[str, Any]:
+        """Return what a step gives for each method. If one raises, say which, and `where`."""
+        fits = {}
+        for trainer in self.trainers:
+            with blamed_on(trainer.dataset, trainer.variant.name, where):
+                fits[trainer.variant.name] = step(trainer)
+        return fits
 
-    def predict(self, rows: TrainingSet, test: Columns) -> dict[str, FoldFit]:
-        return {each.variant.name: each.fit_fold(rows, test) for each in self.trainers}
+    def fit_finals(self, rows: TrainingSet) -> dict[str, FinalFit | None]:
+        return self._each(lambda trainer: trainer.fit_final(rows), "on all the rows")
+
+    def predict(
+        self, rows: TrainingSet, test: Columns, where: str = "for the test file"
+    ) -> dict[str, FoldFit]:
+        return self._each(lambda trainer: trainer.fit_fold(rows, test), where)
 
     def fit_folds(
         self,
@@ -121,7 +132,7 @@ class Team:
                 if shared and not prepared_fold.words:
                     shared.take_prepared(self.preparation, prepared_fold.inner)
                     rows = OuterFold(train, fold_seed, rows.cache, split=shared, fold=place.fold)
-                yield self.predict(rows, test.columns)
+                yield self.predict(rows, test.columns, f"in fold {place.fold} of repeat {repeat}")
 
 
 def teams_of(trainers: list[Trainer]) -> list[Team]:

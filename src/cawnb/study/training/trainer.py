@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from time import process_time
 
 import numpy as np
 
@@ -39,7 +40,8 @@ class FoldFit:
 
     `balance` is the λ that the fold chose, and `balance_at_half` the one that serves the goal best
     at the paper's threshold of 0.5. `weights` is the paper's W, for a method that learns it.
-    `searched` describes the settings that a `search` chose.
+    `searched` describes the settings that a `search` chose. `seconds` are the processor time to
+    tune and fit, and to predict.
     """
 
     points: dict[Setting, Predictions]
@@ -48,6 +50,7 @@ class FoldFit:
     weights: np.ndarray | None = None
     notes: Sequence[Note] = ()
     searched: str | None = None
+    seconds: tuple[float, float] = (0.0, 0.0)
 
     @property
     def headline(self) -> Predictions:
@@ -164,17 +167,23 @@ class Trainer:
         """Tune and fit at every λ on `train`, and predict `test`."""
         reported, tuning = self.reported_balances, self._tuning
         grid = [balance for balance in reported if not isinstance(balance, str | None)] or [1.0]
+        if import_libraries := getattr(self.variant.learner, "import_libraries", None):
+            import_libraries()
+        started = process_time()
         variant, searched = self._search_settings(train)
         tuned = fit_tuned(variant.learner, train, tuning, grid)
+        fitted = process_time()
+        log_odds = self._log_odds(tuned, test)
+        seconds = fitted - started, process_time() - fitted
         fit, inner = tuned.fit, tuned.inner.get(tuned.balance)
         best = fit.balances.index(tuned.balance)
         if tuning.lambda_is_threshold:
             at_half = grid[0]
-            points, risk = self._predict_extension(tuned, train.sample, test)
+            points, risk = self._predict_extension(tuned, log_odds, train.sample, test)
         else:
             at_half = choose_lambda(tuned.inner, tuning.candidates, tuning.goal, 0.5)
             models = [best if isinstance(b, str | None) else grid.index(b) for b in reported]
-            points, risk = self._predict(tuned, models, train.sample, test)
+            points, risk = self._predict(tuned, log_odds, models, train.sample, test)
         if any(np.isnan(point.probability).any() for point in points):
             raise ValueError("the method gave a probability that is not a number")
         if self.variant.threshold != "auto":
@@ -190,16 +199,23 @@ class Trainer:
         if not fit.converged.all():
             notes.append(advice("not_converged"))
         weights = self._learned_weights(fit, best)
-        return FoldFit(by_setting, tuned.balance, at_half, weights, notes, searched)
+        return FoldFit(by_setting, tuned.balance, at_half, weights, notes, searched, seconds)
+
+    def _log_odds(self, tuned: Tuned, test: Columns) -> np.ndarray:
+        """Return the log-odds with axes (λ, row) or, of an extension, its calibrated ones."""
+        if not self._tuning.lambda_is_threshold:
+            return tuned.fit.model.log_odds(test)
+        model, inner = tuned.fit.additive(), tuned.inner.get(tuned.balance)
+        return (model.calibrated(inner.calibration) if inner else model).log_odds(test)
 
     def _predict(
-        self, tuned: Tuned, models: list[int], train: Sample, test: Columns
+        self, tuned: Tuned, log_odds: np.ndarray, models: list[int], train: Sample, test: Columns
     ) -> tuple[list[Predictions], np.ndarray]:
         """Return the predictions of the fit's `models`, and the calibrated risks of the best.
 
         Thresholds are reported on the scale of each model's uncalibrated probabilities.
         """
-        log_odds, balances = tuned.fit.model.log_odds(test), tuned.fit.balances
+        balances = tuned.fit.balances
         probabilities, points = sigmoid(log_odds), []
         for index in models:
             inner = tuned.inner.get(balances[index]) if self.variant.threshold == "auto" else None
@@ -215,11 +231,10 @@ class Trainer:
         return points, inner.calibrated(best_log_odds) if inner else sigmoid(best_log_odds)
 
     def _predict_extension(
-        self, tuned: Tuned, train: Sample, test: Columns
+        self, tuned: Tuned, log_odds: np.ndarray, train: Sample, test: Columns
     ) -> tuple[list[Predictions], np.ndarray]:
         """Predict with the one calibrated model. A fixed λ is reported as dividing its odds."""
-        model, inner = tuned.fit.additive(), tuned.inner.get(tuned.balance)
-        risk = sigmoid((model.calibrated(inner.calibration) if inner else model).log_odds(test))
+        risk, inner = sigmoid(log_odds), tuned.inner.get(tuned.balance)
         threshold = 0.5 if isinstance(self.variant.threshold, str) else self.variant.threshold
         balances = [b for b in self.reported_balances if not isinstance(b, str | None)]
         probabilities = (risk / (risk + balance * (1 - risk)) for balance in balances)

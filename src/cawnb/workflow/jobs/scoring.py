@@ -19,6 +19,7 @@ from cawnb.storage import write_text
 from cawnb.study.design import StudyDesign
 from cawnb.study.fitted import FittedStudy
 from cawnb.study.saving import best_model_path, model_path, saved_model
+from cawnb.study.training.failures import MethodError
 from cawnb.study.training.trainer import FoldFit, Trained
 from cawnb.table.dataset import Dataset
 from cawnb.workflow.job import Job, read_record, read_records, write_records
@@ -36,22 +37,32 @@ class _StoredFolds:
             yield from (fits[self.method] for fits in read_records(batch / "folds.pickle"))
 
 
-def _load_study(job: Job, design: StudyDesign, dataset: Path) -> FittedStudy:
-    """Return a study from those of the job's inputs that lie beside or below its `dataset`."""
+def _load_study(job: Job, design: StudyDesign, dataset: Path, records: bool = True) -> FittedStudy:
+    """Return a study from those of the job's inputs that lie beside or below its `dataset`.
+
+    Unless it `records` them, the error of a method that failed is raised.
+    """
     data, folder = Dataset.load(dataset), dataset.parent
     (splits,) = map(read_record, job.files("splits", folder))
     test = next(map(Dataset.load, job.files("test", folder)), None)
     holdouts = ChainMap(*map(read_record, job.files("holdouts", folder)))
     trained = {}
+    errors: dict[str, MethodError] = {}
     for _, of_a_team in groupby(job.files("fits", folder), key=lambda batch: batch.parent):
         batches = list(of_a_team)
-        for name, final in read_record(batches[-1] / "finals.pickle").items():
-            trained[name] = Trained(_StoredFolds(batches, name), final, holdouts.get(name))
-    return FittedStudy(design.on(data.sample), data, splits, test, trained)
+        for batch in batches:
+            for name, final in read_record(batch / "finals.pickle").items():
+                trained[name] = Trained(_StoredFolds(batches, name), final, holdouts.get(name))
+                for outcome in (final, holdouts.get(name)):
+                    if isinstance(outcome, MethodError):
+                        errors.setdefault(name, outcome)
+    study = FittedStudy(design.on(data.sample), data, splits, test, trained)
+    return study.with_failures(errors, records)
 
 
 def score_dataset(job: Job) -> None:
-    study = _load_study(job, job.params.design, Path(job.input.dataset))
+    records = job.params.on_failure == "record"
+    study = _load_study(job, job.params.design, Path(job.input.dataset), records)
     write_records(job.output.scores, [analyse(study)])
 
 

@@ -2,10 +2,12 @@
 
 import sys
 import time
+import traceback
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cawnb.evaluate.splits import Place
+from cawnb.study.training.failures import MethodError
 from cawnb.study.training.teams import prepare_each, weigh_each
 from cawnb.table.dataset import Dataset
 from cawnb.workflow.job import Job, read_record, read_records, write_records
@@ -35,12 +37,26 @@ def train_folds(job: Job) -> None:
     folder = job.output.fits
     folder.mkdir()
     fits = team.fit_folds(sample, splits, places, read_records(job.input.features))
-    write_records(folder / "folds.pickle", _announced(job, fits, places))
-    if job.params.batch.is_last:
-        rows = team.all_rows(sample)
-        write_records(folder / "finals.pickle", [team.fit_finals(rows)])
-        # So that a `test` file needs no second tuning.
-        write_records(folder / "cache.pickle", [rows.cache])
+    finals: dict[str, Any] = {}
+    try:
+        write_records(folder / "folds.pickle", _announced(job, fits, places))
+        if job.params.batch.is_last:
+            rows = team.all_rows(sample)
+            finals = team.fit_finals(rows)
+            # So that a `test` file needs no second tuning.
+            write_records(folder / "cache.pickle", [rows.cache])
+    except MethodError as error:
+        finals = _recorded(job, error)
+    write_records(folder / "finals.pickle", [finals])
+
+
+def _recorded(job: Job, error: MethodError) -> dict[str, MethodError]:
+    """Return the error in place of each method's fit, or raise it if the run stops at failures."""
+    # Not a param, so that setting it after a failure trains nothing else again.
+    if job.run.load_plan().config.on_failure == "stop":
+        raise error
+    traceback.print_exception(error.__cause__, file=sys.stdout)
+    return dict.fromkeys(job.params.team.names, error)
 
 
 def _announced(job: Job, fits: Iterable[Any], places: list[Place]) -> Iterator[Any]:
@@ -58,5 +74,13 @@ def predict_test(job: Job) -> None:
     sample, test = Dataset.load(job.input.dataset).sample, Dataset.load(job.input.test).sample
     team = job.params.team.on(sample)
     rows = team.all_rows(sample)
-    rows.cache = read_record(job.files("fits")[-1] / "cache.pickle")
-    write_records(job.output.fits, [team.predict(rows, test.columns)])
+    cache = job.files("fits")[-1] / "cache.pickle"
+    fits: dict[str, Any] = {}
+    # There is none if the method has already failed.
+    if cache.exists():
+        rows.cache = read_record(cache)
+        try:
+            fits = team.predict(rows, test.columns)
+        except MethodError as error:
+            fits = _recorded(job, error)
+    write_records(job.output.fits, [fits])
