@@ -171,7 +171,8 @@ class Wiring:
         folder, rules = wildcards.file.partition("/")[0], self.rules
         if folder == "figures":
             return self.figures(wildcards)
-        by_folder = {"tables": rules.write_tables, "models": rules.write_models}
+        by_folder = dict.fromkeys(("tables", "timings.csv"), rules.write_tables)
+        by_folder["models"] = rules.write_models
         return by_folder.get(folder, rules.write_page).output.part
 
     def is_published(self, wildcards):

@@ -7,7 +7,7 @@ CHECKSUMS += wiring.where("test", DATASET / "test-checksums.json")(wildcards={})
 
 
 rule write_tables:
-    """Write the tidy tables, the predictions, and Tables 4.1 and 4.2."""
+    """Write the tidy tables, the predictions, the timings, and the tables for a manuscript."""
     input:
         scores=SCORES,
         dataset=expand(DATASET / "dataset.gz", dataset=plan.datasets),
@@ -26,6 +26,8 @@ rule write_tables:
         runtime=wiring.minutes,
     params:
         stage=wiring.stage("scoring.write_tables"),
+        metrics=plan.config.metrics,
+        reference=wiring.constant(plan.config.reference_method),
         datasets=list(plan.datasets),
         version=VERSION,
     run:
@@ -80,7 +82,7 @@ rule draw_dataset:
 
 
 rule draw_summary:
-    """Draw Figure 4.2, and the methods' ranks over the datasets."""
+    """Draw Figure 4.2, and the figures that compare the methods across the datasets."""
     input:
         scores=SCORES,
         trigger=wiring.trigger("draw_summary"),
@@ -96,6 +98,8 @@ rule draw_summary:
     localrule: True
     params:
         stage=wiring.stage("presenting.summary_figures"),
+        metrics=plan.config.metrics,
+        reference=wiring.constant(plan.config.reference_method),
         datasets=list(plan.datasets),
         version=VERSION,
     run:
@@ -116,8 +120,11 @@ rule write_page:
     localrule: True
     params:
         stage=wiring.stage("presenting.write_page"),
+        metrics=plan.config.metrics,
+        reference=wiring.constant(plan.config.reference_method),
         title=wiring.constant(plan.config.name),
         origins=wiring.constant(plan.origins),
+        needs_peers=any(entry.variant.kind.needs for entry in plan.config.methods),
         # It stands for the list of figures.
         identity=plan.identity,
         packages=plan.packages,

@@ -59,7 +59,7 @@ rule copy_result:
     log:
         LOGS / "copy_result/{file}.log",
     wildcard_constraints:
-        file=r"(tables|figures|models)/.+|report\.html|methods\.txt",
+        file=r"(tables|figures|models)/.+|report\.html|methods\.txt|timings\.csv",
     localrule: True
     params:
         stage=wiring.stage("publishing.copy_result"),

@@ -15,6 +15,7 @@ from pydantic import (
     Field,
     StrictBool,
     ValidationError,
+    ValidationInfo,
     WithJsonSchema,
     field_validator,
     model_validator,
@@ -31,6 +32,7 @@ from cawnb.config.classifiers import (
 from cawnb.config.yaml_text import MOST_VALUES
 from cawnb.errors import listing, quoted, suggestion
 from cawnb.evaluate.goals import CONFIDENCE, Goal
+from cawnb.evaluate.metrics import METRICS
 from cawnb.features.scaling import MOST_TIMES
 from cawnb.learners.bayes import BinCount, Discretizer, WeightSolver
 from cawnb.learners.learner import Count, Penalty, ScalerName
@@ -85,6 +87,13 @@ def _encoding(name: str) -> str:
         return codecs.lookup(name).name
     except LookupError:
         raise ValueError(f"{quoted(name)} is unknown. Try utf-8, utf-16, cp1252 or gbk.") from None
+
+
+def _metric(name: str) -> str:
+    ranked = [key for key, metric in METRICS.items() if metric.direction]
+    if name not in ranked:
+        raise ValueError(f"methods cannot be ranked by {quoted(name)}. {suggestion(name, ranked)}")
+    return name
 
 
 def _imblearn_name(name: str) -> str:
@@ -552,6 +561,16 @@ class Config(Section):
         list[MethodEntry], BeforeValidator(_as_list, json_schema_input_type=list[str | MethodEntry])
     ] = Field(list(DEFAULT_METHODS), min_length=1, validate_default=True)
     """The methods to evaluate, as ids or as named variants, which are described below."""
+    metrics: Annotated[
+        list[Annotated[str, AfterValidator(_metric)]],
+        BeforeValidator(_as_list),
+        Field(min_length=1),
+        AfterValidator(lambda names: list(dict.fromkeys(names))),
+    ] = ["f1", "g_mean", "roc_auc", "average_precision"]
+    """The [metrics](results.md#scores) that are [compared across datasets](comparing.md)."""
+    reference: Name | None = None
+    """The method that is tested against the others across datasets. The default is your first
+    `estimator`, or else `cawnb-cll`, or else the first method."""
     on_failure: Literal["stop", "record"] = "stop"
     """What happens if a method raises an exception on a dataset. With `record`, it leaves a
     [marked gap](comparing.md#gaps), and the rest is published."""
@@ -584,6 +603,14 @@ class Config(Section):
         require_distinct_names([entry.name for entry in methods], "method")
         return methods
 
+    @field_validator("reference")
+    @classmethod
+    def _reference_is_a_method(cls, name: str | None, info: ValidationInfo) -> str | None:
+        names = [entry.name for entry in info.data.get("methods", ())]
+        if name and names and name not in names:
+            raise ValueError(f"`methods` has no {quoted(name)}. {suggestion(name, names)}")
+        return name
+
     @field_validator("datasets")
     @classmethod
     def _datasets_differ(cls, datasets: dict[str, DatasetEntry]) -> dict[str, DatasetEntry]:
@@ -596,6 +623,13 @@ class Config(Section):
         if is_taken and any(entry.incumbent is not None for entry in self.datasets.values()):
             raise ValueError("the name 'incumbent' is that key's. Give the method another `name`.")
         return self
+
+    @property
+    def reference_method(self) -> str:
+        """The name of the method that is tested against the others across datasets."""
+        own = [entry.name for entry in self.methods if entry.estimator is not None]
+        papers = [entry.name for entry in self.methods if entry.name == "cawnb-cll"]
+        return self.reference or [*own, *papers, self.methods[0].name][0]
 
     def design_of(self, name: str) -> StudyDesign:
         """Return a dataset's study design.

@@ -96,6 +96,7 @@ class ExternalLearner:
             # A config's keys are text, and the classes are 0 and 1.
             params["class_weight"] = {int(k): v for k, v in params["class_weight"].items()}
         given = import_object(self.estimator) if isinstance(self.estimator, str) else self.estimator
+        estimator: Any
         if inspect.isclass(given):
             estimator = given(**params)
         elif hasattr(given, "fit"):

@@ -101,7 +101,7 @@ def run(data: Any, target: str | int, *, n_jobs: int | None = None, **keys: Any)
 
 _WORKFLOW_ONLY_KEYS = (
     *("output", "path", "url", "openml", "imblearn", "sha256", "download"),
-    *("tutorial", "figures"),
+    *("tutorial", "figures", "metrics", "reference"),
 )
 _COLUMN_KEYS = ("target", "group", "weight", "counts", "time", "fold", "incumbent", "follow_up")
 # The names that a user of scikit-learn would try first, each with the key to suggest instead.
@@ -120,7 +120,9 @@ def as_in_a_config(keys: dict[str, Any]) -> dict[str, Any]:
     settings = {}
     for key, value in keys.items():
         if key in _WORKFLOW_ONLY_KEYS:
-            raise InputError(f"cawnb.run takes no `{key}`: it fetches and writes no files.")
+            raise InputError(
+                f"cawnb.run takes no `{key}`: it studies one table, and writes no files."
+            )
         if key in _SKLEARN_NAMES and not (key == "cv" and isinstance(value, dict)):
             raise InputError(
                 f"cawnb.run takes no such `{key}`. Did you mean `{_SKLEARN_NAMES[key]}`?"

@@ -102,9 +102,9 @@ def label_table(
 
 def labels_in(source: Path, options: ReadingOptions, shown_as: str) -> list[str]:
     """Return the labels of a file's target, apart from those that `negative` lists."""
-    assert options.target is not None
     with open_table(source, options, shown_as) as table:
         options = with_columns_named(options, table.names)
+        assert options.target is not None
         target = find_column(options.target, table.names, "target")
         cells = Rows(table, options, None, [target]).cells(target)
         labels = categories_of(cells, options, options.negative)

@@ -14,6 +14,7 @@ from cawnb import analyses
 from cawnb.analyses.analysis import DatasetResult
 from cawnb.analyses.claims import is_papers
 from cawnb.analyses.drivers import Drivers
+from cawnb.analyses.gaps import variants_of
 from cawnb.errors import percent
 from cawnb.evaluate.evaluation import Summary
 from cawnb.evaluate.metrics import METRICS
@@ -24,9 +25,10 @@ from cawnb.report.figures.curves import curve_panels, incidence_panel, swaps_pan
 from cawnb.report.figures.effects import effect_panels
 from cawnb.report.figures.panel import Panel, Point, method_colours, text_width
 from cawnb.report.page import controls
-from cawnb.report.page.replication import Origin, Replication
+from cawnb.report.page.replication import Published
+from cawnb.report.tables.journal import ScoresTable
 from cawnb.report.tables.paper import PAPER_METRICS
-from cawnb.report.text import card, formatting
+from cawnb.report.text import benchmark, card, formatting
 from cawnb.report.text.answer import answer_text
 from cawnb.report.text.design import methods_paragraph
 from cawnb.report.text.messages import note_text
@@ -38,6 +40,8 @@ SHOWN_METRICS = ("f1", "recall", "precision", "accuracy", "g_mean", "average_pre
 CALIBRATION_METRICS = ("brier", *(name for name, metric in METRICS.items() if metric.is_calibrated))
 MOST_COLUMNS_LISTED, MOST_COEFFICIENTS_LISTED = 300, 60
 MOST_DATASETS_IN_FULL, MOST_WORDS_LISTED, MOST_WEIGHTS_LISTED = 4, 12, 30
+# Beyond this, a page leaves out each dataset's own answer, so that it opens at once.
+MOST_DATASETS_ANSWERED = 20
 
 
 def model_file(result: DatasetResult, has_files: bool) -> str | None:
@@ -122,6 +126,14 @@ def _environment() -> Environment:
         card_decision=card.decision,
         card_is_flagged=card.is_flagged,
         note_text=note_text,
+        standings_title=benchmark.title_of,
+        outcome_text=benchmark.outcome_text,
+        gaps_text=benchmark.gaps_text,
+        overall_text=benchmark.overall_text,
+        record_text=benchmark.record_text,
+        protocol_text=benchmark.protocol_text,
+        diagram_name=benchmark.diagram_name,
+        p_text=benchmark.p_text,
     )
     environment.tests["twins"] = lambda title: " & " in title
     environment.globals.update(
@@ -131,6 +143,9 @@ def _environment() -> Environment:
         unlisted=card.UNLISTED,
         check_header=card.CHECK_HEADER,
         drivers=Drivers,
+        scores_table=ScoresTable.of,
+        protocols=benchmark.PROTOCOL_TITLES,
+        metric_titles={name: metric.title for name, metric in METRICS.items()},
         swaps_panel=swaps_panel,
         methods_paragraph=methods_paragraph,
         frame=Frame,
@@ -155,35 +170,26 @@ def render_page(
     name: str,
     results: list[DatasetResult],
     provenance: dict[str, Any],
-    figures: dict[str, Path] | None = None,
-    origins: dict[str, Origin] | None = None,
+    run: Published | None = None,
 ) -> str:
-    """Return the HTML of the report.
-
-    `figures` holds each PNG file by its path in a version of the results. If it is None, the page
-    has no files beside it to refer to.
-    """
-    variants = max((result.shown for result in results), key=len)
+    """Return the HTML of the report. Without a `run`, it has no files beside it to refer to."""
+    variants = [*variants_of(results), *(each for result in results for each in result.shown)]
+    variants = list({variant.name: variant for variant in variants}.values())
     environment = _environment()
-    run = Replication(results, figures or {}, origins or {})
-    is_replication = figures is not None and is_papers(results)
+    is_replication = run is not None and is_papers(results)
+    answered = results if is_replication or len(results) <= MOST_DATASETS_ANSWERED else []
     environment.globals.update(
-        has_files=figures is not None,
-        texts={result.name: answer_text(result) for result in results},
-        files={result.name: model_file(result, figures is not None) for result in results},
+        has_files=run is not None,
+        texts={result.name: answer_text(result) for result in answered},
+        files={result.name: model_file(result, run is not None) for result in results},
         in_full=len(results) <= MOST_DATASETS_IN_FULL,
         is_papers=is_replication,
         titles={variant.name: variant.title for variant in variants},
         colours=method_colours(variants),
+        **(run.variables() if run else {"benchmark": None}),
     )
-    diagrams = (f"figures/critical-difference-{m}.png" for m in ("f1", "average-precision"))
     return environment.get_template("report.html").render(
-        name=name,
-        results=results,
-        methods=len(results[0].variants),
-        diagrams=list(filter(None, map(run.picture, diagrams))),
-        provenance=provenance,
-        **(run.variables() if is_replication else {}),
+        name=name, results=results, methods=len(variants_of(results)), provenance=provenance
     )
 
 

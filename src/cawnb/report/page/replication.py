@@ -1,4 +1,4 @@
-"""What the paper's page says and shows, beyond the tables that it shares with the files."""
+"""What a published run's page says of the paper and its claims, and the figures that it shows."""
 
 import base64
 import math
@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cawnb.analyses.analysis import DatasetResult
+from cawnb.analyses.benchmark import Benchmark
 from cawnb.analyses.claims import CLAIMS, PAPERS_SCOPE, Verdict, verdicts
+from cawnb.analyses.gaps import gaps_of
 from cawnb.report.tables.paper import datasets_table, results_table
 
 # Further datasets have their figures linked and not embedded, which keeps the page small.
@@ -47,15 +49,20 @@ class Origin(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Replication:
-    """The data for the page that replicates the paper.
+class Published:
+    """A run of the workflow, for its page.
 
-    `figures` holds each PNG file by its path in a version of the results.
+    `figures` holds each PNG file by its path in a version, and `command` repeats the run.
     """
 
-    results: list[DatasetResult]
+    benchmark: Benchmark
     figures: dict[str, Path]
     origins: dict[str, Origin]
+    command: str
+
+    @property
+    def results(self) -> list[DatasetResult]:
+        return self.benchmark.results
 
     def picture(self, name: str) -> str | None:
         """Return a figure as a data URL, if the run drew it."""
@@ -64,7 +71,7 @@ class Replication:
         return "data:image/png;base64," + base64.b64encode(self.figures[name].read_bytes()).decode()
 
     def variables(self) -> dict[str, Any]:
-        """Return the template variables of paper.html."""
+        """Return the template variables of paper.html, benchmark.html and claims.html."""
         all_verdicts = verdicts(self.results)
         names = {result.name for result in self.results}
         by_case = {
@@ -83,7 +90,13 @@ class Replication:
             "scopes": scopes,
             "judged": judged,
             "verdicts": by_case,
-            "tally": Counter(by_case[claim, scopes[claim], judged[0]].verdict for claim in CLAIMS),
+            "tally": Counter(
+                verdict.verdict
+                for verdict in all_verdicts
+                if (verdict.dataset, verdict.method) == (scopes[verdict.claim], judged[0])
+            ),
+            "benchmark": self.benchmark,
+            "gaps": gaps_of(self.results),
             "datasets_table": datasets_table(self.results),
             "at_half": results_table(self.results),
             "tuned": results_table(self.results, is_tuned=True),

@@ -14,7 +14,7 @@ from cawnb.evaluate.metrics import METRICS
 from cawnb.evaluate.predictions import Balance, Setting
 from cawnb.learners.methods import Variant
 from cawnb.report.tables.csv_files import TidyTable, cell
-from cawnb.report.text.markup import TextTable, latex_text
+from cawnb.report.text.markup import TextTable, latex_floats, latex_line, latex_text, tabulars
 
 PAPER_METRICS = ("accuracy", "precision", "recall", "f1")
 _UNDEFINED = Estimate(math.nan, math.nan, math.nan, math.nan)
@@ -223,15 +223,13 @@ def results_table(
     return ResultsTable(caption, rows, len(results))
 
 
-# A float cannot break across pages.
-MOST_LINES_ON_A_PAGE = 52
 _KEY = (
     r" Beside each is its 95\% interval. The best is in bold, with any that tie, and $\dagger$ "
     "marks the others that lie within its interval."
 )
 
 
-def _metric_cell(row: ResultRow, metric: str, block: list[ResultRow]) -> str:
+def _metric_cell(table: ResultsTable, row: ResultRow, metric: str, block: list[ResultRow]) -> str:
     """Return one cell: a value and its interval, in bold if best, or with a dagger if close."""
     estimate = row.estimates[metric]
     standing = row.standing(metric, block)
@@ -239,31 +237,19 @@ def _metric_cell(row: ResultRow, metric: str, block: list[ResultRow]) -> str:
     value = rf"\textbf{{{value}}}" if standing == "best" else value
     mark = r"$^\dagger$" if standing == "close" else r"\phantom{$^\dagger$}"
     interval = latex_text(f"{percent(estimate.low)}–{percent(estimate.high)}")
-    return rf"{value}{mark}{{\tiny {interval}}}"
+    return rf"{value}{table.coverage(row, metric)}{mark}{{\tiny {interval}}}"
 
 
-def latex(table: ResultsTable) -> str:
-    """Return the table as a LaTeX float, or as a longtable if it does not fit on one page."""
+def latex(table: ResultsTable, label: str) -> str:
+    """Return the table as LaTeX, in as many floats as it needs."""
     titles = ["Method", "λ", *(METRICS[metric].title for metric in PAPER_METRICS)]
-    head = [r"\toprule", " & ".join(map(latex_text, titles)) + r" \\"]
-    body = []
+    blocks = []
     for scope, block in table.blocks:
-        name = latex_text(scope)
-        body += [r"\midrule", rf"\multicolumn{{{len(titles)}}}{{l}}{{\emph{{{name}}}}} \\*"]
+        heading = rf"\multicolumn{{{len(titles)}}}{{l}}{{\emph{{{latex_text(scope)}}}}}"
+        lines = [r"\midrule", latex_line([heading])]
         for row in block:
-            names = latex_text(row.title), cell(row.balance)
-            cells = (_metric_cell(row, metric, block) for metric in PAPER_METRICS)
-            body.append(" & ".join([*names, *cells]) + r" \\")
-    caption = rf"\caption{{{latex_text(table.caption)}{_KEY}}}"
-    style = r"\footnotesize\setlength{\tabcolsep}{2.5pt}"
-    columns = "l" + "r" * (len(titles) - 1)
-    if len(body) <= MOST_LINES_ON_A_PAGE:
-        start = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering", caption, style]
-        start += [rf"\begin{{tabular}}{{{columns}}}", *head]
-        end = [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
-    else:
-        start = [r"% Needs \usepackage{booktabs,longtable}", r"\begingroup", style]
-        start += [rf"\begin{{longtable}}{{{columns}}}", caption + r" \\", *head, r"\endfirsthead"]
-        start += [*head, r"\midrule", r"\endhead"]
-        end = [r"\bottomrule", r"\end{longtable}", r"\endgroup"]
-    return "\n".join([*start, *body, *end]) + "\n"
+            cells = (_metric_cell(table, row, metric, block) for metric in PAPER_METRICS)
+            lines.append(latex_line([latex_text(row.title), cell(row.balance), *cells]))
+        blocks.append(lines)
+    parts = tabulars("l" + "r" * (len(titles) - 1), latex_line(map(latex_text, titles)), blocks)
+    return latex_floats(latex_text(table.caption) + _KEY, label, parts)

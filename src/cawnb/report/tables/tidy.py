@@ -1,5 +1,6 @@
 """The result tables, by the names of their files. docs/results.md describes the columns."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from itertools import chain
@@ -9,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from cawnb.analyses.analysis import METHOD, DatasetResult, Row
+from cawnb.analyses.benchmark import Benchmark
 from cawnb.analyses.catalogue import ANALYSES
 from cawnb.analyses.claims import Verdict, verdicts
 from cawnb.analyses.incumbent import AgainstIncumbent
-from cawnb.analyses.ranks import Ranking, rankings
 from cawnb.evaluate.curves import Gain, NetBenefit
 from cawnb.evaluate.evaluation import Evaluation, Summary
 from cawnb.evaluate.intervals import Estimate
 from cawnb.evaluate.metrics import METRICS
-from cawnb.learners.methods import Variant
 from cawnb.report.tables.csv_files import TidyTable, write_csv
+from cawnb.report.tables.journal import ScoresTable
 from cawnb.report.tables.paper import datasets_table, latex, results_table
 from cawnb.report.text.messages import note_text
 from cawnb.storage import write_text
@@ -164,26 +165,32 @@ def tidy_tables(results: list[DatasetResult]) -> dict[str, TidyTable]:
     return tables
 
 
-def ranks_table(rankings: dict[str, Ranking], variants: list[Variant]) -> TidyTable:
-    """Return each method's mean rank over the datasets, for each metric."""
+def timings_table(benchmark: Benchmark) -> TidyTable:
     rows = [
-        [metric, variant.name, rank, ranking.p_value, ranking.critical_difference]
-        for metric, ranking in rankings.items()
-        for variant, rank in zip(variants, ranking.mean_ranks.tolist(), strict=True)
+        [result.name, variant.name, *seconds.round(6)]
+        for result, by_method in zip(benchmark.results, benchmark.seconds, strict=True)
+        for variant, seconds in zip(benchmark.variants, by_method, strict=True)
     ]
-    return TidyTable(("metric", "method", "mean_rank", "p_value", "critical_difference"), rows)
+    return TidyTable((*METHOD, "fit_seconds", "predict_seconds"), rows)
 
 
-def write_result_tables(results: list[DatasetResult], folder: Path) -> None:
-    """Write the tidy tables as CSV, and the paper's as Markdown and LaTeX too."""
+def write_result_tables(benchmark: Benchmark, folder: Path) -> None:
+    """Write the tidy tables as CSV, and those for a manuscript as Markdown and LaTeX."""
     folder.mkdir(parents=True)
+    results, across = benchmark.results, defaultdict(list)
     for name, table in tidy_tables(results).items():
         write_csv(folder / f"{name}.csv", table)
-    if ranked := rankings(results):
-        write_csv(folder / "ranks.csv", ranks_table(ranked, results[0].variants))
+    for name, row in benchmark.rows():
+        across[name].append(row)
+    for name, rows in across.items():
+        write_csv(folder / f"{name}.csv", TidyTable(benchmark.headers[name], rows))
     write_text(folder / "table-4.1.md", datasets_table(results).markdown())
-    write_text(folder / "table-4.1.tex", datasets_table(results).latex())
+    write_text(folder / "table-4.1.tex", datasets_table(results).latex("table-4.1"))
     for name, is_tuned in (("table-4.2", False), ("table-4.2-tuned", True)):
         paper_table = results_table(results, is_tuned)
         write_text(folder / f"{name}.md", paper_table.as_text().markdown())
-        write_text(folder / f"{name}.tex", latex(paper_table))
+        write_text(folder / f"{name}.tex", latex(paper_table, name))
+    for standings in benchmark.standings if benchmark.is_large else ():
+        scores = ScoresTable.of(benchmark, standings)
+        write_text(folder / f"{scores.name}.md", scores.markdown())
+        write_text(folder / f"{scores.name}.tex", scores.latex())

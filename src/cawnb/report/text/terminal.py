@@ -3,13 +3,16 @@
 from collections.abc import Iterable
 
 from cawnb.analyses.analysis import DatasetResult
+from cawnb.analyses.benchmark import PROTOCOLS, Benchmark
 from cawnb.analyses.claims import is_papers
+from cawnb.analyses.gaps import gaps_of
 from cawnb.analyses.incumbent import AgainstIncumbent
 from cawnb.errors import counted
 from cawnb.evaluate.paired import WITHHELD
 from cawnb.notes import Severity
 from cawnb.report.tables.paper import results_table
 from cawnb.report.text.answer import AnswerText, answer_text
+from cawnb.report.text.benchmark import ranking_table
 from cawnb.report.text.evidence import verdict
 from cawnb.report.text.formatting import capitalised, count_text, interval_text, score_text
 from cawnb.report.text.incumbent import IncumbentText
@@ -18,6 +21,19 @@ from cawnb.report.text.messages import note_text, texts_of
 
 MOST_LINES_PRINTED = 60
 MOST_ANSWERS, MOST_ANSWERS_IN_FULL, MOST_NOTES = 12, 2, 20
+
+
+def terminal_summary(benchmark: Benchmark) -> str:
+    """Return what a workflow's run prints: the answers, any ranking, and last any gaps."""
+    results = benchmark.results
+    is_only_ranked = benchmark.has_tests and len(results) > MOST_ANSWERS
+    blocks = [_notes(results) if is_only_ranked else terminal_answer(results)]
+    if benchmark.has_tests:
+        firsts = (benchmark.under(protocol)[0] for protocol in PROTOCOLS)
+        blocks += [ranking_table(benchmark, standings).plain() for standings in firsts]
+    gaps = [f"{name}: {v.name} failed {problem}." for name, v, problem in gaps_of(results)]
+    blocks.append(_section("These left gaps, as tables/failures.csv lists:", gaps))
+    return "\n".join(filter(None, blocks))
 
 
 def terminal_answer(results: list[DatasetResult]) -> str:

@@ -1,17 +1,23 @@
 """The jobs that draw the figures and write the page."""
 
+import shlex
+from pathlib import Path
+
 from cawnb.errors import listing
+from cawnb.report.figures.benchmark import draw_benchmark
 from cawnb.report.figures.dataset import draw_dataset
 from cawnb.report.figures.style import families_for, figure_text
-from cawnb.report.figures.summary import draw_summary
+from cawnb.report.figures.summary import draw_mean_metrics
 from cawnb.report.figures.tutorial import draw_tutorial
 from cawnb.report.page.render import render_page
-from cawnb.report.page.replication import Origin
+from cawnb.report.page.replication import Origin, Published
 from cawnb.report.text.design import methods_paragraph
 from cawnb.storage import file_name, write_text
 from cawnb.table.dataset import Dataset
 from cawnb.workflow.code_version import cawnb_commit
 from cawnb.workflow.job import Job, read_record
+from cawnb.workflow.jobs.publishing import version_name
+from cawnb.workflow.jobs.scoring import load_benchmark
 
 
 def dataset_figures(job: Job) -> None:
@@ -26,7 +32,9 @@ def dataset_figures(job: Job) -> None:
 
 
 def summary_figures(job: Job) -> None:
-    draw_summary(list(map(read_record, job.files("scores"))), job.output.part / "figures")
+    benchmark, folder = load_benchmark(job), job.output.part / "figures"
+    draw_mean_metrics(benchmark.results, folder / "figure-4.2")
+    draw_benchmark(benchmark, folder)
 
 
 def tutorial_figures(job: Job) -> None:
@@ -35,8 +43,24 @@ def tutorial_figures(job: Job) -> None:
     draw_tutorial(data, params.name, params.times, params.seed, folder)
 
 
+def _rerun_command(job: Job) -> str:
+    """Return the command that repeats the run, in the project's folder."""
+    if (job.project / "run").is_file():
+        start = "./run --with peers snakemake" if job.params.needs_peers else "./run snakemake"
+    elif (job.project / "Snakefile").is_file():
+        start = "snakemake"
+    else:
+        start = "cawnb init . && snakemake"
+    # A page is passed around, so it holds no path from outside the project.
+    is_inside = job.run.output.is_relative_to(job.project)
+    output = job.run.output.relative_to(job.project) if is_inside else Path("path/to")
+    config = output / version_name(job, job.params.title) / "config.yaml"
+    return f"{start} --cores 8 --configfile {shlex.quote(str(config))}"
+
+
 def write_page(job: Job) -> None:
-    results, params = list(map(read_record, job.files("scores"))), job.params
+    benchmark, params = load_benchmark(job), job.params
+    results = benchmark.results
     provenance = {
         "Version": f"cawnb {params.packages['cawnb']}, code {job.stamps.request.code}",
         "Commit": cawnb_commit() or "not run from a checkout",
@@ -45,7 +69,8 @@ def write_page(job: Job) -> None:
     }
     provenance |= {f"SHA-256 of {title}": sha for title, sha in job.source_checksums().items()}
     origins = {name: Origin(*origin) for name, origin in params.origins.items()}
-    page = render_page(params.title, results, provenance, job.part_files("figures"), origins)
+    run = Published(benchmark, job.part_files("figures"), origins, _rerun_command(job))
+    page = render_page(params.title, results, provenance, run)
     write_text(job.output.part / "report.html", page)
     paragraphs = (f"{result.name}\n\n{methods_paragraph(result)}\n" for result in results)
     write_text(job.output.part / "methods.txt", "\n".join(paragraphs))

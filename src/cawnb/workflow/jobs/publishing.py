@@ -30,15 +30,21 @@ from cawnb.workflow.plan import shortened
 FORMAT_VERSION = 1
 
 
-def publish_version(job: Job) -> None:
-    """Copy the parts into a version's folder, point `latest` at it, and write the job's receipt.
+def version_name(job: Job, prefix: str) -> str:
+    """Return the name of the run's version.
 
-    The version is named by a hash of the run's identity (the settings, the code and the libraries),
-    of the sources' checksums and of the user's modules.
+    It ends in a hash of the run's identity (the settings, the code and the libraries), of the
+    sources' checksums and of the user's modules.
     """
-    config, identity, inputs = job.params.config, job.params.identity, job.source_checksums()
+    modules = sorted(job.modules.values())
+    return f"{file_name(prefix)}-{digest(job.params.identity, job.source_checksums(), modules)}"
+
+
+def publish_version(job: Job) -> None:
+    """Copy the parts into a version's folder, point `latest` at it, and write the job's receipt."""
+    config, inputs = job.params.config, job.source_checksums()
     results, designs = Path(config["output"]), list(map(read_json, job.files("designs")))
-    name = f"{file_name(config['name'])}-{digest(identity, inputs, sorted(job.modules.values()))}"
+    name = version_name(job, config["name"])
     # The part of the manifest that the version's name determines.
     fields = {"format_version": FORMAT_VERSION, "seed": config["seed"]}
     fields |= {"code": job.stamps.request.code, "packages": job.params.packages, "inputs": inputs}

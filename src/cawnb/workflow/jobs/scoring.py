@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from pathlib import Path
 
+from cawnb.analyses.benchmark import Benchmark
 from cawnb.analyses.catalogue import analyse
 from cawnb.persistence.model_file import write_model
+from cawnb.report.tables.csv_files import write_csv
 from cawnb.report.tables.parquet_files import (
     fold_predictions,
     holdout_predictions,
     write_predictions,
 )
-from cawnb.report.tables.tidy import write_result_tables
-from cawnb.report.text.terminal import terminal_answer
+from cawnb.report.tables.tidy import timings_table, write_result_tables
+from cawnb.report.text.terminal import terminal_summary
 from cawnb.storage import write_text
 from cawnb.study.design import StudyDesign
 from cawnb.study.fitted import FittedStudy
@@ -72,9 +74,16 @@ def write_method_predictions(job: Job) -> None:
     write_predictions(job.output.predictions, fold_predictions(without_incumbent))
 
 
+def load_benchmark(job: Job) -> Benchmark:
+    results = list(map(read_record, job.files("scores")))
+    return Benchmark(results, job.params.metrics, job.params.reference)
+
+
 def write_tables(job: Job) -> None:
-    results, folder = list(map(read_record, job.files("scores"))), job.output.part / "tables"
-    write_result_tables(results, folder)
+    benchmark, folder = load_benchmark(job), job.output.part / "tables"
+    write_result_tables(benchmark, folder)
+    write_csv(job.output.part / "timings.csv", timings_table(benchmark))
+    results = benchmark.results
     studies = list(zip(results, job.files("dataset"), strict=True))
     for name, predictions_of, applying in (
         ("predictions", fold_predictions, studies),
@@ -89,7 +98,7 @@ def write_tables(job: Job) -> None:
         if applying:
             batches = chain.from_iterable(map(predictions_of, loaded))
             write_predictions(folder / f"{name}.parquet", batches)
-    write_text(job.output.part / "closing.txt", terminal_answer(results))
+    write_text(job.output.part / "closing.txt", terminal_summary(benchmark))
 
 
 def write_models(job: Job) -> None:
