@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import matplotlib
+import pypdfium2
+from fontTools import subset
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -52,7 +55,9 @@ def figure_text(result: DatasetResult) -> str:
 @contextmanager
 def styled(text: str) -> Iterator[None]:
     """Apply the shared style, with fonts that cover `text`: the user's text in the figures."""
-    families, _ = families_for(text)
+    families = light_families()
+    if not (families and text.isascii()):
+        families += families_for(text)[0]
     with matplotlib.rc_context(STYLE | {"font.family": families}), warnings.catch_warnings():
         # The run's notes report missing glyphs once, with the remedy.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
@@ -63,7 +68,10 @@ def save(figure: Figure, stem: Path) -> None:
     """Save the figure as `stem`.pdf and `stem`.png."""
     stem.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
-    figure.savefig(f"{stem}.png", dpi=PNG_DPI)
+    # Rendering the PDF is ten times as quick as drawing the figure again.
+    with pypdfium2.PdfDocument(f"{stem}.pdf") as document:
+        picture = document[0].render(PNG_DPI / 72, rev_byteorder=True).to_pil()
+        picture.save(f"{stem}.png", dpi=(PNG_DPI, PNG_DPI), compress_level=3)
 
 
 @contextmanager
@@ -82,6 +90,34 @@ def set_margins(figure: Figure, left: float, right: float, top: float, bottom: f
 
 
 DEFAULT = "DejaVu Sans"
+LIGHT = "Trimmed"
+COMMON = "".join(map(chr, range(32, 127))) + "λθ·×–−…≥"
+
+
+@contextmanager
+def light_font() -> Iterator[None]:
+    """Register a temporary subset of the default font, so that each PDF need not trim it again."""
+    options = subset.Options(legacy_kern=True, notdef_outline=True, glyph_names=True, hinting=False)
+    options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
+    trimmer = subset.Subsetter(options)
+    trimmer.populate(text=COMMON)
+    with TemporaryDirectory() as folder:
+        # Matplotlib remembers where it found a family, so each copy needs a name of its own.
+        family = f"{LIGHT} {Path(folder).name}"
+        entry = font_manager.FontEntry(str(Path(folder, "light.ttf")), name=family, size="scalable")
+        with subset.load_font(font_manager.findfont(DEFAULT), options) as font:
+            trimmer.subset(font)
+            subset.save_font(font, entry.fname, options)
+        font_manager.fontManager.ttflist.append(entry)
+        try:
+            yield
+        finally:
+            font_manager.fontManager.ttflist.remove(entry)
+
+
+def light_families() -> list[str]:
+    """Return the family names of the font subsets that `light_font` has registered."""
+    return [font.name for font in font_manager.fontManager.ttflist if font.name.startswith(LIGHT)]
 
 
 def _missing_glyphs(path: str, characters: set[str]) -> set[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from cawnb.errors import listing
 from cawnb.report.figures.benchmark import draw_benchmark
 from cawnb.report.figures.dataset import draw_dataset
-from cawnb.report.figures.style import families_for, figure_text
+from cawnb.report.figures.style import families_for, figure_text, light_font
 from cawnb.report.figures.summary import draw_mean_metrics
 from cawnb.report.figures.tutorial import draw_tutorial
 from cawnb.report.page.render import render_page
@@ -22,7 +22,8 @@ from cawnb.workflow.jobs.scoring import load_benchmark
 
 def dataset_figures(job: Job) -> None:
     result = read_record(job.input.scores)
-    draw_dataset(result, job.output.part / "figures" / file_name(result.name))
+    with light_font():
+        draw_dataset(result, job.output.part / "figures" / file_name(result.name))
     if lacking := families_for(figure_text(result))[1]:
         write_text(
             job.output.part / "closing.txt",
@@ -33,14 +34,16 @@ def dataset_figures(job: Job) -> None:
 
 def summary_figures(job: Job) -> None:
     benchmark, folder = load_benchmark(job), job.output.part / "figures"
-    draw_mean_metrics(benchmark.results, folder / "figure-4.2")
-    draw_benchmark(benchmark, folder)
+    with light_font():
+        draw_mean_metrics(benchmark.results, folder / "figure-4.2")
+        draw_benchmark(benchmark, folder)
 
 
 def tutorial_figures(job: Job) -> None:
     data, params = Dataset.load(job.input.dataset), job.params
     folder = job.output.part / "figures" / file_name(params.name) / "tutorial"
-    draw_tutorial(data, params.name, params.times, params.seed, folder)
+    with light_font():
+        draw_tutorial(data, params.name, params.times, params.seed, folder)
 
 
 def _rerun_command(job: Job) -> str:
