@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.measuring import ROOT
 
 _NAMES = {
-    "measurements.md": "answer growth scaling solver reading predicting one_row "
+    "measurements.md": "answer growth overhead scaling solver reading predicting one_row "
     "false_alarms coverage widths",
     "goals.md": "promises",
     "monitoring.md": "checks",

@@ -36,8 +36,14 @@ def _with_positives(positives: int, folder: Path) -> float:
 
 
 def measure(folder: Path) -> Iterator[Row]:
-    for name in ("churn", "lending", "delays"):
-        file = ROOT / f"examples/field/{name}.parquet"
+    files = {
+        name: ROOT / f"examples/field/{name}.parquet" for name in ("churn", "lending", "delays")
+    }
+    for rows in (1500, 300):
+        file = folder / f"churn-{rows}.parquet"
+        pd.read_parquet(files["churn"]).sample(rows, random_state=0).to_parquet(file)
+        files = {f"{rows:,} rows of churn": file} | files
+    for name, file in files.items():
         command, function, theirs = (
             cost.processor_seconds
             for cost in side_by_side(
