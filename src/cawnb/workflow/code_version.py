@@ -56,8 +56,9 @@ def code_files() -> list[Path]:
     return [file for file in files if file.suffix in _SUFFIXES]
 
 
+@cache
 def code_hash() -> str:
-    """Return a hash of the source files of the package and of the workflow."""
+    """Return a hash of the package's and the workflow's source files, as this process found them."""
     return digest(list(map(file_checksum, code_files())))
 
 

@@ -18,6 +18,7 @@ from importlib import import_module
 from multiprocessing import active_children, get_context
 from typing import Any
 
+from cawnb.workflow.code_version import code_hash
 from cawnb.workflow.job import JobSpec, run_job
 
 # The packages whose modules, once a job has imported them, are imported for all later jobs.
@@ -79,6 +80,8 @@ def _serve(requests: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # As Python advises for a fork server: a job's collections then skip the libraries' objects.
     gc.disable()
+    # It is cached for all the jobs, which notice any later edit by its time.
+    code_hash()
     while descriptors := socket.recv_fds(requests, 1, 1)[1]:
         with socket.socket(fileno=descriptors[0]) as client, client.makefile("rwb") as stream:
             for module in pickle.load(stream):

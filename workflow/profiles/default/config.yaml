@@ -7,3 +7,5 @@ nolock: true
 keep-going: true
 # The default scheduler starts a solver process for every decision.
 scheduler: greedy
+# Any scheduler looks at every waiting job's inputs for each decision, which is slow for many datasets.
+scheduler-subsample: 40
