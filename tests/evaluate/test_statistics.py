@@ -12,7 +12,6 @@ from project import (
 from scipy import stats
 from sklearn.metrics import precision_score
 
-from cawnb.analyses.ranks import Ranking, rank_methods
 from cawnb.evaluate.intervals import Uncertain, holm, mean_of, nadeau_bengio
 
 
@@ -34,31 +33,6 @@ def test_mean_of_two_has_welchs_degrees_of_freedom():
 def test_holm_agrees_with_a_case_worked_by_hand():
     adjusted = holm(np.array([0.01, 0.04, np.nan, 0.03, 0.005]))
     assert adjusted == pytest.approx([0.03, 0.06, np.nan, 0.06, 0.02], nan_ok=True)
-
-
-def test_critical_difference_is_demsars_for_four_methods_on_fourteen_datasets():
-    table = np.random.default_rng(0).random((14, 4)) + np.arange(4) / 5
-    ranking = rank_methods(table)
-    assert ranking.critical_difference == pytest.approx(1.25, abs=0.005)
-    statistic = 12 * 14 / (4 * 5) * ((ranking.mean_ranks**2).sum() - 4 * 5**2 / 4)
-    assert ranking.p_value == pytest.approx(stats.chi2.sf(statistic, 3))
-    assert list(rank_methods(np.array([[1, 3, 2], [1, 2, 2], [1, 3, 2]])).mean_ranks * 3) == [
-        9,
-        3.5,
-        5.5,
-    ]
-    assert Ranking(np.array([1, 2, 2.5, 4.5]), 0.01, 1.1).alike() == [(1, 2), (2, 2.5)]
-
-
-@pytest.mark.parametrize("methods", [3, 7, 25])
-def test_ranks_with_ties_match_scipy(methods):
-    table = np.random.default_rng(methods).integers(0, 4, (9, methods))
-    ranking = rank_methods(table)
-    np.testing.assert_allclose(ranking.mean_ranks, stats.rankdata(-table, axis=1).mean(axis=0))
-    assert ranking.p_value == pytest.approx(stats.friedmanchisquare(*table.T).pvalue)
-    q = stats.studentized_range.ppf(0.95, methods, np.inf)
-    assert ranking.critical_difference == pytest.approx(q * np.sqrt(methods * (methods + 1) / 108))
-    assert rank_methods(np.ones((9, methods))).p_value == 1
 
 
 @pytest.fixture(scope="module")

@@ -63,3 +63,34 @@ def test_explainable_boosting_keeps_a_direction_even_against_the_data():
     assert METHODS["ebm"].learner.keeps_directions
     raised = (replace(columns[0], values=columns[0].values + 0.7), *columns[1:])
     assert (model.log_odds(raised) <= model.log_odds(columns) + 1e-12).all()
+
+
+@pytest.mark.parametrize(
+    ("alias", "usual"),
+    [
+        ({"eta": 0.5}, {"learning_rate": 0.5}),
+        ({"max_leaves": 2, "feature_fraction": 1}, {"num_leaves": 2, "colsample_bytree": 1}),
+        ({"min_data_in_leaf": 90}, {"min_child_samples": 90}),
+        ({"boosting": "goss"}, {"data_sample_strategy": "goss"}),
+    ],
+    ids=str,
+)
+def test_lightgbm_honours_a_parameter_under_any_of_its_names(alias, usual):
+    train, test = rare(0, 600), rare(1, 50)
+    by_alias, by_usual, default = (
+        fitted("lightgbm", train, n_estimators=40, **params).log_odds(test.columns).tolist()
+        for params in (alias, usual, {})
+    )
+    assert by_alias == by_usual != default
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"lerning_rate": 1}, "Did you mean 'learning_rate'"),
+        ({"eta": 1, "shrinkage_rate": 1}, "one"),
+    ],
+)
+def test_lightgbm_refuses_a_typo_and_a_parameter_given_twice(params, message):
+    with pytest.raises(ValueError, match=message):
+        fitted("lightgbm", rare(0, 600), **params)

@@ -200,7 +200,7 @@ def test_version_reruns_from_its_published_config(extended, tmp_path):
 def test_latex_tables_compile_and_fit_the_page(version, tmp_path):
     tables = "".join(file.read_text() for file in sorted(version.glob("tables/*.tex")))
     preamble = (
-        r"\documentclass{article}\usepackage[margin=1in]{geometry}\usepackage{booktabs,longtable}"
+        r"\documentclass{article}\usepackage[margin=1in]{geometry}\usepackage{booktabs,graphicx}"
     )
     (tmp_path / "a.tex").write_text(f"{preamble}\n\\begin{{document}}\n{tables}\\end{{document}}")
     log = subprocess.check_output(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, text=True)

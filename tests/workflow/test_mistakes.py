@@ -60,7 +60,10 @@ def test_failing_method_is_named_and_loses_no_other_work(tmp_path):
     own = {"name": "counts", "estimator": "sklearn.naive_bayes.MultinomialNB"}
     write_config(tmp_path, datasets, methods=["nb", own])
     printed = snakemake(tmp_path, succeeds=False)
-    assert "Error: train_folds, loans, counts, 0 failed: ValueError" in printed
+    assert (
+        "Error: Dataset loans: the method 'counts' failed in fold 0 of repeat 0, with Val"
+        in printed
+    )
     assert not (tmp_path / "results/latest").is_symlink()
     assert jobs_of("train_folds", snakemake(tmp_path, "--dry-run")) == ["loans counts 0"]
 

@@ -58,7 +58,7 @@ def code_files() -> list[Path]:
 
 @cache
 def code_hash() -> str:
-    """Return a hash of the package's and the workflow's source files, as this process found them."""
+    """Return a hash of the package's and the workflow's source files, as first found."""
     return digest(list(map(file_checksum, code_files())))
 
 
