@@ -108,6 +108,16 @@ def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
+def computed(version):
+    """The files of a version that any rerun repeats: not the timings, nor their checksum."""
+    files = contents(version)
+    files[Path("manifest.json")] = re.sub(
+        rb'"timings.csv": "\w+"', b"", files[Path("manifest.json")]
+    )
+    del files[Path("timings.csv")]
+    return files
+
+
 def read_table(path):
     return pd.read_csv(path, dtype={"lambda": str})
 

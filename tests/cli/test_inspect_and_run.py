@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -38,7 +39,7 @@ def test_inspect_explains_each_column_and_prints_a_usable_entry(tmp_path, capsys
 )
 def test_mistake_is_one_line(capsys, arguments, message):
     assert main(arguments) == 1
-    error = capsys.readouterr().err.split("\r")[-1]
+    error = re.sub(r"^Cross-validating .*\n", "", capsys.readouterr().err)
     assert message in error
     assert error.count("\n") == 1
 

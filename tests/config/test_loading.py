@@ -57,7 +57,7 @@ def test_anchors_and_merges_work(tmp_path):
         ("lambdas: [0, 2]", "`lambdas.1`"),
         ("methods: [cawnb_cll]", "Did you mean 'cawnb-cll'?"),
         ("methods: [{estimator: sklearn.svm.SVD}]", "cannot be imported"),
-        ("methods: [{estimator: os.getcwd}]", "not a scikit-learn classifier"),
+        ("methods: [{estimator: numpy.ndarray}]", "not a scikit-learn classifier"),
         ("methods: [{method: svm-cost, params: {gama: 1}}]", "Did you mean 'gamma'?"),
         ("methods: [nb, nb]", "used twice"),
         ("methods: [{method: nb, epochs: 3}]", "nb has no setting `epochs`"),

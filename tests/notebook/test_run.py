@@ -1,5 +1,8 @@
 """`cawnb.run` on a frame gives what `cawnb run` gives on its file."""
 
+import sys
+from types import ModuleType
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -79,8 +82,17 @@ def test_pandas_polars_and_a_path_agree_and_nothing_is_written(tmp_path, monkeyp
     )
     assert all(first.equals(other) for other in others)
     assert [file.name for file in tmp_path.iterdir()] == ["data.csv"]
-    printed = capsys.readouterr()
-    assert "batch" in printed.err and not printed.out
+    assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("place", ["terminal", "notebook"])
+def test_progress_shows_on_a_terminal_and_in_a_notebook(monkeypatch, capsys, place):
+    if place == "terminal":
+        monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    else:
+        monkeypatch.setitem(sys.modules, "ipykernel", ModuleType("ipykernel"))
+    quick_study(loans(), ["nb"])
+    assert "batch" in capsys.readouterr().err
 
 
 def test_best_model_takes_its_own_frame_and_gives_its_own_labels():

@@ -1,4 +1,4 @@
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -42,7 +42,8 @@ def test_a_fold_is_exactly_the_same_alone_as_in_a_batch(method):
         return (each[variant.name] for each in team.fit_folds(sample, splits, wanted, prepared))
 
     for place, fit in zip(places, fits(places), strict=True):
-        np.testing.assert_equal(astuple(next(fits([place]))), astuple(fit))
+        alone = replace(next(fits([place])), seconds=fit.seconds)
+        np.testing.assert_equal(astuple(alone), astuple(fit))
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ import pytest
 from paper import ROOT
 from project import (
     command,
-    contents,
+    computed,
     loans,
     snakemake,
     write_config,
@@ -51,7 +51,7 @@ def published(tmp_path_factory):
     folder = tmp_path_factory.mktemp("damage")
     project(folder)
     snakemake(folder)
-    return folder, contents(folder / "results/latest")
+    return folder, computed(folder / "results/latest")
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_damaged_file_is_rebuilt(published, name, how):
         os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     shutil.rmtree((folder / "results/latest").resolve())
     snakemake(folder)
-    assert contents(folder / "results/latest") == clean
+    assert computed(folder / "results/latest") == clean
 
 
 def test_edited_version_is_set_aside_and_leftovers_are_cleared(published):
@@ -87,7 +87,7 @@ def test_edited_version_is_set_aside_and_leftovers_are_cleared(published):
     (version / "report.html").unlink()
     assert f"is kept as {version.name}.set-aside-1" in snakemake(folder)
     assert not any(map(Path.exists, leftovers))
-    assert contents(folder / "results/latest") == clean
+    assert computed(folder / "results/latest") == clean
     aside = version.with_name(f"{version.name}.set-aside-1")
     assert [(aside / name).read_text() for name in ("tables/summary.csv", "my notes.txt")] == [
         "edited",

@@ -11,7 +11,7 @@ import time
 import psutil
 import pytest
 from paper import ROOT
-from project import command, contents, jobs_of, loans, read_table, snakemake, write_config
+from project import command, computed, contents, jobs_of, loans, read_table, snakemake, write_config
 
 from cawnb.cli.main import main
 from cawnb.storage import file_checksum
@@ -113,11 +113,11 @@ def test_results_restored_from_a_backup_are_brought_up_to_date(project):
     shutil.copytree(results, backup, symlinks=True)
     configure(0.6)
     project.run()
-    expected = contents(project.latest)
+    expected = computed(project.latest)
     shutil.rmtree(results)
     backup.rename(results)
     assert jobs_of("train_folds", project.run()) == ["loans cawnb-cll 0"]
-    assert contents(project.latest) == expected
+    assert computed(project.latest) == expected
 
 
 @pytest.mark.parametrize("imports", ["import parts.helper", ""], ids=["at once", "in the fit"])

@@ -215,7 +215,7 @@ class Benchmark:
 
     def rows(self) -> Iterator[tuple[str, Row]]:
         """Yield each row of its tables, after the name of the table."""
-        for i, result in enumerate(self.results):
+        for i, result in enumerate(self.results if len(self.results) > 1 else ()):
             for j, variant in enumerate(self.variants):
                 for each in self.standings:
                     names = result.name, variant.name, each.protocol, each.metric
