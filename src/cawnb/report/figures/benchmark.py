@@ -184,7 +184,8 @@ def draw_scores_by_lambda(benchmark: Benchmark, stem: Path) -> None:
                 scores = scale * np.array(list(means.values()))
                 axes.plot(list(means), scores, ms=3, lw=1.1, **_style(benchmark, variant))
             for j in levels:
-                style = _style(benchmark, benchmark.variants[j]) | {"marker": ""}
+                style = _style(benchmark, benchmark.variants[j])
+                del style["marker"]
                 axes.plot([0, 1], [scale * standings.overall[j]] * 2, ls="--", lw=1, **style)
             axes.set(xlabel="λ", ylabel=_axis_title(standings.metric, "fixed"))
             axes.grid(axis="y")
