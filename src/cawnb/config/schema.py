@@ -651,6 +651,7 @@ class Config(Section):
             self.thresholds,
             entry.goal,
             entry.confidence,
+            is_published=entry.guards == "report",
         )
 
     def options_of(self, name: str) -> ReadingOptions:

@@ -18,7 +18,7 @@ class StudyDesign:
     """The methods to compare on one dataset, and their settings.
 
     `grid` holds the values of λ, and `headline` is the λ that represents a method. `scoring` is the
-    dataset's goal, if anything is tuned.
+    dataset's goal, if anything is tuned. `is_published` marks a benchmark that is run as it is.
     """
 
     name: str
@@ -29,6 +29,7 @@ class StudyDesign:
     thresholds: list[float]
     scoring: str | None
     confidence: float
+    is_published: bool = False
 
     def on(self, sample: Sample) -> Self:
         """Return the design with each variant given the sample's total weight."""
@@ -46,6 +47,11 @@ class StudyDesign:
     @property
     def goal(self) -> Goal:
         return self.stated_goal or Goal()
+
+    @property
+    def has_favourite(self) -> bool:
+        """Whether the answer favours a default method. The paper and a benchmark favour none."""
+        return self.stated_goal is not None and not self.is_published
 
     @property
     def teams(self) -> list[Team]:

@@ -12,6 +12,7 @@ from cawnb.evaluate.goals import Baseline, Goal
 from cawnb.evaluate.intervals import Estimate
 from cawnb.evaluate.metrics import METRICS
 from cawnb.learners.methods import Variant
+from cawnb.study.favourite import favourite_of, has_lower_loss
 from cawnb.study.fitted import FittedStudy
 from cawnb.study.results import DatasetScores
 from cawnb.table.sample import Sample
@@ -67,6 +68,35 @@ def best_variant(result: DatasetScores, among: list[Variant] | None = None) -> V
     return max(
         among or result.variants, key=lambda v: (standing(result, v.name), merit(result, v.name))
     )
+
+
+class Choice(NamedTuple):
+    """The `chosen` method, and the `favourite` that the others had to beat, if there is one."""
+
+    chosen: Variant
+    favourite: Variant | None
+
+
+def choose(result: DatasetScores, study: FittedStudy, among: list[Variant]) -> Choice:
+    """Choose the favourite, unless others clearly beat it; then choose the best of those.
+
+    A challenger wins by the goal, or by its log loss unless it is likely to be worse by the goal.
+    """
+    top = best_variant(result, among)
+    eligible = [each for each in among if standing(result, each.name) == standing(result, top.name)]
+    favourite = favourite_of(eligible) if result.design.has_favourite else None
+    if favourite is None:
+        return Choice(top, None)
+    challengers, winners = [variant for variant in eligible if variant != favourite], []
+    for variant in challengers:
+        behind, proof = _difference_from_best(result, favourite.name, variant.name)
+        is_behind = behind is not None and behind.value > 0
+        if proof in (CLEAR, LIKELY) and is_behind:
+            continue
+        ours, theirs = (study.methods[each.name].scores.rows for each in (variant, favourite))
+        if proof == CLEAR or has_lower_loss(ours, theirs, study.data.sample, len(challengers)):
+            winners.append(variant)
+    return Choice(best_variant(result, winners) if winners else favourite, favourite)
 
 
 def _goal_scores(
@@ -158,6 +188,7 @@ class RankedMethod(NamedTuple):
 class Answer:
     """The recommended method, how well it does, and how the others stand against it.
 
+    `favourite` is the method that is recommended unless it is clearly beaten, if there is one.
     `saved` is the best method whose model can be saved. `score` and `evaluation` come from the
     `basis`: the test file if there is one, or else the folds. `expected` is the cross-validated
     score, less the `optimism` of choosing the best. `is_clear_drop` says that the test score is
@@ -165,6 +196,7 @@ class Answer:
     """
 
     best: Variant
+    favourite: Variant | None
     saved: Variant | None
     basis: str
     score: Estimate
@@ -189,11 +221,15 @@ class Answer:
 
 
 def answer_of(result: DatasetScores, study: FittedStudy) -> Answer:
-    best, goal = best_variant(result), result.goal
+    goal = result.goal
+    best, favourite = choose(result, study, result.variants)
     savable = [variant for variant in result.variants if variant.name in result.finals]
-    saved = best_variant(result, savable) if savable else None
+    saved = best if best in savable else None
+    if savable and saved is None:
+        saved = choose(result, study, savable).chosen
     rows = {variant.name: study.methods[variant.name].scores.rows for variant in result.variants}
-    bias = optimism(result, rows, study.data.sample)
+    # The favourite was not picked for its score, so that score is not flattered.
+    bias = 0.0 if best == favourite else optimism(result, rows, study.data.sample)
     expected = _corrected(result.cross_validated(best.name).score, goal, bias)
     evaluation = result.evaluation(best.name)
     reached = evaluation.headline.metrics
@@ -207,6 +243,7 @@ def answer_of(result: DatasetScores, study: FittedStudy) -> Answer:
     scores = {name: result.evaluation(name).score for name in rows} | {best.name: score}
     return Answer(
         best,
+        favourite,
         saved,
         basis,
         score,
@@ -240,6 +277,7 @@ def _ranking(result: DatasetScores, best: Variant, saved: Variant | None) -> lis
     roles = {best.name: "recommended"}
     if saved:
         roles.setdefault(saved.name, "the best that can be saved")
+    roles.setdefault(best_variant(result).name, "the highest score")
     cards = [v for v in result.variants if v.kind.family == "scorecard"]
     paper_methods = [v for v in result.variants if v.kind.has_lambda and not v.kind.is_extension]
     others = [v for v in result.variants if v.name not in roles and v not in cards + paper_methods]
@@ -279,9 +317,11 @@ def _difference_from_best(
                 proof = LIKELY
             else:
                 proof = UNPROVEN
-            if merit(result, other) >= merit(result, best):
-                is_equal = standing(result, other) == standing(result, best)
-                proof = TIED if is_equal else "passed over"
+            is_no_worse = merit(result, other) >= merit(result, best)
+            if is_no_worse and standing(result, other) != standing(result, best):
+                proof = "passed over"
+            elif merit(result, other) == merit(result, best):
+                proof = TIED
             return Estimate(sign * pair.difference, np.nan, low, high), proof
     return None, ""
 

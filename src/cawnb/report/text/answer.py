@@ -23,6 +23,7 @@ from cawnb.report.text.evidence import (
     reservations,
     saved_instead,
     verdict,
+    why_not_the_top,
 )
 from cawnb.report.text.incumbent import IncumbentText
 from cawnb.study.selection import RankedMethod
@@ -126,6 +127,7 @@ def _evidence(result: DatasetResult, incumbent: IncumbentText | None) -> Iterato
     _, baseline, is_ahead, is_clear = result.answer.advantage
     if is_ahead and not is_clear:
         yield f"The data does not yet show that it is better than {BASELINES[baseline.name]}."
+    yield from why_not_the_top(result)
     yield from saved_instead(result)
 
 

@@ -198,7 +198,15 @@ def _sentences(result: DatasetResult) -> Iterator[str]:
     else:
         yield "The 95% intervals use a jackknife over folds with Nadeau and Bengio's correction."
     yield "None is narrower than independent rows would give."
-    if len(result.variants) > 1:
+    if len(result.variants) > 1 and (favourite := result.answer.favourite):
+        yield (
+            f"{favourite.title} was to be chosen unless another method had a clearly better "
+            f"cross-validated {goal.title}, or a clearly lower calibrated log loss by a one-sided "
+            "paired test with Bonferroni's correction. The score of any such method was corrected "
+            "for that choice by the bootstrap of Tsamardinos et al. (2018). Pairwise tests have "
+            "Holm's adjustment."
+        )
+    elif len(result.variants) > 1:
         yield (
             f"The method with the best cross-validated {goal.title} was chosen, and its score "
             "corrected for that choice by the bootstrap of Tsamardinos et al. (2018). Pairwise "

@@ -27,6 +27,7 @@ from cawnb.study.results import Attainment
 from cawnb.study.selection import (
     TIED,
     Answer,
+    best_variant,
     is_at_chance,
     merit,
 )
@@ -304,6 +305,19 @@ def about_the_costs(result: DatasetResult, answer: Answer) -> Iterator[str]:
         )
 
 
+def why_not_the_top(result: DatasetResult) -> Iterator[str]:
+    """Say why the method with the highest score is not recommended, if it is not."""
+    answer, top = result.answer, best_variant(result)
+    if answer.favourite is None or merit(result, top.name) <= merit(result, answer.best.name):
+        return
+    score = figure(result.goal, result.cross_validated(top.name).score.value)
+    lead = f"{top.title} scores {score} in cross-validation, but so small a lead is mostly chance"
+    if answer.best == answer.favourite:
+        yield f"{lead}. {answer.best.title} is strong on most tables, and nothing clearly beats it."
+    else:
+        yield f"{lead}. {answer.best.title} clearly beats the default, {answer.favourite.title}."
+
+
 def passed_over(result: DatasetResult) -> Iterator[str]:
     """Yield why each method that scores at least as well as the recommended one was not chosen."""
     goal = result.goal
@@ -328,14 +342,17 @@ def price_of_a_card(result: DatasetResult, cards: Cards, method: str) -> str:
     card = "A points card" if len(cards.by_method) == 1 else f"The card {result.title_of(method)}"
     card += f" of {counted(len(cards.by_method[method].lines), 'line')}"
     if method == best.name:
-        return f"{card} loses nothing here: no other method scores better."
+        return f"{card} loses nothing here: it is the recommended model."
     words = f"{card} is an alternative to {best.title}"
     ranked = next(each for each in result.answer.ranking if each.variant.name == method)
     if difference := ranked.behind:
         unit = " percentage points" if goal.direction > 0 else ""
-        words += (
-            f". In cross-validated {goal.title} it loses {score_text(goal, difference.value)}{unit}"
-        )
+        verb = "loses"
+        if difference.value < 0:
+            verb, (value, sd, low, high) = "gains", difference
+            difference = Estimate(-value, sd, -high, -low)
+        words += f". In cross-validated {goal.title} it {verb} "
+        words += f"{score_text(goal, difference.value)}{unit}"
         words += f" (95% interval {interval_text(goal, difference)})"
     if result.has_test:
         card_score, best_score = (
