@@ -30,6 +30,11 @@ def _add_settings(command: argparse.ArgumentParser, text: str) -> None:
     )
 
 
+def _add_threshold(command: argparse.ArgumentParser) -> None:
+    text = "flag from this probability, in place of the model's own rule"
+    command.add_argument("--threshold", type=float, metavar="P", help=text)
+
+
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
@@ -88,6 +93,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--prevalence", type=float, help="add the risk at this prevalence, such as 0.02"
     )
+    _add_threshold(predict)
     _add_settings(predict, "how to read the file, such as decimal=, or member=Sheet2")
 
     check = commands.add_parser(
@@ -113,6 +119,7 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument(
         "--reasons", type=_count, default=0, metavar="N", help="add the N strongest, in words"
     )
+    _add_threshold(export)
     export.add_argument("--output", type=Path, metavar="FILE", help="default: print")
 
     compare = commands.add_parser("compare", help="say what differs between two result versions")

@@ -114,10 +114,13 @@ def predict(
     explain: bool,
     reasons: int,
     top: int | Fraction | None,
+    threshold: float | None,
     settings: list[str],
 ) -> None:
     """Write the predictions as CSV, and print warnings and a summary to standard error."""
     saved = read_model(model)
+    if threshold is not None:
+        saved = saved.at_threshold(threshold)
     wanted = Wanted(ids, calibrated or prevalence is not None, prevalence, explain, reasons)
     if wanted.calibrated:
         if saved.final.calibration is None:

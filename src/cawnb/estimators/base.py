@@ -39,7 +39,7 @@ from cawnb.leakage.copies import with_counts_as_cases
 from cawnb.learners.learner import AdditiveLearner, Range
 from cawnb.learners.words import with_words_weighed
 from cawnb.model.decision import DecisionRule
-from cawnb.model.final import FinalModel, trimmed
+from cawnb.model.final import FinalModel, SavedModel, trimmed
 from cawnb.persistence.encoding import encode
 from cawnb.persistence.old_models import decode_any
 from cawnb.persistence.old_states import upgraded_state
@@ -200,13 +200,27 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         """Store a fitted or loaded model, and set the fitted attributes from it."""
         self._final, self._schema = final, schema
         self.balance_ = final.balance
-        self.threshold_ = final.rule.threshold
         self.converged_ = final.converged
         for stale_attribute in ("provenance_", "metrics_", "_row_predictor"):
             self.__dict__.pop(stale_attribute, None)
         if final.profile:
             self.feature_importances_ = np.bincount(input_places(schema), final.profile.importances)
         self._set_method_attributes(final)
+
+    @property
+    def threshold_(self) -> float:
+        """The probability from which a row is flagged. Set it to move the decision rule."""
+        return self._final.rule.threshold
+
+    @threshold_.setter
+    def threshold_(self, threshold: float) -> None:
+        check_is_fitted(self, "converged_")
+        records = vars(self).get("provenance_", {}), vars(self).get("metrics_")
+        saved = SavedModel(self._final, self._schema, ("", ""), {}, *records).at_threshold(
+            threshold
+        )
+        self._set_fitted_model(saved.final, saved.schema)
+        self.provenance_, self.metrics_ = saved.provenance, saved.metrics
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the log-odds of `classes_[1]`.

@@ -60,7 +60,9 @@ def as_saved(model: BinaryEstimator) -> SavedModel:
         if not isinstance(parameters.get(key), str | int | None):
             parameters[key] = list(parameters[key])
     default_provenance = {"made_by": "estimator", "packages": {"cawnb": metadata.version("cawnb")}}
-    provenance = getattr(model, "provenance_", default_provenance)
+    provenance = getattr(model, "provenance_", {})
+    if "made_by" not in provenance:
+        provenance = default_provenance | provenance
     metrics = getattr(model, "metrics_", None)
     labels = negative, positive
     return SavedModel(model._final, model._schema, labels, parameters, provenance, metrics)

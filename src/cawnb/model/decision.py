@@ -84,6 +84,13 @@ class DecisionRule:
     promised: float | None = None
     threshold_without_margin: float | None = None
 
+    @classmethod
+    def plain(cls, threshold: float) -> "DecisionRule":
+        """Return the rule for a threshold that a user has given."""
+        if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+            raise InputError(f"A threshold must be from 0 to 1, such as 0.3, not {threshold!r}.")
+        return cls(float(threshold))
+
     @property
     def uses_amounts(self) -> bool:
         return self.amount_attribute is not None

@@ -172,6 +172,17 @@ def subsampled(sample: Sample) -> Sample:
 
 
 Label = str | int | float | bool
+MOVED_FROM = "threshold_moved_from"
+_OF_DECISIONS = (
+    "accuracy",
+    "precision",
+    "recall",
+    "specificity",
+    "f1",
+    "g_measure",
+    "g_mean",
+    "mcc",
+)
 
 
 @dataclass(frozen=True)
@@ -187,6 +198,22 @@ class SavedModel:
     parameters: dict[str, Any]
     provenance: dict[str, Any]
     metrics: dict[str, Any] | None = None
+
+    def at_threshold(self, threshold: float) -> "SavedModel":
+        """Return the model with one plain threshold, and without what held only at the earlier one.
+
+        That is any promised recall or precision, and the cross-validated metrics of its decisions.
+        """
+        final = replace(self.final, rule=DecisionRule.plain(threshold))
+        provenance = {MOVED_FROM: self.final.rule.threshold} | self.provenance
+        metrics = self.metrics and {
+            name: value for name, value in self.metrics.items() if name not in _OF_DECISIONS
+        }
+        return replace(self, final=final, provenance=provenance, metrics=metrics)
+
+    @property
+    def has_moved_threshold(self) -> bool:
+        return MOVED_FROM in self.provenance
 
 
 def _used(final: FinalModel) -> set[int]:

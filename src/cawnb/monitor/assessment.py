@@ -48,7 +48,7 @@ class Assessment:
     """The result of checking a model on new data.
 
     The most serious finding comes first. `flagged` and `flagged_in_training` are proportions of
-    rows. If the latter is None, the model has no training reference and drift cannot be checked.
+    rows. The latter is None if the model has no training reference, or its threshold was moved.
     """
 
     findings: list[Finding]
@@ -104,7 +104,7 @@ def _metrics(
     return {name: metrics[name] for name in CHECKED_METRICS if not np.isnan(metrics[name])}
 
 
-def _which_outcomes(scored: ScoredRows, reference: Reference | None) -> str:
+def _which_outcomes(scored: ScoredRows, flagged_in_training: float | None) -> str:
     """Return which rows have outcomes to check: "none", "flagged" or "all".
 
     It is "flagged" if the labelled rows are flagged significantly more often than rows in general.
@@ -113,8 +113,8 @@ def _which_outcomes(scored: ScoredRows, reference: Reference | None) -> str:
     if not len(labelled):
         return "none"
     flag_rate = float(np.average(scored.flagged, weights=scored.weight))
-    if len(labelled) == len(scored.flagged) and scored.flagged.all() and reference:
-        flag_rate = reference.flagged
+    if len(labelled) == len(scored.flagged) and scored.flagged.all() and flagged_in_training:
+        flag_rate = flagged_in_training
     unflagged = 1 - float(
         np.average(scored.flagged[scored.labelled], weights=scored.outcomes.weight)
     )
@@ -147,7 +147,8 @@ def _by_reference(saved: SavedModel, scored: ScoredRows, drift: Drift | None) ->
     """Assess the rows against the training reference of `drift`, or without one if it is None."""
     reference = drift.reference if drift else None
     goal = goal_of(saved)
-    outcomes = _which_outcomes(scored, reference)
+    flagged_in_training = reference.flagged if reference and not saved.has_moved_threshold else None
+    outcomes = _which_outcomes(scored, flagged_in_training)
     are_selected = outcomes == "flagged"
     judged = scored.flagged[scored.labelled] if are_selected else slice(None)
     rows, positions = scored.outcomes.take(judged), scored.labelled[judged]
@@ -158,7 +159,9 @@ def _by_reference(saved: SavedModel, scored: ScoredRows, drift: Drift | None) ->
     goal_check = None
     if are_selected:
         metrics = {"precision": metrics["precision"]}
-    if saved.parameters.get("scoring") and (goal.kind == "precision" or not are_selected):
+    # A threshold that was moved no longer aims at the goal.
+    has_goal = saved.parameters.get("scoring") and not saved.has_moved_threshold
+    if has_goal and (goal.kind == "precision" or not are_selected):
         goal_check = check_goal(goal, saved, reference, rows, saved.final.risk(log_odds), flagged)
     if goal_check and goal_check.missed:
         findings.append(Finding("goal", describe_goal_check(goal_check)))
@@ -176,7 +179,7 @@ def _by_reference(saved: SavedModel, scored: ScoredRows, drift: Drift | None) ->
         sorted(findings, key=lambda finding: KINDS.index(finding.kind)),
         scored.cases,
         float(np.average(scored.flagged, weights=scored.weight)),
-        reference.flagged if reference else None,
+        flagged_in_training,
         len(rows),
         int(rows.label.sum()),
         metrics,

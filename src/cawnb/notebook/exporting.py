@@ -10,7 +10,9 @@ from cawnb.model.query.select import Query
 from cawnb.notebook.sources import model_source
 
 
-def to_sql(model: Any, dialect: str, table: str, reasons: int = 0) -> str:
+def to_sql(
+    model: Any, dialect: str, table: str, reasons: int = 0, threshold: float | None = None
+) -> str:
     """Return one SELECT that scores a table inside a database, as `cawnb export` does.
 
     Parameters
@@ -23,6 +25,8 @@ def to_sql(model: Any, dialect: str, table: str, reasons: int = 0) -> str:
         The table's name, or SCHEMA.NAME.
     reasons : int, default=0
         How many of the strongest reasons to add.
+    threshold : float, default=None
+        The probability from which to flag a row, in place of the model's own rule.
 
     Returns
     -------
@@ -48,6 +52,8 @@ def to_sql(model: Any, dialect: str, table: str, reasons: int = 0) -> str:
     if not isinstance(reasons, Integral) or reasons < 0:
         raise InputError(f"reasons must be a whole number from 0, not {reasons!r}.")
     saved, name = model_source(model, "The model")
+    if threshold is not None:
+        saved = saved.at_threshold(threshold)
     query = Query(saved, dialect, table, reasons)
     try:
         text = query.text()

@@ -18,6 +18,7 @@ from cawnb.estimators.arguments import columns_by_name
 from cawnb.estimators.base import BinaryEstimator
 from cawnb.estimators.saving import as_estimator
 from cawnb.learners.methods import Variant
+from cawnb.model.decision import DecisionRule
 from cawnb.model.final import Label
 from cawnb.report.page.render import render_page, render_summary
 from cawnb.report.tables.csv_files import TidyTable, cell
@@ -44,7 +45,7 @@ class OutsideModel:
     classes_ : ndarray of shape (2,)
         The labels, sorted.
     threshold_ : float
-        The calibrated risk from which a row is flagged.
+        The calibrated risk from which a row is flagged. Set it to move the decision rule.
     estimator_ : object or None
         The library's own fitted classifier, which takes the study's prepared features.
     """
@@ -57,8 +58,15 @@ class OutsideModel:
         self._labels = np.array(labels)
         self._title = trainer.variant.title
         self.classes_ = np.sort(self._labels)
-        self.threshold_ = self._rule.threshold
         self.estimator_ = getattr(self._model, "estimator", None)
+
+    @property
+    def threshold_(self) -> float:
+        return self._rule.threshold
+
+    @threshold_.setter
+    def threshold_(self, threshold: float) -> None:
+        self._rule = DecisionRule.plain(threshold)
 
     def _risk(self, X: Any) -> tuple[np.ndarray, Columns]:
         """Return each row's probability of the positive class, and the columns read from X."""

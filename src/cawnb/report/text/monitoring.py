@@ -81,9 +81,11 @@ def _verdict(assessment: Assessment, saved: SavedModel, file: str) -> Iterator[s
         yield f"What to do: {advice(assessment)}"
     elif any(column.shift is not None for column in assessment.columns):
         yield f"  It shows no drift that {counted(assessment.rows, 'row')} could reveal."
-    elif assessment.flagged_in_training is not None:
+    elif saved.final.profile:
         yield "  Drift cannot be checked on flagged rows alone. Give the other rows too."
-    if assessment.flagged_in_training is None:
+    if saved.has_moved_threshold:
+        yield "  Its threshold was moved after training, so its goal is not checked."
+    if saved.final.profile is None:
         yield (
             "This is a version 1 model, which does not hold training's distribution, so drift "
             "cannot be checked. Train it again for that."
