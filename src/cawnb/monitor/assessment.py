@@ -21,8 +21,8 @@ from cawnb.study.model_in_use import has_seen
 from cawnb.table.sample import Sample
 
 CHECKED_METRICS = ("recall", "precision", "f1", "average_precision", "roc_auc", "calibrated_brier")
-# Labelling counts as selective if the odds of being unflagged, among the labelled rows, are below
-# this multiple of the odds among all rows.
+# Labelling counts as selective if the odds of being flagged, or of not being, among the labelled
+# rows are below this multiple of the odds among all rows.
 LEAST_LABELLED = 0.5
 KINDS = ("ranking", "goal", "prevalence", "calibration", "drift")
 
@@ -61,7 +61,7 @@ class Assessment:
     columns: list[ColumnCheck]
     weighted_by: list[str]
     notes: list[Note]
-    # Which rows' outcomes were checked: "all", "flagged" or "none".
+    # Which rows' outcomes were checked: "all", "flagged", "unflagged" or "none".
     outcomes: str
     goal: GoalCheck | None
 
@@ -105,23 +105,25 @@ def _metrics(
 
 
 def _which_outcomes(scored: ScoredRows, flagged_in_training: float | None) -> str:
-    """Return which rows have outcomes to check: "none", "flagged" or "all".
+    """Return which rows have outcomes to check: "none", "flagged", "unflagged" or "all".
 
-    It is "flagged" if the labelled rows are flagged significantly more often than rows in general.
+    It is one kind if the labelled rows are significantly more often of that kind than all rows.
     """
     labelled = np.unique(scored.labelled)
     if not len(labelled):
         return "none"
-    flag_rate = float(np.average(scored.flagged, weights=scored.weight))
-    if len(labelled) == len(scored.flagged) and scored.flagged.all() and flagged_in_training:
-        flag_rate = flagged_in_training
-    unflagged = 1 - float(
-        np.average(scored.flagged[scored.labelled], weights=scored.outcomes.weight)
-    )
-    is_significant = wilson(unflagged, len(labelled), CLEARLY)[2] < 1 - flag_rate
-    # The odds of being unflagged, among the labelled rows against all rows.
-    is_large = unflagged * flag_rate < LEAST_LABELLED * (1 - flag_rate) * (1 - unflagged)
-    return "flagged" if is_significant and is_large else "all"
+    overall = float(np.average(scored.flagged, weights=scored.weight))
+    # A file of only one kind cannot show how common that kind is.
+    if len(labelled) == len(scored.flagged) and overall in (0, 1) and flagged_in_training:
+        overall = flagged_in_training
+    among = float(np.average(scored.flagged[scored.labelled], weights=scored.outcomes.weight))
+    others = {"flagged": (1 - among, 1 - overall), "unflagged": (among, overall)}
+    for kind, (seen, usual) in others.items():
+        is_significant = wilson(seen, len(labelled), CLEARLY)[2] < usual
+        # The odds of being of the other kind, among the labelled rows against all rows.
+        if is_significant and seen * (1 - usual) < LEAST_LABELLED * usual * (1 - seen):
+            return kind
+    return "all"
 
 
 def describe_goal_check(check: GoalCheck) -> str:
@@ -149,8 +151,9 @@ def _by_reference(saved: SavedModel, scored: ScoredRows, drift: Drift | None) ->
     goal = goal_of(saved)
     flagged_in_training = reference.flagged if reference and not saved.has_moved_threshold else None
     outcomes = _which_outcomes(scored, flagged_in_training)
-    are_selected = outcomes == "flagged"
-    judged = scored.flagged[scored.labelled] if are_selected else slice(None)
+    are_selected = outcomes in ("flagged", "unflagged")
+    is_of_that_kind = scored.flagged == (outcomes == "flagged")
+    judged = is_of_that_kind[scored.labelled] if are_selected else slice(None)
     rows, positions = scored.outcomes.take(judged), scored.labelled[judged]
     log_odds, flagged = scored.log_odds[positions], scored.flagged[positions]
     are_seen = bool(has_seen(saved, scored.subsample.columns))
@@ -158,17 +161,17 @@ def _by_reference(saved: SavedModel, scored: ScoredRows, drift: Drift | None) ->
     metrics = _metrics(saved, rows, log_odds, flagged)
     goal_check = None
     if are_selected:
-        metrics = {"precision": metrics["precision"]}
+        metrics = {"precision": metrics["precision"]} if outcomes == "flagged" else {}
     # A threshold that was moved no longer aims at the goal.
     has_goal = saved.parameters.get("scoring") and not saved.has_moved_threshold
-    if has_goal and (goal.kind == "precision" or not are_selected):
+    if has_goal and (not are_selected or goal.kind in metrics):
         goal_check = check_goal(goal, saved, reference, rows, saved.final.risk(log_odds), flagged)
     if goal_check and goal_check.missed:
         findings.append(Finding("goal", describe_goal_check(goal_check)))
-    # A file of only flagged rows differs from training by design, so its drift is reported only
-    # if there is another finding.
-    has_only_alarms = are_selected and scored.flagged.all() and not findings
-    shifts = drift.shifts(scored.short_calendar_parts) if drift and not has_only_alarms else []
+    # A file of only one kind of row differs from training by design, so its drift is reported
+    # only if there is another finding.
+    is_excused = are_selected and is_of_that_kind.all() and not findings
+    shifts = drift.shifts(scored.short_calendar_parts) if drift and not is_excused else []
     columns = _columns(saved, scored, reference, shifts)
     findings += [
         Finding("drift", f"{quoted(check.column)} has drifted: {check.change}.", check.column)

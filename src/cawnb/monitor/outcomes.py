@@ -166,7 +166,7 @@ def outcome_findings(
         if rows.has_both_classes():
             yield from _calibration(risk, training, rows, are_seen)
         elif are_selected and not rows.label.any() and risk.sum() > CLEARLY**2:
-            yield Finding("calibration", f"None of its {len(rows):,} labelled alarms is right.")
+            yield Finding("calibration", f"None of the {len(rows):,} labelled rows is positive.")
 
 
 # A score fails below this proportion of training's, and a cost above its inverse.

@@ -66,6 +66,12 @@ def _headline(assessment: Assessment, saved: SavedModel, file: str) -> str:
             f"{verdict} on the alarms alone: in {file}, labels are mostly of flagged rows. They "
             "show its precision and its risks there, but not its recall, cost or ranking."
         )
+    if assessment.outcomes == "unflagged":
+        return (
+            f"{verdict} on the unflagged rows alone: in {file}, labels are mostly of rows that it "
+            "did not flag. They show its risks there, but not its recall, precision, cost or "
+            "ranking."
+        )
     return f"{verdict}: {file}"
 
 
@@ -82,7 +88,7 @@ def _verdict(assessment: Assessment, saved: SavedModel, file: str) -> Iterator[s
     elif any(column.shift is not None for column in assessment.columns):
         yield f"  It shows no drift that {counted(assessment.rows, 'row')} could reveal."
     elif saved.final.profile:
-        yield "  Drift cannot be checked on flagged rows alone. Give the other rows too."
+        yield f"  Drift cannot be checked on {assessment.outcomes} rows alone. Give the others too."
     if saved.has_moved_threshold:
         yield "  Its threshold was moved after training, so its goal is not checked."
     if saved.final.profile is None:
