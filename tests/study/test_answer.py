@@ -195,3 +195,12 @@ def test_missing_extra_names_the_command_that_adds_it(tmp_path, monkeypatch):
     monkeypatch.setitem(METHODS, "ebm", replace(METHODS["ebm"], needs="not-installed-anywhere"))
     with pytest.raises(InputError, match=r"\./run --with peers"):
         load_config([write_config(tmp_path, methods=["ebm"])])
+
+
+def test_rows_name_their_protocol_and_the_answer_what_the_saved_model_flags():
+    table = loans(rows=300)
+    study = quick_study(table, ["nb", "cawnb-cll", {"method": "logistic", "threshold": 0.5}])
+    assert set(study.tables["claims"].protocol) == {"fixed"}
+    protocols = study.tables["comparisons"].groupby(["method", "baseline"]).protocol.first()
+    assert (protocols["cawnb-cll", "nb"], protocols["logistic", "nb"]) == ("tuned", "mixed")
+    assert study.answer.flagged == pytest.approx(np.mean(study.best_model.predict(table) == "yes"))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from paper import outside
-from project import lead_of, loans, quick_study
+from project import lead_of, loans, note_codes, quick_study
 from scipy.special import expit
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
@@ -31,6 +31,11 @@ def test_boosted_model_is_recommended_on_real_tables(file, target, keys):
     methods = ["nb", "logistic", "wanbia-cll", BOOSTED]
     study = cawnb.run(outside(file), target, methods=methods, n_jobs=1, **keys)
     assert study.answer.method == study.best_model.provenance_["method"] == BOOSTED
+    assert ("test_has_drifted" in note_codes(study)) == ("test" in keys)
+    if "test" in keys:
+        assert "drift" in {
+            each["kind"] for each in cawnb.check(study.best_model, keys["test"]).findings
+        }
 
 
 def test_a_lead_by_chance_does_not_change_the_choice_and_the_answer_says_why():

@@ -1,4 +1,4 @@
-"""Score a `test` file, and warn where it overlaps the training data."""
+"""Score a `test` file, and say where it overlaps the training data, or has drifted from it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,7 +10,9 @@ from cawnb.analyses.analysis import METHOD, SCORE, Analysis, DatasetResult, Row
 from cawnb.evaluate.evaluation import evaluate
 from cawnb.evaluate.intervals import Estimate
 from cawnb.leakage.duplicates import find_duplicates
-from cawnb.notes import Note, warning
+from cawnb.model.drift import Drift
+from cawnb.model.final import trimmed
+from cawnb.notes import Note, advice, warning
 from cawnb.study.fitted import FittedStudy
 from cawnb.table.dataset import Dataset
 from cawnb.table.sample import Sample
@@ -33,7 +35,7 @@ class Holdout(Analysis):
 
     scores: dict[tuple[str, str], SubsetScore]
     scoring: str
-    overlaps: list[Note]
+    findings: list[Note]
 
     headers: ClassVar = {"holdout-scores": (*METHOD, "part", *SCORE)}
 
@@ -56,7 +58,9 @@ class Holdout(Analysis):
                     result.goal
                 )
                 scores[name, "new"] = SubsetScore(len(new), int(new.label.sum()), score)
-        return cls(scores, str(result.goal), [*overlap_warnings(study.data, study.test.sample)])
+        test = study.test.sample
+        findings = [*overlap_warnings(study.data, test), *_drift_advice(result, test)]
+        return cls(scores, str(result.goal), findings)
 
     def rows(self) -> Iterator[tuple[str, Row]]:
         for method_and_part, (rows, positives, score) in self.scores.items():
@@ -66,7 +70,20 @@ class Holdout(Analysis):
             )
 
     def notes(self) -> Iterator[Note]:
-        return iter(self.overlaps)
+        return iter(self.findings)
+
+
+def _drift_advice(result: DatasetResult, test: Sample) -> Iterator[Note]:
+    """Yield advice if `cawnb check` would find drift in the test file, for the saved model."""
+    if result.answer.saved is None:
+        return
+    final, schema = trimmed(result.finals[result.answer.saved.name], result.description.schema)
+    drift = Drift(final.references(is_weighted=True)[0], schema.names)
+    drift.add(test.columns, test.weight)
+    # A test file is often a short period, whose months and weekdays differ by design.
+    shifts = drift.shifts({column.name for column in test.columns if column.is_calendar})
+    if drifted := [shifts[j].name for j in schema.used if shifts[j].is_drift]:
+        yield advice("test_has_drifted", columns=drifted)
 
 
 def _in_known_group(train: Sample, test: Sample) -> np.ndarray:

@@ -11,7 +11,6 @@ from cawnb.evaluate.intervals import Estimate
 from cawnb.evaluate.paired import BETTER, PairedComparison, Swaps, paired, verdict_of
 from cawnb.learners.methods import INCUMBENT
 from cawnb.study.fitted import FittedStudy
-from cawnb.study.results import Comparison
 from cawnb.study.scoring import holm_adjusted
 from cawnb.table.dataset import Incumbent
 from cawnb.table.incumbent import MOST_GRADES
@@ -31,7 +30,7 @@ class AgainstIncumbent(Analysis):
     measured: dict[tuple[str, str], PairedComparison]
     corrected: dict[str, PairedComparison]
     verdict: str
-    comparisons: list[Comparison]
+    comparisons: list[Row]
     direction: int
     flagged: list[float]
     folds_with_reversed_sign: int
@@ -87,7 +86,7 @@ class AgainstIncumbent(Analysis):
             corrected,
             verdict_of(corrected[answer.best.name], goal),
             # Adjusted apart from the other pairs, so that an incumbent changes no other p-value.
-            holm_adjusted(differences),
+            [[*pair, result.protocol_of(pair)] for pair in holm_adjusted(differences)],
             direction,
             flagged if len(flagged) <= MOST_GRADES else [flagged[0], flagged[-1]],
             sum(rule.direction != direction for rule in fits.rules),

@@ -169,8 +169,9 @@ def _by_reference(saved: SavedModel, scored: ScoredRows, drift: Drift | None) ->
     if goal_check and goal_check.missed:
         findings.append(Finding("goal", describe_goal_check(goal_check)))
     # A file of only one kind of row differs from training by design, so its drift is reported
-    # only if there is another finding.
-    is_excused = are_selected and is_of_that_kind.all() and not findings
+    # only if there is another finding. Without a calibration, unflagged rows could give none.
+    is_judged = outcomes == "flagged" or saved.final.calibration is not None
+    is_excused = are_selected and is_of_that_kind.all() and is_judged and not findings
     shifts = drift.shifts(scored.short_calendar_parts) if drift and not is_excused else []
     columns = _columns(saved, scored, reference, shifts)
     findings += [

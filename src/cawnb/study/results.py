@@ -210,6 +210,11 @@ class DatasetScores:
     def headline(self, method: str) -> Summary:
         return self.cross_validated(method).headline
 
+    def protocol_of(self, pair: Comparison) -> str:
+        """Return "tuned" if both methods fit their thresholds, "fixed" if neither, or "mixed"."""
+        thresholds = [self.headline(name).setting.threshold for name in pair[:2]]
+        return ("fixed", "mixed", "tuned")[thresholds.count("auto")]
+
     def title_of(self, method: str) -> str:
         return self.methods[method].variant.title
 

@@ -32,7 +32,7 @@ HEADERS: dict[str, Sequence[str]] = {
     "answer": (
         *(*METHOD, "scoring", "basis", "score", "low", "high"),
         *("baseline", "baseline_score", "model"),
-        *("incumbent_score", "gain", "gain_low", "gain_high"),
+        *("incumbent_score", "gain", "gain_low", "gain_high", "flagged"),
     ),
     "datasets": (
         *("dataset", "rows", "attributes", "missing"),
@@ -41,7 +41,7 @@ HEADERS: dict[str, Sequence[str]] = {
     "columns": ("dataset", "column", "role", "reason"),
     "summary": (*SETTING, "headline", *ESTIMATES),
     "metrics": (*SETTING, "repeat", "fold", "tp", "fp", "fn", "tn", *METRICS),
-    "comparisons": ("dataset", *Comparison._fields),
+    "comparisons": ("dataset", *Comparison._fields, "protocol"),
     "notes": ("dataset", "note", "code", "severity"),
     "operating-points": (*METHOD, *Attainment._fields),
     "gains": (*METHOD, *Gain._fields),
@@ -101,8 +101,10 @@ def _answer_row(result: DatasetResult) -> Row:
     row += [*result.baselines[0], model]
     if against := result.found(AgainstIncumbent):
         pair = against.corrected[answer.best.name]
-        return [*row, pair.their_score.value, *pair.gain.with_ends]
-    return [*row, None, None, None, None]
+        row += [pair.their_score.value, *pair.gain.with_ends]
+    else:
+        row += [None] * 4
+    return [*row, answer.saved and result.finals[answer.saved.name].references()[0].flagged]
 
 
 def _weights_rows(result: DatasetResult, method: MethodResult) -> Iterator[Row]:
@@ -137,7 +139,7 @@ def _rows_of(result: DatasetResult) -> Iterator[tuple[str, Iterable[Row]]]:
     yield "answer", [_answer_row(result)]
     yield "datasets", [[*sizes, positive, facts.positives, facts.negatives, facts.imbalance_ratio]]
     yield "columns", map(astuple, result.description.roles)
-    yield "comparisons", result.comparisons
+    yield "comparisons", ([*each, result.protocol_of(each)] for each in result.comparisons)
     yield "notes", ([note_text(note), note.code, note.severity] for note in result.notes)
     for name, method in result.methods.items():
         for table, rows in _method_rows(result, method):
@@ -159,7 +161,9 @@ def tidy_tables(results: list[DatasetResult]) -> dict[str, TidyTable]:
         if table_rows or name in KEPT_WHEN_EMPTY
     }
     tables["metrics"] = TidyTable(HEADERS["metrics"], _MetricsRows(results))
-    tables["claims"] = TidyTable(Verdict._fields, verdicts(results))
+    tables["claims"] = TidyTable(
+        (*Verdict._fields, "protocol"), [(*each, "fixed") for each in verdicts(results)]
+    )
     tables["table-4.2"] = results_table(results).as_tidy()
     tables["table-4.2-tuned"] = results_table(results, is_tuned=True).as_tidy()
     return tables

@@ -145,6 +145,10 @@ _ABOUT_LEAKAGE = {
     ),
 }
 _ABOUT_NEW_DATA = {
+    "test_has_drifted": (
+        "The test file differs from training in {columns:names}, so `cawnb check` would fail it "
+        "for drift. Its scores show how the model does after such a change."
+    ),
     "absent_column": "It has no column {column:name}, so {consequence}.",
     "group_unreadable": "Its `group` is not used, so rows count as independent: {problem}",
     "time_unreadable": (
