@@ -17,7 +17,7 @@ _NAMES = {
     "monitoring.md": "checks",
     "incumbent.md": "incumbent",
     "study-design.md": "guards",
-    "benchmarks.md": "suite cards texts horizon",
+    "benchmarks.md": "suite recommended cards texts horizon",
 }
 PAGES = {name: page for page, names in _NAMES.items() for name in names.split()}
 
