@@ -12,7 +12,7 @@ from benchmarks.measuring import ROOT
 
 _NAMES = {
     "measurements.md": "answer growth overhead scaling solver reading predicting one_row "
-    "false_alarms coverage widths",
+    "false_alarms coverage",
     "goals.md": "promises",
     "monitoring.md": "checks",
     "incumbent.md": "incumbent",
