@@ -13,8 +13,6 @@ from cawnb.analyses.claims import CLAIMS, PAPERS_SCOPE, Verdict, verdicts
 from cawnb.analyses.gaps import gaps_of
 from cawnb.report.tables.paper import datasets_table, results_table
 
-# Further datasets have their figures linked and not embedded, which keeps the page small.
-MOST_DATASETS_DRAWN = 12
 _UCI = "https://archive.ics.uci.edu/static/public/"
 CREDITS = {
     f"{_UCI}14/breast+cancer.zip": "Zwitter and Soklic",
@@ -102,7 +100,6 @@ class Published:
             "tuned": results_table(self.results, is_tuned=True),
             "credits": CREDITS,
             "tutorial": TUTORIAL,
-            "most_drawn": MOST_DATASETS_DRAWN,
         }
 
     def is_unbeatable(self, verdict: Verdict) -> bool:

@@ -23,10 +23,10 @@ class MethodError(InputError):
 
 @contextmanager
 def blamed_on(dataset: str, method: str, where: str) -> Iterator[None]:
-    """Turn an exception into a `MethodError`, unless another attempt or machine could succeed."""
+    """Turn an exception into a `MethodError`, unless a retry with more memory could succeed."""
     try:
         yield
-    except (MemoryError, OSError):
+    except MemoryError:
         raise
     except Exception as error:
         text = " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".:")
