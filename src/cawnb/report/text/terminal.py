@@ -26,8 +26,11 @@ MOST_ANSWERS, MOST_ANSWERS_IN_FULL, MOST_NOTES = 12, 2, 20
 def terminal_summary(benchmark: Benchmark) -> str:
     """Return what a workflow's run prints: the answers, any ranking, and last any gaps."""
     results = benchmark.results
-    is_only_ranked = benchmark.has_tests and len(results) > MOST_ANSWERS
-    blocks = [_notes(results) if is_only_ranked else terminal_answer(results)]
+    if benchmark.has_tests and len(results) > MOST_ANSWERS:
+        warned = counted(sum(bool(result.notes_with("warning")) for result in results), "dataset")
+        blocks = [f"tables/notes.csv has the notes, with warnings on {warned}.\n"]
+    else:
+        blocks = [terminal_answer(results)]
     if benchmark.has_tests:
         firsts = (benchmark.under(protocol)[0] for protocol in PROTOCOLS)
         blocks += [ranking_table(benchmark, standings).plain() for standings in firsts]
