@@ -35,19 +35,24 @@ def _with_positives(positives: int, folder: Path) -> float:
     return cost_of([sys.executable, "-c", IN_MEMORY, str(file)]).processor_seconds
 
 
+def _tables(folder: Path) -> Iterator[tuple[str, Path]]:
+    """Two small tables of the paper, and three of the field suite, each with its label in `y`."""
+    haberman = pd.read_csv(ROOT / "data/uci/haberman.data", names=["age", "year", "nodes", "y"])
+    yeast = pd.read_csv(ROOT / "data/uci/yeast.data", sep=r"\s+", names=[*"_abcdefgh", "y"])
+    haberman["y"], yeast["y"] = haberman["y"] == 2, yeast["y"].isin(["ME1", "ME2", "ME3"])
+    for name, table in (("haberman", haberman), ("yeast", yeast.drop(columns="_"))):
+        table.to_parquet(file := folder / f"{name}.parquet")
+        yield f"{name}, {len(table):,} rows", file
+    for name in ("churn", "lending", "delays"):
+        yield name, ROOT / f"examples/field/{name}.parquet"
+
+
 def measure(folder: Path) -> Iterator[Row]:
-    files = {
-        name: ROOT / f"examples/field/{name}.parquet" for name in ("churn", "lending", "delays")
-    }
-    for rows in (1500, 300):
-        file = folder / f"churn-{rows}.parquet"
-        pd.read_parquet(files["churn"]).sample(rows, random_state=0).to_parquet(file)
-        files = {f"{rows:,} rows of churn": file} | files
-    for name, file in files.items():
+    for name, file in _tables(folder):
         command, function, theirs = (
             cost.processor_seconds
             for cost in side_by_side(
-                partial(cawnb_run, file, folder / name, "--cores=1"),
+                partial(cawnb_run, file, folder / file.stem, "--cores=1"),
                 partial(cost_of, [sys.executable, "-c", IN_MEMORY, str(file)]),
                 partial(cost_of, [sys.executable, "-c", CATBOOST, str(file)]),
             )
