@@ -277,17 +277,19 @@ def _ranking(result: DatasetScores, best: Variant, saved: Variant | None) -> lis
     roles = {best.name: "recommended"}
     if saved:
         roles.setdefault(saved.name, "the best that can be saved")
-    roles.setdefault(best_variant(result).name, "the highest score")
+    top = best_variant(result)
     cards = [v for v in result.variants if v.kind.family == "scorecard"]
     paper_methods = [v for v in result.variants if v.kind.has_lambda and not v.kind.is_extension]
     others = [v for v in result.variants if v.name not in roles and v not in cards + paper_methods]
     baselines = [v for v in others if not v.kind.has_lambda]
     if candidates := baselines if baselines and best.kind.has_lambda else others:
-        runner_up = best_variant(result, candidates)
+        runner_up = top if top in others else best_variant(result, candidates)
         roles[runner_up.name] = "the best baseline" if runner_up in baselines else "an alternative"
     for members, role in ((paper_methods, "the paper's best"), (cards, "fits on one page")):
         if members:
             roles.setdefault(best_variant(result, members).name, role)
+    if top not in (best, saved):
+        roles[top.name] = "the highest score"
     variants = {variant.name: variant for variant in result.variants}
     rest = sorted(variants.keys() - roles.keys(), key=lambda name: (-merit(result, name), name))
     return [
