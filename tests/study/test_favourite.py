@@ -44,7 +44,7 @@ def test_a_lead_by_chance_does_not_change_the_choice_and_the_answer_says_why():
     study = next(each for each in studies if top_of(each)[0] != SMOOTH)
     assert study.answer.method == SMOOTH
     assert study.answer.score == top_of(study)[1][SMOOTH]
-    assert "so small a lead is mostly chance" in " ".join(lead_of(study))
+    assert "that lead could well be chance" in " ".join(lead_of(study))
     assert "the highest score" in repr(study)
 
 

@@ -26,7 +26,7 @@ from cawnb.report.text.evidence import (
     why_not_the_top,
 )
 from cawnb.report.text.incumbent import IncumbentText
-from cawnb.study.selection import RankedMethod
+from cawnb.study.selection import RankedMethod, best_variant
 
 # The user is told if the saved model and the folds' models differ by this factor in rows flagged.
 FLAGGED_RATIO = 1.5
@@ -104,10 +104,11 @@ def _recommendation(result: DatasetResult, incumbent: IncumbentText | None) -> s
         return incumbent.keep
     if result.answer.has_learned_nothing:
         return "Do not use any of these models."
+    place = "the best of" if best == best_variant(result) else "our choice among"
     if _has_reservations(result):
-        return f"{best.title} is the best of these methods, but it is not ready for use."
+        return f"{best.title} is {place} these methods, but it is not ready for use."
     if not result.answer.advantage.is_clear:
-        return f"{best.title} is the best of these methods. Pilot it before you rely on it."
+        return f"{best.title} is {place} these methods. Pilot it before you rely on it."
     return f"Switch to {best.title}." if incumbent else f"Use {best.title}."
 
 

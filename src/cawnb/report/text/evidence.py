@@ -311,7 +311,7 @@ def why_not_the_top(result: DatasetResult) -> Iterator[str]:
     if answer.favourite is None or merit(result, top.name) <= merit(result, answer.best.name):
         return
     score = figure(result.goal, result.cross_validated(top.name).score.value)
-    lead = f"{top.title} scores {score} in cross-validation, but so small a lead is mostly chance"
+    lead = f"{top.title} scores {score} in cross-validation, but that lead could well be chance"
     if answer.best == answer.favourite:
         yield f"{lead}. {answer.best.title} is strong on most tables, and nothing clearly beats it."
     else:
