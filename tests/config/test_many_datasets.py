@@ -210,3 +210,16 @@ def test_gap_in_a_small_run_with_a_test_file_and_batches_is_published(tmp_path):
     tables = tmp_path / "results/latest/tables"
     assert set(read_table(tables / "holdout.csv").method) == {"nb", "cawnb-cll"}
     assert set(read_table(tables / "summary.csv").query("method == 'counts'").dataset) == {"words"}
+
+
+def test_flagging_nobody_scores_as_in_scikit_learn_and_a_tie_is_said(tmp_path):
+    loans().to_csv(tmp_path / "t.csv", index=False)
+    datasets = {name: {"path": "t.csv", "target": -1} for name in "abcde"}
+    nobody = {"name": "nobody", "estimator": "sklearn.dummy.DummyClassifier"}
+    methods = ["nb", {"name": "twin", "method": "nb"}, nobody]
+    write_config(tmp_path, datasets, methods=methods, metrics=["precision", "mcc"])
+    snakemake(tmp_path)
+    scores = read_table(tmp_path / "results/latest/tables/scores.csv")
+    assert set(scores.query("method == 'nobody' and protocol == 'fixed'")["mean"]) == {0}
+    page = (tmp_path / "results/latest/report.html").read_text(encoding="utf-8")
+    assert "Naive Bayes has the best mean rank, 1.5 of 3, in a tie with twin" in page

@@ -39,9 +39,18 @@ _HEADERS = {
 
 
 def over_folds(result: DatasetResult, method: str, summary: Summary, metric: str) -> np.ndarray:
-    """Return a metric in each test fold of every repeat, at the setting of one summary."""
+    """Return a metric in each test fold of every repeat, at the setting of one summary.
+
+    A metric that is undefined only because of the method's own decisions, such as the precision of
+    flagging nobody, is 0, as in scikit-learn. Leaving that fold out would reward the method.
+    """
     setting = [each.setting for each in result.of(method)].index(summary.setting)
-    return result.methods[method].by_fold[setting, ..., COUNTS.stop + PLACE[metric]].ravel()
+    by_fold = result.methods[method].by_fold[setting].reshape(result.repeats * result.folds, -1)
+    tp, fp, fn, tn = by_fold[:, COUNTS].T
+    values = by_fold[:, COUNTS.stop + PLACE[metric]]
+    if METRICS[metric].of_counts is None:
+        return values
+    return np.where((tp + fn > 0) & (fp + tn > 0), np.nan_to_num(values), values)
 
 
 @dataclass(frozen=True)

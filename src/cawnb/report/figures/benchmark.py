@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from cawnb.analyses.benchmark import PROTOCOLS, Benchmark, Standings
 from cawnb.evaluate.metrics import METRICS, defined_mean
@@ -112,7 +112,9 @@ def _panels(
 def _log_axis(axes: Axes, title: str) -> None:
     axes.set(xscale="log", xlabel=title)
     decades = np.ptp(np.log10(axes.get_xlim()))
-    axes.xaxis.set_major_locator(LogLocator(subs=(1,) if decades > 2.5 else (1, 2, 5)))
+    axes.xaxis.set_major_locator(
+        LogLocator(subs=(1,) if decades > 2.5 else (1, 2, 5)) if decades > 1 else MaxNLocator(4)
+    )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
 
@@ -158,14 +160,23 @@ def _style(benchmark: Benchmark, variant: Variant) -> dict[str, Any]:
 
 
 def draw_score_by_time(benchmark: Benchmark, protocol: str, stem: Path) -> None:
-    """Draw each method's mean score against its mean time for a fold."""
-    seconds = defined_mean(benchmark.seconds.sum(axis=2), axis=0)
+    """Draw each method's mean score against its mean time for a fold.
+
+    The means leave out any dataset with a gap, so that they all cover the same ones.
+    """
+    by_dataset = benchmark.seconds.sum(axis=2)
+    has_scores = ~np.isnan(by_dataset)
+    is_complete = has_scores[:, has_scores.any(axis=0)].all(axis=1)
+    if not is_complete.any():
+        return
+    seconds = defined_mean(by_dataset[is_complete], axis=0)
+    scope = "" if is_complete.all() else f"\non the {is_complete.sum()} datasets without a gap"
     with _panels(benchmark, protocol, stem, len(benchmark.variants)) as panels:
         for axes, standings in panels:
-            scores = _scale(standings.metric) * standings.overall
+            scores = _scale(standings.metric) * defined_mean(standings.mean[is_complete], axis=0)
             for variant, time, score in zip(benchmark.variants, seconds, scores, strict=True):
                 axes.plot(time, score, ls="", ms=5.5, **_style(benchmark, variant))
-            _log_axis(axes, "Seconds to tune, fit and predict a fold")
+            _log_axis(axes, f"Seconds to tune, fit and predict a fold{scope}")
             axes.set_ylabel(_axis_title(standings.metric, protocol))
             axes.grid()
 

@@ -84,6 +84,8 @@ def outcome_text(standings: Standings) -> str:
     ranks, p_value = standings.ranking
     titles = [variant.title for variant in standings.variants]
     text = f"{titles[first]} has the best mean rank, {ranks[first]:.1f} of {len(ranks)}"
+    if tied := [titles[j] for j in others if np.isclose(ranks[j], ranks[first])]:
+        text += f", in a tie with {listing(tied, most=5)}"
     close = [titles[j] for j in others if not standings.differs[first, j]]
     if not close:
         text += ", and differs clearly from every other method"

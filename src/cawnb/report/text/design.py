@@ -177,7 +177,9 @@ def _sentences(result: DatasetResult) -> Iterator[str]:
         )
     if result.has_goal:
         constraint = f", with {goal.constraint_text}" if goal.is_constraint else ""
-        yield f"So were λ and the decision rules, which aimed at {goal.title}{constraint}."
+        balances = (result.headline(variant.name).setting.balance for variant in result.variants)
+        learned = "λ and the decision rules" if "auto" in balances else "the decision rules"
+        yield f"So were {learned}, which aimed at {goal.title}{constraint}."
     if goal.is_constraint:
         yield (
             f"Each threshold was set by a one-sided {100 * goal.confidence:g}% Clopper–Pearson "

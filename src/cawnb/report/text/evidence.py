@@ -98,9 +98,7 @@ def verdict(result: DatasetResult) -> str:
     if shortfalls:
         sentence += f", which {shortfalls}"
     if answer.has_too_few_folds:
-        sentence += (
-            f"; but with {result.folds}, there are too few folds to tell whether it beats chance"
-        )
+        sentence += "; but it has too few folds to tell whether it beats chance"
     holdout = result.found(Holdout)
     if new_rows := holdout and holdout.scores.get((answer.best.name, "new")):
         score = (
