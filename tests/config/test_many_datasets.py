@@ -56,6 +56,7 @@ def test_defaults_reach_each_file_of_a_glob_unless_a_dataset_sets_the_key(tmp_pa
         ("a b c", "", {"t-a": ["a"], "t-b": ["b"], "t-c": ["c"]}),
         ("1 2 10", ", negative: 2", {"t-1": ["1"], "t-10": ["10"]}),
         ("each other", "", {"t": ["each"]}),
+        ("? ?", "", {"t": ["each"]}),
     ],
 )
 def test_each_label_is_a_task_unless_one_is_spelt_each(tmp_path, labels, keys, expected):

@@ -56,7 +56,9 @@ def _each_table(name: str, entry: DatasetEntry) -> Iterator[Named]:
 
 
 def _each_task(name: str, entry: DatasetEntry, config: Config) -> list[Named]:
-    if entry.positive != ["each"] or "each" in (labels := _labels(entry, config)):
+    labels = _labels(entry, config) if entry.positive == ["each"] else []
+    # Without labels the entry stays too, so that reading it says what is wrong.
+    if not labels or "each" in labels:
         return [(name, entry)]
     return [(f"{name}-{label}", entry.model_copy(update={"positive": [label]})) for label in labels]
 
