@@ -36,9 +36,7 @@ def _trial(file: Path, positives: int) -> list[float] | None:
     rows = int(np.searchsorted(table["y"].cumsum(), positives)) + 1
     train, new = table[:rows], table[rows:][:MOST_NEW_ROWS]
     # The suite's columns are all known in advance.
-    study = cawnb.run(
-        train, "y", keep=list(train.select_dtypes("number").drop(columns="y")), n_jobs=1
-    )
+    study = cawnb.run(train, "y", keep=list(train.drop(columns="y")), n_jobs=1)
     top = study.tables["operating-points"].set_index("method")["score"].idxmax()
     models: list[Any] = [study.best_model, study.models["cawnb-boosted"], study.models[top]]
     risks = [*(model.predict_proba(new)[:, 1] for model in models), _catboost_risks(train, new)]
