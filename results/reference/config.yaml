@@ -12,6 +12,8 @@ methods:
 - {name: cawnb-cll, method: cawnb-cll}
 - {name: cawnb-mse, method: cawnb-mse}
 - {name: cawnb-smooth, method: cawnb-smooth}
+metrics: [f1, g_mean, roc_auc, average_precision]
+on_failure: stop
 figures: auto
 limits: {rows: 20000000, columns: 50000, cells: 1000000000, categories: 100000, unpacked_bytes: 4000000000}
 datasets:
@@ -25,6 +27,7 @@ datasets:
     target: class
     positive: [recurrence-events]
     nominal: all
+    guards: apply
     missing_as_category: false
     lambda: 0.4
     confidence: 0.9
@@ -37,6 +40,7 @@ datasets:
     columns: [age, year, nodes, survival]
     target: survival
     positive: ['2']
+    guards: apply
     missing_as_category: false
     lambda: 0.4
     confidence: 0.9
@@ -54,6 +58,7 @@ datasets:
     positive: [ME1, ME2, ME3]
     drop: [name]
     numeric: [alm]
+    guards: apply
     missing_as_category: false
     lambda: 0.5
     confidence: 0.9
@@ -68,6 +73,7 @@ datasets:
     positive: ['3']
     drop: [name]
     nominal: all
+    guards: apply
     missing_as_category: false
     lambda: 0.5
     confidence: 0.9
