@@ -1,4 +1,5 @@
 import fcntl
+import gc
 import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,6 +10,8 @@ from hypothesis import settings
 
 # As in a job. Boosting's threads would fight the other test processes for the cores.
 os.environ["OMP_NUM_THREADS"] = "1"
+# Otherwise the collector walks the libraries' objects again and again.
+gc.set_threshold(50_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

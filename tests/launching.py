@@ -1,5 +1,6 @@
 """Run Snakemake in a new process that has its imports done, which saves a third of a small run."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -16,6 +17,7 @@ CONTEXT.set_forkserver_preload(
 def _snakemake(arguments, folder, environment, log):
     from snakemake import cli
 
+    gc.freeze()
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)

@@ -40,7 +40,7 @@ def test_every_parameter_is_documented_with_its_default(name):
 @pytest.mark.parametrize("name", [name for name in cawnb.__all__ if name.endswith("Classifier")])
 def test_every_fitted_attribute_is_documented(name):
     model = getattr(cawnb, name)().fit(*mixed_table(0))
-    fitted = {key for key in vars(model) if key.endswith("_")}
+    fitted = {key for key in dir(model) if re.fullmatch(r"[a-z]\w*_", key) and hasattr(model, key)}
     assert set(re.findall(r"(?m)^ *(\w+_) : ", model.__doc__)) == fitted
 
 
