@@ -79,7 +79,7 @@ _FRAGMENTS = {
     pos_label_ : int, str or bool
         The positive label.
     threshold_ : float
-        The probability from which `predict` gives the positive label.
+        The probability from which `predict` gives the positive label. Set it to move the rule.
     converged_ : bool
         Whether the solver converged. If not, `fit` also warns.
     feature_importances_ : ndarray of shape (n_features_in_,)
