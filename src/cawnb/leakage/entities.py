@@ -236,14 +236,13 @@ class _Table:
         useful = [j for j in sorted(chances, key=chances.__getitem__) if 0 < chances[j] < 0.9]
         if len(useful) < 2:
             return []
-        evidence = np.zeros((rows, probes), np.float32)
+        evidence = np.zeros((probes, rows), np.float32)
         for j in useful:
             ranks = self.ranks[j] - MISSING
             rarity = np.log(rows / np.bincount(ranks)[ranks[:probes]], dtype=np.float32)
-            matching = np.flatnonzero(np.isin(ranks, ranks[:probes]))
-            evidence[matching] += rarity * (ranks[matching, None] == ranks[:probes])
+            np.add(evidence, rarity[:, None], evidence, where=ranks[:probes, None] == ranks)
         np.fill_diagonal(evidence, -1)
-        nearest = evidence.argmax(axis=0)
+        nearest = evidence.argmax(axis=1)
         matches = {j: np.mean(self.ranks[j][:probes] == self.ranks[j][nearest]) for j in useful}
         kappas = {j: (matches[j] - chances[j]) / (1 - chances[j]) for j in useful}
         return [j for j in useful if kappas[j] >= 0.7 * max(kappas.values())]
