@@ -96,7 +96,7 @@ class Standings:
     mean: np.ndarray
     sd: np.ndarray
 
-    @property
+    @cached_property
     def merit(self) -> np.ndarray:
         """The means, signed so that more is better."""
         return METRICS[self.metric].direction * self.mean
@@ -136,7 +136,7 @@ class Standings:
     def against_reference(self, method: int) -> Duel | None:
         return self.duels.get((self.reference, method))
 
-    @property
+    @cached_property
     def differs(self) -> np.ndarray:
         """Whether each two methods differ by Wilcoxon's test, with axes (method, method)."""
         differs = np.zeros((len(self.variants),) * 2, bool)

@@ -35,5 +35,5 @@ def has_lower_loss(ours: RowScores, theirs: RowScores, sample: Sample, challenge
     deviations = (saving - mean) * rows.weight / rows.weight.sum()
     if rows.group is not None:
         deviations = np.bincount(np.unique(rows.group, return_inverse=True)[1], deviations)
-    errors = special.stdtrit(len(deviations) - 1, 1 - FALSE_WINS / challengers)
-    return bool(mean > errors * np.linalg.norm(deviations) + 1e-10)
+    critical_value = special.stdtrit(len(deviations) - 1, 1 - FALSE_WINS / challengers)
+    return bool(mean > critical_value * np.linalg.norm(deviations) + 1e-10)

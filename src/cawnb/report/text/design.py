@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from cawnb.analyses.analysis import DatasetResult
 from cawnb.errors import counted, listing, percent
 from cawnb.evaluate.goals import Goal
+from cawnb.evaluate.splits import PARTS
 from cawnb.study.results import DatasetFacts
 
 _RECALL = "the proportion of positives caught (recall)"
@@ -196,7 +197,7 @@ def _sentences(result: DatasetResult) -> Iterator[str]:
     if result.is_by_time:
         yield "The 95% intervals use a jackknife over periods, allowing for autocorrelation."
     elif result.rests_on_parts:
-        yield "The 95% intervals use a jackknife over up to 30 parts of the folds."
+        yield f"The 95% intervals use a jackknife over up to {PARTS} parts of the folds."
     else:
         yield "The 95% intervals use a jackknife over folds with Nadeau and Bengio's correction."
     yield "None is narrower than independent rows would give."
