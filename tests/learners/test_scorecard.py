@@ -132,3 +132,12 @@ def test_nothing_to_learn_gives_an_empty_card():
     assert model.card_.empty
     assert model.predict_points(np.zeros((2, 2))).tolist() == [0, 0]
     assert "any" in str(model)
+
+
+def test_a_column_whose_categories_are_all_rare_gets_no_line():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": random.normal(size=120), "town": [f"t{k // 3}" for k in range(120)]})
+    # Three rows have each town, so a training fold can be left with too few of every one.
+    X.loc[3:, "town"] = [f"t{k // 2}" for k in range(4, 121)]
+    model = ScorecardClassifier(nominal=["town"]).fit(X, X["x"] > 0.8)
+    assert set(model.card_["attribute"]) == {"x"}

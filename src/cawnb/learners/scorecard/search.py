@@ -112,7 +112,9 @@ def _categorical_candidates(j: int, sample: Sample, risk: np.ndarray) -> Candida
         category_sets = [[int(mass.argmin())]]
     for length in range(2, min(LONGEST_LIST, len(order) // 2) + 1):
         category_sets += [order[:length], order[-length:]]
-    holds = np.array([np.isin(np.arange(feature.size), members) for members in category_sets])
+    holds = np.zeros((len(category_sets), feature.size), bool)
+    for condition, members in zip(holds, category_sets, strict=True):
+        condition[members] = True
     return Candidates(feature, holds, np.zeros(len(category_sets), int))
 
 
