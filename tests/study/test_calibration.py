@@ -17,7 +17,7 @@ from cawnb import (
     SmoothCAWNBClassifier,
 )
 from cawnb.errors import InputError
-from cawnb.model.decision import calibrate
+from cawnb.model.calibration import fit_platt
 
 EXTENSIONS = [BoostedCAWNBClassifier(), SmoothCAWNBClassifier(), ScorecardClassifier()]
 TUNED = [
@@ -37,7 +37,7 @@ def rare(seed, rows):
 def test_calibration_agrees_with_logistic_regression():
     X, y = rare(0, 40_000)
     theirs = LogisticRegression(C=1e9, tol=1e-8).fit(X[:, :1], y).predict_proba(X[:, :1])[:, 1]
-    ours = calibrate(X[:, 0], y, np.ones(len(y))).probability(X[:, 0])
+    ours = fit_platt(X[:, 0], y, np.ones(len(y))).probability(X[:, 0])
     assert ours == pytest.approx(theirs, abs=2e-3)
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cawnb.evaluate.splits import inner_splits
-from cawnb.model.decision import Calibration, calibrate
+from cawnb.model.calibration import PlattScaling, fit_platt
 from cawnb.model.effects import InnerFit
 from cawnb.table.sample import Sample
 
@@ -29,8 +29,8 @@ class InnerPredictions:
     fits: list[InnerFit] = field(default_factory=list)
 
     @cached_property
-    def calibration(self) -> Calibration:
-        return calibrate(self._finite(self.log_odds), self.rows.label, self.rows.weight)
+    def calibration(self) -> PlattScaling:
+        return fit_platt(self._finite(self.log_odds), self.rows.label, self.rows.weight)
 
     @property
     def risk(self) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from cawnb.features.feature import Feature
 from cawnb.features.filling import Imputer
 from cawnb.features.sql import look_up, look_up_integer, number
-from cawnb.model.decision import Calibration
+from cawnb.model.calibration import PlattScaling
 from cawnb.table.sample import Columns
 
 # For each feature: its levels or numbers for some rows, and its column name in a SQL query.
@@ -171,7 +171,7 @@ class AdditiveModel:
         terms = [replace(term, values=np.array(slope * term.values)) for term in self.terms]
         return AdditiveModel(np.array(slope * self.intercept + shift), terms, self.filler)
 
-    def calibrated(self, calibration: Calibration) -> "AdditiveModel":
+    def calibrated(self, calibration: PlattScaling) -> "AdditiveModel":
         """Return the model with a calibration folded into its intercept and terms."""
         model = self.rescaled(calibration.slope, calibration.intercept)
         # Rounding the boosted tables halves the model file.

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cawnb.model.additive import AdditiveModel
-from cawnb.model.decision import Calibration, DecisionRule
+from cawnb.model.calibration import PlattScaling
+from cawnb.model.decision import DecisionRule
 from cawnb.model.parts import LevelProportions, Parts, find_collinear, level_shares
 from cawnb.model.profile import Distribution, Profile, Reference
 from cawnb.solvers.losses import sigmoid
@@ -49,15 +50,15 @@ class FinalModel:
     family: str
     converged: bool
     details: dict[str, Any]
-    calibration: Calibration | None = None
+    calibration: PlattScaling | None = None
     level_shares: LevelProportions = field(default_factory=dict)
     centres: list[float] = field(default_factory=list)
     twins: Sequence[Sequence[int]] = ()
     # Version 1 files have none.
     profile: Profile | None = None
-    folded: Calibration | None = None
+    folded: PlattScaling | None = None
 
-    def calibrated(self, calibration: Calibration) -> "FinalModel":
+    def calibrated(self, calibration: PlattScaling) -> "FinalModel":
         """Return the model with the calibration folded into its intercept and terms."""
         details = self.details
         if self.point:
@@ -66,7 +67,7 @@ class FinalModel:
             self,
             model=self.model.calibrated(calibration),
             details=details,
-            calibration=Calibration(1.0, 0.0, calibration.prevalence),
+            calibration=PlattScaling(1.0, 0.0, calibration.prevalence),
             folded=calibration,
         )
 

@@ -11,7 +11,8 @@ from cawnb.features.filling import Imputer
 from cawnb.features.levels import Bins, Categories
 from cawnb.features.numbers import AsinhScaler, MissingIndicator, Power
 from cawnb.model.additive import AdditiveModel, LookupTerm, ProductTerm, Term
-from cawnb.model.decision import Calibration, DecisionRule
+from cawnb.model.calibration import PlattScaling
+from cawnb.model.decision import DecisionRule
 from cawnb.model.final import FinalModel
 from cawnb.model.profile import (
     Distribution,
@@ -140,7 +141,7 @@ def decode(plain: Plain) -> FinalModel:
         model=AdditiveModel(np.array(plain["intercept"], float), terms, filler),
         balance=float(plain["lambda"]),
         rule=DecisionRule(**rule),
-        calibration=plain["calibration"] and Calibration(**plain["calibration"]),
+        calibration=plain["calibration"] and PlattScaling(**plain["calibration"]),
         family=plain["family"],
         converged=plain["converged"],
         details=plain["details"],
@@ -148,5 +149,5 @@ def decode(plain: Plain) -> FinalModel:
         centres=plain["centres"],
         twins=plain["twins"],
         profile=decode_profile(plain["profile"]),
-        folded=Calibration(**folded) if folded else None,
+        folded=PlattScaling(**folded) if folded else None,
     )

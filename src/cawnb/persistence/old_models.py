@@ -15,7 +15,8 @@ from cawnb.features.levels import Bins, Categories, Levels
 from cawnb.features.numbers import AsinhScaler, MissingIndicator, Power
 from cawnb.features.scaling import with_missing_as
 from cawnb.model.additive import AdditiveModel, LookupTerm, ProductTerm, Term
-from cawnb.model.decision import Calibration, DecisionRule
+from cawnb.model.calibration import PlattScaling
+from cawnb.model.decision import DecisionRule
 from cawnb.model.final import FinalModel
 from cawnb.model.parts import Parts
 from cawnb.persistence.encoding import Plain, decode, decode_profile
@@ -157,7 +158,7 @@ def decode_any(plain: Plain, version: int) -> FinalModel:
     if version >= 3:
         return decode(plain)
     converted = _FAMILIES[plain["family"]](plain)
-    calibration: Any = plain["calibration"] and Calibration(**plain["calibration"])
+    calibration: Any = plain["calibration"] and PlattScaling(**plain["calibration"])
     return FinalModel(
         model=converted.model,
         balance=float(plain["lambda"]),

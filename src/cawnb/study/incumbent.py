@@ -14,7 +14,8 @@ from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.predictions import Predictions, Setting
 from cawnb.evaluate.splits import Narrowed, Splits
 from cawnb.learners.methods import INCUMBENT, IncumbentVariant
-from cawnb.model.decision import Calibration, DecisionRule, calibrate, platt_targets
+from cawnb.model.calibration import PlattScaling, fit_platt, platt_targets
+from cawnb.model.decision import DecisionRule
 from cawnb.solvers.losses import sigmoid
 from cawnb.solvers.regression import Regression
 from cawnb.study.training.trainer import FoldFit, Trained
@@ -64,7 +65,7 @@ class SplineCalibration:
     log_odds: np.ndarray
 
     @classmethod
-    def of(cls, scores: np.ndarray, rows: Sample, linear: Calibration) -> Self:
+    def of(cls, scores: np.ndarray, rows: Sample, linear: PlattScaling) -> Self:
         """Fit the spline, starting from `linear`, with knots at quantiles of the positives."""
         pieces = int(np.clip(rows.label.sum() // POSITIVES_IN_A_PIECE, 1, MAX_PIECES))
         inner_knots = np.quantile(scores[rows.label], np.arange(1, pieces) / pieces, method="lower")
@@ -123,7 +124,7 @@ class Rule:
     direction: int
     riskiness: np.ndarray | None
     scores: NormalScores
-    linear: Calibration
+    linear: PlattScaling
     spline: SplineCalibration
     decision: DecisionRule
 
@@ -139,7 +140,7 @@ class Rule:
         direction = _direction(incumbent.kind, values, rows) if riskiness is None else 1
         oriented = _oriented(values, direction, riskiness)
         scores = NormalScores.of(oriented, rows.weight)
-        linear = calibrate(scores(oriented), rows.label, rows.weight)
+        linear = fit_platt(scores(oriented), rows.label, rows.weight)
         spline = SplineCalibration.of(scores(oriented), rows, linear)
         if incumbent.kind == "decision":
             both_risks = linear.probability(scores(direction * np.arange(2)))
