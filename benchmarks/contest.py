@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import ROOT
 from cawnb.estimators.arguments import learn_columns
-from cawnb.evaluate.deciding import fit_rule
+from cawnb.evaluate.deciding import fit_model_rule
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.inner import InnerPredictions
 from cawnb.evaluate.splits import KFold
@@ -91,7 +91,7 @@ def _external(learner: Any, train: Sample, test: Sample, kept: Path) -> Predicti
             np.savez(file, tested=tested, held_out=held_out, seconds=seconds)
     with np.load(kept) as stored:
         inner, tested = InnerPredictions(stored["held_out"], train), stored["tested"]
-        rule, risk = fit_rule(Goal(), inner.risk, train), inner.calibrated(tested)
+        rule, risk = fit_model_rule(Goal(), inner), inner.calibrated(tested)
         return Prediction(risk, rule.flags(risk), sigmoid(tested), float(stored["seconds"]))
 
 

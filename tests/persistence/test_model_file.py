@@ -126,7 +126,7 @@ def test_documented_formula_gives_the_log_odds(model, tmp_path):
         (lambda text: "", "cut off"),
         (lambda text: text.replace('"threshold": 0.5', '"threshold": 0.4'), "has been edited"),
         (lambda text: text.replace('"sha256"', '"note"'), "has been edited"),
-        (lambda text: text.replace('"format_version": 4', '"format_version": 5'), "Upgrade cawnb"),
+        (lambda text: text.replace('"format_version": 5', '"format_version": 6'), "Upgrade cawnb"),
         (lambda text: "a,b\n1,2\n", "not a model file"),
         (lambda text: '{"a": 1}', "not a model file"),
         (lambda text: '{"a":' * 100_000, "damaged"),

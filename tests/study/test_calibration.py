@@ -17,7 +17,7 @@ from cawnb import (
     SmoothCAWNBClassifier,
 )
 from cawnb.errors import InputError
-from cawnb.model.calibration import fit_platt
+from cawnb.evaluate.calibrating import fit_platt
 
 EXTENSIONS = [BoostedCAWNBClassifier(), SmoothCAWNBClassifier(), ScorecardClassifier()]
 TUNED = [

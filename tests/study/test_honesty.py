@@ -257,7 +257,7 @@ def test_terminal_names_the_target_and_the_goal_and_counts_each_methods_cases():
     words, scores = repr(study), study.tables["operating-points"].set_index("method")
     assert words.startswith("Predicting defaulted = yes in t:\n  Use ")
     assert "The goal is the lowest cost" in words
-    rows = re.findall(r": (recommended|an alternative|the paper's best) +\d+ +(\d+) +(\d+)", words)
+    rows = re.findall(r": (recommended|an alternative|the [a-z' ]+?) +\d+ +(\d+) +(\d+)", words)
     (role, missed, false_alarms), *others = rows
     assert (role, len(others) > 0) == ("recommended", True)
     cost = (5 * int(missed) + int(false_alarms)) / 400

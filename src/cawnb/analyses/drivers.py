@@ -153,7 +153,7 @@ def _standard_errors(entries: list[_Entry], final: FinalModel, sample: Sample) -
     for start in range(0, len(sample), ROWS_AT_ONCE):
         rows = sample.take(slice(start, start + ROWS_AT_ONCE))
         features = np.array([np.ones(len(rows)), *(entry.values(rows) for entry in entries)])
-        probability = sigmoid(final.log_odds(rows.columns))
+        probability = sigmoid(final.model.log_odds(rows.columns))
         information += (features * (probability * (1 - probability))) @ features.T
     errors = np.sqrt(np.abs(np.linalg.inv(information).diagonal()[1:]))
     is_valid = (errors < MAX_STANDARD_ERROR) & ~np.array(

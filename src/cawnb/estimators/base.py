@@ -55,7 +55,7 @@ from cawnb.table.privacy import without_individuals
 from cawnb.table.sample import DIRECTIONS, Columns, Sample, with_directions
 from cawnb.table.schema import Schema
 
-PICKLE_VERSION = 4
+PICKLE_VERSION = 5
 # The classes count as balanced if their proportions are this close to 0.5.
 BALANCED_TOLERANCE = 0.05
 _Proportion = Annotated[float, Range(0, 1)]
@@ -371,8 +371,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         """
         columns = self._columns(X)
         names = self._schema.names
-        contributions = list(self._final.shares(columns))
-        contributions.append(np.full(len(contributions[0]), self._final.baseline))
+        baseline, by_attribute = self._final.explain(columns)
+        contributions = [*by_attribute, np.full(by_attribute.shape[1], baseline)]
         baseline_name = "baseline"
         while baseline_name in names:
             baseline_name = f"({baseline_name})"
@@ -540,7 +540,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
                 f"{PICKLE_VERSION}. Upgrade cawnb."
             )
         if "_final" in state:
-            if version < PICKLE_VERSION:
+            if version < 4:
                 state = upgraded_state(state, version)
             state["_final"] = decode_any(state["_final"], version)
             state["_schema"] = Schema.restore(state["_schema"])

@@ -114,7 +114,7 @@ class RowPredictor:
         final = self._final
         cells = list(map(_as_printed, self._cells(row)))
         values, notes = self._values(cells)
-        log_odds = final.model.intercept + self._terms.of(values)
+        log_odds = final.curve(final.model.intercept + self._terms.of(values))
         amount_position = final.rule.amount_attribute
         amount = np.array([nan if amount_position is None else values[amount_position]])
         score = final.decide(log_odds, amount)

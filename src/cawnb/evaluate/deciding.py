@@ -1,12 +1,16 @@
 """Fit a decision rule to out-of-fold risks, for every method and for the incumbent."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cawnb.evaluate.confidence import case_weight_of, lower_bound
 from cawnb.evaluate.confusion import Confusion, confusion
 from cawnb.evaluate.goals import Goal
+from cawnb.evaluate.inner import InnerPredictions
 from cawnb.evaluate.ranking import riskiest
 from cawnb.model.decision import DecisionRule
+from cawnb.solvers.losses import logit, sigmoid
 from cawnb.table.sample import Sample
 from cawnb.table.spelling import name_key
 
@@ -44,6 +48,23 @@ def fit_rule(goal: Goal, risk: np.ndarray, rows: Sample, amount: int | None = No
     return DecisionRule(_best_threshold(deciding_goal, risk, rows), amount)
 
 
+def fit_model_rule(goal: Goal, inner: InnerPredictions, amount: int | None = None) -> DecisionRule:
+    """Return a model's decision rule. For an F-score, it is shrunk towards the model's own.
+
+    That is the threshold on its raw probability that would be best for a perfect model. It counts
+    for as much as one positive, and so matters only where there are few.
+    """
+    rule = fit_rule(goal, inner.risk, inner.rows, amount)
+    if goal.kind not in ("f1", "f") and not goal.is_threshold_free:
+        return rule
+    ideal = 1 / (1 + goal.value**2)
+    # The best threshold lies between those of a useless and of a perfect model.
+    own = np.clip(inner.calibration.probability(logit(ideal)), ideal * inner.rows.prevalence, ideal)
+    positives = inner.rows.weight @ inner.rows.label
+    threshold = sigmoid((positives * logit(rule.threshold) + logit(own)) / (positives + 1))
+    return replace(rule, threshold=float(threshold))
+
+
 def best_within_constraint(goal: Goal, counts: Confusion, case_weight: float) -> tuple[int, float]:
     """Return the index of the best operating point within the constraint, and the minimum it meets.
 
@@ -74,8 +95,8 @@ def merit_of(goal: Goal, rule: DecisionRule, risk: np.ndarray, rows: Sample) -> 
 def _best_threshold(goal: Goal, risk: np.ndarray, rows: Sample) -> float:
     """Return the threshold that is best if the risks are right, unless the outcomes disagree.
 
-    The threshold that is best for the outcomes is noisier. It is used only if the rows between the
-    two thresholds hold clearly more or fewer positives than their risks predict.
+    The threshold that is best for the outcomes is noisier. It is used only if it is clearly better:
+    the proportion of positives between the two thresholds is far from the break-even risk.
     """
     goal, weight = goal.priced(rows)
     thresholds, counts = _sweep(risk, weight * rows.label, weight * ~rows.label)
@@ -85,9 +106,8 @@ def _best_threshold(goal: Goal, risk: np.ndarray, rows: Sample) -> float:
         return by_outcomes
     by_risks = _break_even_risk(goal, risk, weight)
     between = (risk >= by_risks) != (risk >= by_outcomes)
-    surplus = (weight * (rows.label - risk))[between].sum()
-    standard_error = np.sqrt((weight**2 * risk * (1 - risk))[between].sum())
-    return by_outcomes if abs(surplus) > CLEAR_ERRORS * standard_error else by_risks
+    surplus = (weight * (rows.label - by_risks))[between]
+    return by_outcomes if abs(surplus.sum()) > CLEAR_ERRORS * np.linalg.norm(surplus) else by_risks
 
 
 def _break_even_risk(goal: Goal, risk: np.ndarray, weight: np.ndarray) -> float:

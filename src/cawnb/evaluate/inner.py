@@ -5,15 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
+from cawnb.evaluate.calibrating import calibrate
 from cawnb.evaluate.splits import inner_splits
-from cawnb.model.calibration import PlattScaling, fit_platt
+from cawnb.model.calibration import Calibration
 from cawnb.model.effects import InnerFit
 from cawnb.table.sample import Sample
 
 FOLDS = 5
 # With this many rows of each class scored, more inner folds would add time but no precision.
 ENOUGH_ROWS = 400
-# Fewer folds will do for a calibration, which has only two parameters.
+# Fewer folds will do for a calibration, which has few parameters.
 CALIBRATING_FOLDS = 3
 
 
@@ -29,10 +30,10 @@ class InnerPredictions:
     fits: list[InnerFit] = field(default_factory=list)
 
     @cached_property
-    def calibration(self) -> PlattScaling:
-        return fit_platt(self._finite(self.log_odds), self.rows.label, self.rows.weight)
+    def calibration(self) -> Calibration:
+        return calibrate(self._finite(self.log_odds), self.rows)
 
-    @property
+    @cached_property
     def risk(self) -> np.ndarray:
         return self.calibrated(self.log_odds)
 

@@ -158,13 +158,13 @@ class Card:
                     proportion = sum(proportions[k] for k in levels)
                     lines.append(CardLine(attribute.name, condition, line_points, proportion))
         total_range = np.arange(sum(map(min, tables)), sum(map(max, tables)) + 1)
-        is_flagged = final.rule.flags(sigmoid(final.model.intercept + point * total_range))
+        is_flagged = final.rule.flags(sigmoid(final.log_odds_of(total_range)))
         flagged = total_range[is_flagged].tolist()
         possible = {0}
         for points in tables:
             possible = {total + added for total in possible for added in {0, *points}}
         totals = np.array(sorted(possible))
-        risk = final.risk(final.model.intercept + point * totals)
+        risk = final.risk(final.log_odds_of(totals))
         risks = dict(zip(totals.tolist(), risk.tolist(), strict=True))
         amount_index = final.rule.amount_attribute
         amount = None if amount_index is None else schema.names[amount_index]

@@ -182,6 +182,6 @@ def effects_of(final: FinalModel, full_sample: Sample, fits: list[InnerFit]) -> 
         else:
             effects.append(Effect(titles, importance[reasons], [], [], [], []))
     drawn = sum(centred_contributions(plotted), np.zeros(len(sample)))
-    log_odds = final.log_odds(sample.columns)
+    log_odds = final.model.log_odds(sample.columns)
     undrawn = mean_absolute(log_odds - np.average(log_odds, weights=sample.weight) - drawn)
     return Effects(effects, undrawn and undrawn / (undrawn + mean_absolute(drawn)))

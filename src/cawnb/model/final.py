@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cawnb.model.additive import AdditiveModel
-from cawnb.model.calibration import PlattScaling
+from cawnb.model.calibration import Calibration, Curve, PlattScaling
 from cawnb.model.decision import DecisionRule
 from cawnb.model.parts import LevelProportions, Parts, find_collinear, level_shares
 from cawnb.model.profile import Distribution, Profile, Reference
@@ -36,6 +36,7 @@ class FinalModel:
     - `calibration` maps the log-odds to a risk. It is the identity if Platt scaling has been folded
       into the terms, in which case `folded` records that scaling. It is None for a model that was
       never calibrated.
+    - `curve` maps the sum of the terms to the log-odds. Most have no knots, and change nothing.
     - `level_shares` holds the proportion of training rows at each level of the joint tables.
     - `centres` holds each attribute's mean part of the log-odds in training, or 0 on a points card.
     - `twins` lists the groups of attributes that count as one reason, because they are collinear or
@@ -57,18 +58,20 @@ class FinalModel:
     # Version 1 files have none.
     profile: Profile | None = None
     folded: PlattScaling | None = None
+    curve: Curve = field(default_factory=Curve)
 
-    def calibrated(self, calibration: PlattScaling) -> "FinalModel":
-        """Return the model with the calibration folded into its intercept and terms."""
-        details = self.details
+    def calibrated(self, calibration: Calibration) -> "FinalModel":
+        """Return the model with the calibration's line folded into its terms, and its curve."""
+        details, line = self.details, calibration.line
         if self.point:
-            details = details | {"point": calibration.slope * self.point}
+            details = details | {"point": line.slope * self.point}
         return replace(
             self,
-            model=self.model.calibrated(calibration),
+            model=self.model.calibrated(line),
             details=details,
-            calibration=PlattScaling(1.0, 0.0, calibration.prevalence),
-            folded=calibration,
+            calibration=PlattScaling(1.0, 0.0, line.prevalence),
+            folded=line,
+            curve=calibration.curve,
         )
 
     def centred(self, sample: Sample) -> tuple["FinalModel", np.ndarray]:
@@ -90,7 +93,7 @@ class FinalModel:
         return final, final.pooled(contributions)
 
     def log_odds(self, columns: Columns) -> np.ndarray:
-        return self.model.log_odds(columns)
+        return self.curve(self.model.log_odds(columns))
 
     def score(self, columns: Columns) -> Score:
         return self.decide(self.log_odds(columns), self.rule.amounts(columns))
@@ -107,7 +110,11 @@ class FinalModel:
 
     def points(self, log_odds: np.ndarray) -> np.ndarray:
         """Return a card's totals for these log-odds."""
-        return self.model.steps(log_odds, self.details["point"])
+        return self.model.steps(self.curve.inverse(log_odds), self.details["point"])
+
+    def log_odds_of(self, totals: np.ndarray) -> np.ndarray:
+        """Return the log-odds of a card's totals."""
+        return self.curve(self.model.intercept + self.details["point"] * totals)
 
     def extra_outputs(self, score: Score) -> dict[str, np.ndarray]:
         """Return a card's `points`, and the `expected_loss` under a rule that uses amounts."""
@@ -126,17 +133,20 @@ class FinalModel:
     def parts(self) -> Parts:
         return Parts(self.model, self.level_shares)
 
-    @property
-    def baseline(self) -> float:
-        """The log-odds of an average training row or, on a card, of a total of 0."""
-        return self.parts.constant + sum(self.centres)
-
     def shares(self, columns: Columns) -> np.ndarray:
-        """Return each attribute's contribution to the log-odds, with shape (attribute, row).
-
-        A row's contributions add up to its log-odds minus the baseline.
-        """
+        """Return each attribute's centred part of the sum of the terms, shape (attribute, row)."""
         return self.pooled(self.parts.by_attribute(columns) - np.array(self.centres)[:, None])
+
+    def explain(self, columns: Columns) -> tuple[float, np.ndarray]:
+        """Return the baseline, and the contributions that lead from it to each row's log-odds.
+
+        The baseline is the log-odds of an average training row or, on a card, of a total of 0. The
+        contributions have shape (attribute, row).
+        """
+        origin, shares = self.parts.constant + sum(self.centres), self.shares(columns)
+        if self.curve.knots:
+            shares *= self.curve.mean_slope(origin, origin + shares.sum(axis=0))
+        return float(self.curve(np.array(origin))), shares
 
     def pooled(self, contributions: np.ndarray) -> np.ndarray:
         """Split each collinear group's total contribution equally among its members, in place."""

@@ -177,7 +177,7 @@ class Predictor:
     def _reasons(self, scored: Scored, is_positive: np.ndarray) -> Output:
         """Return the columns that `--reasons` and `--explain` add."""
         final, names, wanted = self._saved.final, self._names, self._wanted
-        contributions = final.shares(scored.columns)
+        baseline, contributions = final.explain(scored.columns)
         reasons = final.reasons(len(names))
         reason_contributions = np.array(
             [contributions[reason[0]] * len(reason) for reason in reasons]
@@ -194,7 +194,7 @@ class Predictor:
             titles = [JOINT.join(names[j] for j in reason) for reason in reasons]
             output["main_reason"] = Choices([*titles, ""], main)
             output["log_odds"] = scored.score.log_odds
-            output["baseline"] = np.full(len(is_positive), final.baseline)
+            output["baseline"] = np.full(len(is_positive), baseline)
             output |= {
                 f"share: {name}": contribution
                 for name, contribution in zip(names, contributions, strict=True)

@@ -78,8 +78,9 @@ def _columns(
     log_odds, _, amount, flagged = subsample.score
     for j, attribute in saved.schema.used.items():
         name, contribution_change = attribute.name, float(contribution_changes[j])
+        unchanged = final.curve(final.curve.inverse(log_odds) - contribution_change)
         # 1 where this change makes a row flagged, and -1 where it makes it unflagged.
-        flag_changes = 1 * flagged - final.decide(log_odds - contribution_change, amount).flagged
+        flag_changes = 1 * flagged - final.decide(unchanged, amount).flagged
         effects = contribution_change, float(np.average(flag_changes, weights=weight))
         if shifts:
             checks.append(

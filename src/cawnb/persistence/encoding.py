@@ -11,7 +11,7 @@ from cawnb.features.filling import Imputer
 from cawnb.features.levels import Bins, Categories
 from cawnb.features.numbers import AsinhScaler, MissingIndicator, Power
 from cawnb.model.additive import AdditiveModel, LookupTerm, ProductTerm, Term
-from cawnb.model.calibration import PlattScaling
+from cawnb.model.calibration import Curve, PlattScaling
 from cawnb.model.decision import DecisionRule
 from cawnb.model.final import FinalModel
 from cawnb.model.profile import (
@@ -108,6 +108,7 @@ def encode(final: FinalModel, names: list[str]) -> Plain:
         **asdict(final.rule),
         "calibration": final.calibration and asdict(final.calibration),
         "folded": final.folded and asdict(final.folded),
+        "curve": asdict(final.curve) if final.curve.knots else None,
         "converged": final.converged,
         "intercept": float(model.intercept),
         "features": [_encode_feature(feature, final, names) for feature in index_of],
@@ -133,7 +134,7 @@ def decode(plain: Plain) -> FinalModel:
         for feature, entry in zip(features, plain["features"], strict=True)
         if "shares" in entry
     }
-    # Format 3 has no `folded`, and stores only the threshold of the decision rule.
+    # Format 4 has no `curve`. Format 3 has no `folded` either, and of the rule only its threshold.
     rule: Plain = {field.name: plain.get(field.name) for field in fields(DecisionRule)}
     rule["threshold"] = float(plain["threshold"])
     folded = plain.get("folded")
@@ -150,4 +151,5 @@ def decode(plain: Plain) -> FinalModel:
         twins=plain["twins"],
         profile=decode_profile(plain["profile"]),
         folded=PlattScaling(**folded) if folded else None,
+        curve=Curve(**plain.get("curve") or {}),
     )

@@ -20,7 +20,7 @@ from cawnb.table.sample import MISSING, UNSEEN, Column
 from cawnb.table.schema import Attribute, Schema
 
 FORMAT = "cawnb-model"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _FRESH_COPY = "Take a fresh copy, or save the model again."
 _NOT_A_MODEL = "Name a file that save_model wrote, or one under a result's models/ folder."
 
@@ -110,7 +110,7 @@ def _restore(content: Plain) -> SavedModel:
         version = content["format_version"]
         labels = content["labels"]["negative"], content["labels"]["positive"]
         stored = content["reading"] | {"attributes": content["columns"]}
-        if version < FORMAT_VERSION:
+        if version < 4:
             stored = upgraded_schema(stored, labels, content["provenance"])
         schema = Schema.restore(stored)
         final = decode_any(content["model"], version)

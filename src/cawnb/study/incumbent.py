@@ -9,12 +9,13 @@ from typing import Self
 import numpy as np
 from scipy import special
 
+from cawnb.evaluate.calibrating import fit_platt, platt_targets
 from cawnb.evaluate.deciding import amount_attribute, fit_rule
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.predictions import Predictions, Setting
 from cawnb.evaluate.splits import Narrowed, Splits
 from cawnb.learners.methods import INCUMBENT, IncumbentVariant
-from cawnb.model.calibration import PlattScaling, fit_platt, platt_targets
+from cawnb.model.calibration import PlattScaling
 from cawnb.model.decision import DecisionRule
 from cawnb.solvers.losses import sigmoid
 from cawnb.solvers.regression import Regression

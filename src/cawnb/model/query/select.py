@@ -138,31 +138,30 @@ class Query:
             return None
         return number_in(self.saved.schema.attributes[index], row, self._sql)
 
-    def _by_prediction(self, log_odds: str, row: str, positive: str, negative: str) -> str:
+    def _by_prediction(self, score: str, row: str, positive: str, negative: str) -> str:
         """Return SQL that gives `positive` for a flagged row and `negative` for any other."""
-        risk = self._sigmoid(log_odds)
+        risk = self._sigmoid(self.saved.final.curve.sql(score, self._sql))
         is_positive = f"{risk} >= {self._sql.exact(self.saved.final.rule.threshold)}"
         if amount := self._amount(row):
             is_positive = f"COALESCE(({risk}) * ({amount}) > 1 - {risk}, {is_positive})"
         return f"CASE WHEN {is_positive} THEN {positive} ELSE {negative} END"
 
-    def _outputs(self, log_odds: str, row: str, reason: Callable[[int], str]) -> str:
-        """Return the SELECT list of the outputs. `row` is the query's name for the table's row."""
+    def _outputs(self, score: str, row: str, reason: Callable[[int], str]) -> str:
+        """Return the SELECT list of the outputs, given names for the sum of terms and the row."""
         final = self.saved.final
+        log_odds = final.curve.sql(score, self._sql)
         negative, positive = map(_label, self.saved.labels)
         values = [
             log_odds,
             self._sigmoid(log_odds),
-            self._by_prediction(log_odds, row, positive, negative),
+            self._by_prediction(score, row, positive, negative),
         ]
         if calibration := final.calibration:
             slope, intercept = number(calibration.slope), number(calibration.intercept)
             values.append(self._sigmoid(f"{slope} * {log_odds} + {intercept}"))
         values += map(reason, range(self.reasons))
         if final.point:
-            points = (
-                f"({log_odds} - {number(float(final.model.intercept))}) / {number(final.point)}"
-            )
+            points = f"({score} - {number(float(final.model.intercept))}) / {number(final.point)}"
             values.append(f"CAST(round({points}) AS INTEGER)")
         if amount := self._amount(row):
             values.append(f"({self._sigmoid(log_odds)}) * ({amount})")

@@ -55,14 +55,10 @@ def break_even(risk: float) -> str:
     return f"{amount:.3g}" if amount < 100 else f"{amount:,.0f}"
 
 
-def bands(card: Card) -> list[Band]:
+def _pooled(totals: list[Band], most: int, min_rows: float) -> list[Band]:
     """Pool neighbouring totals, the smallest first, into a few bands that have enough rows."""
-    pooled = [
-        Band(total, total, rows, rows * card.risks[total], positives)
-        for total, rows, positives in card.tallies
-    ]
-    min_rows = FEWEST_ROWS * card.row_weight
-    while len(pooled) > MOST_BANDS or (len(pooled) > 1 and min(b.rows for b in pooled) < min_rows):
+    pooled = list(totals)
+    while len(pooled) > most or (len(pooled) > 1 and min(b.rows for b in pooled) < min_rows):
         # Positives count as well as rows, so that the rare high totals keep bands of their own.
         sizes = [(b.rows >= min_rows, b.rows * b.expected) for b in pooled]
         smallest = sizes.index(min(sizes))
@@ -70,6 +66,18 @@ def bands(card: Card) -> list[Band]:
         lower = min(smallest, min(neighbours, key=sizes.__getitem__))
         pooled[lower : lower + 2] = [pooled[lower].joined(pooled[lower + 1])]
     return pooled
+
+
+def bands(card: Card) -> list[Band]:
+    """Return a few bands of totals, one of which starts at the threshold."""
+    below: list[Band] = []
+    flagged: list[Band] = []
+    for total, rows, positives in card.tallies:
+        side = flagged if is_flagged(card, total) else below
+        side.append(Band(total, total, rows, rows * card.risks[total], positives))
+    min_rows = FEWEST_ROWS * card.row_weight
+    upper = _pooled(flagged, MOST_BANDS // 2, min_rows)
+    return _pooled(below, MOST_BANDS - len(upper), min_rows) + upper
 
 
 def is_flagged(card: Card, total: int) -> bool:

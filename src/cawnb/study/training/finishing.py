@@ -112,7 +112,7 @@ def final_model(
         calibration = inner.calibration
         final = final.calibrated(calibration)
         fits = inner.fits or rows.inner(learner, [tuned.balance])[tuned.balance].fits
-        fits = [f._replace(model=f.model.rescaled(calibration.slope, 0)) for f in fits]
+        fits = [f._replace(model=f.model.rescaled(calibration.line.slope, 0)) for f in fits]
     final, contributions = final.centred(subsampled(sample))
     goal_score = None
     if inner and not tuning.goal.is_threshold_free:

@@ -206,7 +206,9 @@ class Trainer:
         if not self._tuning.lambda_is_threshold:
             return tuned.fit.model.log_odds(test)
         model, inner = tuned.fit.additive(), tuned.inner.get(tuned.balance)
-        return (model.calibrated(inner.calibration) if inner else model).log_odds(test)
+        if not inner:
+            return model.log_odds(test)
+        return inner.calibration.curve(model.calibrated(inner.calibration.line).log_odds(test))
 
     def _predict(
         self, tuned: Tuned, log_odds: np.ndarray, models: list[int], train: Sample, test: Columns

@@ -12,7 +12,7 @@ from cawnb.evaluate.deciding import (
     CLEAR_ERRORS,
     amount_attribute,
     best_within_constraint,
-    fit_rule,
+    fit_model_rule,
     merit_of,
 )
 from cawnb.evaluate.goals import Goal
@@ -135,7 +135,7 @@ class Tuning:
         if isinstance(self.threshold, str):
             if inner is None:
                 return DecisionRule(0.5)
-            return fit_rule(self.goal, inner.risk, inner.rows, amount_attribute(self.goal, sample))
+            return fit_model_rule(self.goal, inner, amount_attribute(self.goal, sample))
         if self.lambda_is_threshold:
             balance = self.candidates[0] if len(self.candidates) == 1 else 1.0
             return DecisionRule(equivalent_threshold(balance, self.threshold))
