@@ -53,7 +53,7 @@ datasets:
     target: site
     positive: [ME1, ME2, ME3]  # the membrane proteins
     drop: [name]
-    numeric: [alm]  # by far the strongest attribute, and no leak
+    keep: [alm]  # by far the strongest attribute, and no leak
     lambda: 0.5
 
   hayes-roth:

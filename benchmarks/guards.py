@@ -9,7 +9,8 @@ from cawnb.study.reading import read_for_a_study
 from cawnb.table.options import ReadingOptions
 
 KINDS = {
-    "Stopped at a giveaway": "would_stop",
+    "Stopped": "would_stop",
+    "Grouped by an identifier": "identifier",
     "Grouped by repeated entities": "repeated_entities",
     "Grouped by duplicates": "duplicates_grouped",
     "Counted as oversampled": "oversampled",

@@ -37,7 +37,7 @@ datasets:
     target: site
     positive: [ME1, ME2, ME3]
     drop: [name]
-    numeric: [alm]  # by far the strongest attribute, and no leak
+    keep: [alm]  # by far the strongest attribute, and no leak
   hayes-roth:
     path: ../data/uci/hayes-roth.data
     columns: [name, hobby, age, education, marital-status, class]

@@ -25,7 +25,7 @@ def text_of(rows=ROWS, header=HEADER, separator=",", end="\n"):
 def read(folder, content, **options):
     path = folder / "table"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_dataset(path, ReadingOptions(**{"target": -1} | options))
+    return read_dataset(path, ReadingOptions(**{"target": -1, "is_tuned": False} | options))
 
 
 def notes_of(dataset):

@@ -5,14 +5,17 @@ import pandas as pd
 import pytest
 from paper import ROOT, outside
 from project import quick_study
+from scenes import early_leavers
 from scipy.stats import CensoredData, ecdf
 from sklearn.metrics import brier_score_loss, roc_auc_score
+from statsmodels.duration.hazard_regression import PHReg
 
 import cawnb
 from cawnb.analyses.horizon import CumulativeRisk
 from cawnb.errors import InputError
-from cawnb.evaluate.splits import outer_splits
+from cawnb.evaluate.splits import inner_splits, outer_splits
 from cawnb.leakage.guards import read_dataset
+from cawnb.study.training.teams import weigh_each
 from cawnb.table.formats.frame import frame_table
 from cawnb.table.options import ReadingOptions
 
@@ -32,7 +35,8 @@ def test_weights_agree_with_kaplan_meier_and_scikit_survival(
 ):
     table = pd.read_csv(outside(f"studies/{file}"))
     options = ReadingOptions(event, positive=["1"], follow_up=time, horizon=TEN_YEARS)
-    data = read_dataset(outside(f"studies/{file}"), options)
+    # No attribute predicts the censoring here.
+    data = read_dataset(frame_table(table[[time, event]].assign(x=table.index % 2)), options)
     survival = ecdf(CensoredData.right_censored(table[time], table[event] == 0)).sf
     assert data.sample.prevalence == pytest.approx(1 - survival.evaluate(TEN_YEARS), abs=1e-9)
     assert time not in data.description.schema.names
@@ -128,6 +132,8 @@ def test_an_outcome_that_was_not_yet_known_trains_no_model(as_dates):
     assert splits.shape[1] == 4
     for train, test in splits:
         assert 24 <= age[train].min() - age[test].max() <= 25
+    for train, test in inner_splits(data.sample, 0):
+        assert age[train].min() - age[test].max() >= 24
 
 
 @pytest.mark.parametrize(
@@ -138,7 +144,7 @@ def test_an_outcome_that_was_not_yet_known_trains_no_model(as_dates):
         ({}, {"follow_up": None}, "go together"),
         ({}, {"horizon": -1}, "horizon"),
         ({}, {"horizon": 0.5}, "no row has its event within"),
-        ({}, {"censored": "1"}, "both `positive` and `censored`"),
+        ({}, {"censored": "1", "positive": "1"}, "both `positive` and `censored`"),
         ({}, {"censored": "lost"}, "no row has the label 'lost'"),
         ({"months": lambda t: t.months - 2}, {}, r"row \d+, column 'months'.*from 0"),
         ({"months": lambda t: t.months.mask(t.index == 7)}, {}, "row 7, column 'months'"),
@@ -174,15 +180,72 @@ def test_a_tenure_or_an_age_does_not_stop_it(name, stops):
 
 
 @pytest.mark.parametrize("as_text", [False, True])
-def test_a_year_of_entry_is_dropped_as_it_would_make_recent_rows_look_doomed(as_text):
+def test_a_year_of_entry_does_not_make_recent_rows_look_doomed(as_text):
     def with_cohort(table, truth):
         quarter = (36 - truth.age) // 3
         return table.assign(cohort="c" + quarter.astype(str) if as_text else quarter)
 
     new, truth = loans(1, oldest=3)
     study = quick_study(with_cohort(*loans(0)), ["logistic"], **KEYS)
-    assert study.tables["columns"].set_index("column").role.to_dict()["cohort"] == "dropped"
+    assert "cohort" in study.best_model.feature_names_in_
+    assert "hardly ever followed for 24 months" in " ".join(repr(study).split())
     risk = study.best_model.predict_proba(with_cohort(new, truth))[:, 1]
     assert risk.mean() == pytest.approx(truth.risk.mean(), rel=0.1)
-    kept = quick_study(with_cohort(*loans(0)), ["nb"], keep="cohort", **KEYS)
-    assert "Censoring depends on 'cohort'" in repr(kept)
+
+
+def test_risks_are_right_where_good_borrowers_leave_early():
+    new, truth = early_leavers(1)
+    model = quick_study(early_leavers()[0], ["logistic"], "y", **KEYS).best_model
+    quartile = pd.qcut(new.score, 4, labels=False)
+    error = pd.Series(model.predict_proba(new)[:, 1] - truth).groupby(quartile).mean()
+    assert error.abs().max() < 0.02
+    assert cawnb.check(model, new).verdict == "pass"
+
+
+def test_censoring_weights_agree_with_statsmodels_cox_model():
+    table = early_leavers(rows=3000)[0].drop(columns="x")
+    table["months"] += np.arange(len(table)) / 1e6
+    data = read_dataset(frame_table(table), ReadingOptions("y", **KEYS))
+    is_censored = (table.y == 0) & (table.months < 24)
+    cox = PHReg(table.months, table[["score"]], is_censored).fit()
+    until = table.months.clip(upper=24)
+    hazard = cox.baseline_cumulative_hazard_function[0](until) * np.exp(table.score * cox.params[0])
+    assert data.sample.weight == pytest.approx(np.exp(hazard)[data.row].to_numpy(), rel=0.01)
+
+
+def test_a_test_folds_follow_up_reaches_no_training_weight():
+    def first_folds_weights(table):
+        data = read_dataset(frame_table(table), ReadingOptions("y", fold="part", **KEYS))
+        splits = outer_splits(data, "t", 0, 3, 1)
+        train, _ = splits.rows(0, 0)
+        return data.sample.weight[train], next(weigh_each(data, splits)).weight[train]
+
+    table = early_leavers(rows=3000)[0].query("score < 1").assign(part=lambda t: t.index % 3)
+    sooner = table.months.mask((table.part == 0) & (table.y == 1) & (table.months < 24), 0.1)
+    (whole, own), (other_whole, other_own) = map(
+        first_folds_weights, (table, table.assign(months=sooner))
+    )
+    assert own == pytest.approx(other_own, rel=1e-9)
+    assert whole != pytest.approx(other_whole, rel=1e-3)
+
+
+def test_the_event_is_never_guessed_from_rarity():
+    keys = {"follow_up": "time", "horizon": 365}
+    with pytest.raises(InputError, match="name the label of the event in `positive`"):
+        quick_study(outside("cases/common-event.csv"), ["nb"], "status", **keys)
+    table = pd.read_csv(outside("cases/common-event.csv"))
+    for labels, more, event in [
+        ({1: 0, 2: 1}, {}, "1"),
+        ({1: "no", 2: "Yes"}, {}, "Yes"),
+        ({1: False, 2: True}, {}, "True"),
+        ({1: "well", 2: "dead"}, {"censored": ["well"]}, "dead"),
+    ]:
+        source = frame_table(table.assign(status=table.status.map(labels)))
+        assert read_dataset(
+            source, ReadingOptions("status", **keys, **more)
+        ).description.positive == [event]
+
+
+def test_a_cause_of_death_stops_the_run_though_later_deaths_are_negatives():
+    with pytest.raises(InputError, match=r"'cause'.*`drop`"):
+        quick_study(outside("cases/cause-under-horizon.csv"), ["nb"], "died", **KEYS)

@@ -120,7 +120,7 @@ def test_many_categories_agree_with_scikit_learns_one_hot_fit():
     y = random.random(2000) < 0.1 + 0.3 * (X.shop.astype(int) % 2)
     dummies = pd.get_dummies(X).loc[:, lambda shops: shops.sum() >= 3].to_numpy(float)
     theirs = LogisticRegression(C=0.5, tol=1e-10, max_iter=1000).fit(dummies, y)
-    ours = LogisticClassifier(l2=1).fit(X, y)
+    ours = LogisticClassifier(l2=1).fit(X, y, groups=X.index)
     assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(dummies), abs=1e-5)
 
 
@@ -238,6 +238,6 @@ def test_logistic_regression_on_many_rare_categories_reaches_scikit_learns_optim
     coded = pd.get_dummies(X.assign(age=(X.age - X.age.mean()) / X.age.std(ddof=0)))
     coded = coded.loc[:, (coded != 0).sum() >= 3].to_numpy(float)
     theirs = LogisticRegression(C=5, tol=1e-10, solver="newton-cg").fit(sparse.csr_array(coded), y)
-    ours = LogisticClassifier(l2=0.1).fit(X, y)
+    ours = LogisticClassifier(l2=0.1).fit(X, y, groups=X.index)
     assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(coded), abs=1e-5)
-    assert LogisticClassifier().fit(X, y).converged_
+    assert LogisticClassifier().fit(X, y, groups=X.index).converged_

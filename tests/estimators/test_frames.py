@@ -164,7 +164,7 @@ def test_refit_that_fails_leaves_the_old_model():
 
 def test_even_classes_after_smote_ask_for_the_positive_label():
     X, y = mixed_table(0)
-    X, labels = X[["age"]], np.where(y, "fraud", "ok")
+    X, labels = X[["age"]].add(np.arange(len(y)) / 1e4, axis=0), np.where(y, "fraud", "ok")
     with pytest.warns(DataWarning, match="'ok' was taken.*pos_label"):
         make_pipeline(SMOTE(random_state=0), CAWNBClassifier(scoring="recall>=0.9")).fit(X, labels)
     for settled in (CAWNBClassifier(), CAWNBClassifier(balance=0.5, pos_label="fraud")):

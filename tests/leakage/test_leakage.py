@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from paper import NAMES, load, outside
+from paper import NAMES, ROOT, load, outside
 from project import note_codes, quick_study, snakemake, write_config
+from scenes import applicants, early_leavers, patients, smoted
 
 import cawnb
 from cawnb import DataWarning, LogisticClassifier, SmoothCAWNBClassifier
@@ -151,14 +152,11 @@ def test_rows_that_agree_by_chance_stay_as_they_are(name):
     assert headline(study_of(table, "nb")).equals(headline(study_of(table, "nb", group=False)))
 
 
-@pytest.mark.parametrize(
-    ("name", "step", "is_shuffled"), [("x", 9, True), ("x", 900, False), ("pid", 900, True)]
-)
-def test_serial_number_that_follows_the_outcome_is_dropped(name, step, is_shuffled):
+@pytest.mark.parametrize(("name", "step"), [("x", 9), ("pid", 900)])
+def test_serial_number_that_follows_the_outcome_is_dropped(name, step):
     table = cases()
     table = table.iloc[np.argsort(table.y + np.random.default_rng(1).normal(0, 0.6, 600))]
     table[name] = np.random.default_rng(1).integers(1, step, 600).cumsum()
-    table = table.sample(frac=1, random_state=0) if is_shuffled else table
     assert f"Dropped '{name}'" in notes(study_of(table))
     assert role(study_of(table, keep=name), name) == "numeric"
 
@@ -206,7 +204,8 @@ def test_strong_columns_are_each_named_beside_the_answer():
     table = table.assign(**{name: random.normal(2.3 * table.y).round(2) for name in ("fee", "tax")})
     assert "predicted by 'fee' (ROC AUC about 0.9" in " ".join(str(study_of(table)).split())
     assert "'tax'" in notes(study_of(table, keep="fee"))
-    assert "strong_predictors" not in note_codes(study_of(table, keep="fee", numeric="tax"))
+    assert "strong_predictors" not in note_codes(study_of(table, keep=["fee", "tax"]))
+    assert "strong_predictors" in note_codes(study_of(table, keep="fee", numeric="tax"))
 
 
 @pytest.mark.parametrize("scale", [1 / 600, 1000.5])
@@ -231,3 +230,78 @@ def test_subgroups_count_entities():
 def test_group_true_is_refused():
     with pytest.raises(InputError, match="`group` needs a column, or `false`"):
         cawnb.run(cases(), "y", group=True)
+
+
+@pytest.mark.parametrize("ids", ["P{:04}".format, lambda k: 7 * k], ids=["text", "numbers"])
+@pytest.mark.parametrize("keys", [{}, {"drop": "patient_id"}])
+def test_patients_with_irregular_visits_are_grouped(ids, keys):
+    table = patients(ids=ids)
+    default, leaky = (study_of(table, MEMORISER, **more) for more in (keys, {"group": False}))
+    assert role(default, "patient_id") == "group"
+    assert headline(default).roc_auc < 0.62 < 0.7 < headline(leaky).roc_auc
+
+
+def test_whatever_is_dropped_as_an_id_is_grouped_by():
+    table = cases().assign(
+        ticket=[f"t{k % 580}" for k in range(600)], holder=[f"h{k // 2}" for k in range(600)]
+    )
+    folds = study_of(table).tables["predictions"].set_index("row").fold
+    for column in ("ticket", "holder"):
+        assert folds.groupby(table[column]).nunique().max() == 1
+
+
+def test_a_balance_is_no_row_number_in_a_file_that_is_sorted_by_it():
+    balance = np.random.default_rng(0).integers(0, 90_000, 600)
+    table = cases().assign(balance=balance).sort_values("balance")
+    assert role(study_of(table), "balance") == "numeric"
+
+
+def test_potassium_is_no_entity():
+    file = ROOT / "examples/keel/all/glass-0-1-2-3_vs_4-5-6.dat"
+    if not file.exists():
+        pytest.skip("needs KEEL's sets: ./run python examples/get_keel.py")
+    assert "repeated_entities" not in note_codes(quick_study(file, ["nb"], -1))
+
+
+def test_a_measurement_whose_commonest_value_marks_the_positives_is_no_entity():
+    random, table = np.random.default_rng(0), cases(rows=220, rate=0.25)
+    is_zero = (table.y == 1) & (random.random(220) < 0.6)
+    trace = np.where(is_zero, 0, random.integers(1, 70, 220) / 100)
+    table = table.assign(trace=trace, detected=trace > 0.2)
+    assert "repeated_entities" not in note_codes(study_of(table, keep=["trace", "detected"]))
+
+
+def test_only_keep_vouches_for_a_column():
+    file, column = outside("cases/typed-leak.csv"), "collection_desk"
+    with pytest.raises(InputError, match=f"put '{column}' in `drop`"):
+        quick_study(file, ["nb"], nominal=column)
+    assert role(quick_study(file, ["nb"], nominal=column, keep=column), column) == "nominal"
+
+
+def test_smote_before_the_study_stops_it():
+    with pytest.raises(InputError, match="from before oversampling"):
+        study_of(smoted(applicants()))
+    assert "would_stop" in note_codes(study_of(smoted(applicants()), guards="report"))
+    with pytest.raises(InputError, match="from before oversampling"):
+        quick_study(outside("cases/smoted.csv"), ["nb"], "event")
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (lambda: smoted(applicants()), "SMOTE"),
+        (lambda: cases().pipe(lambda t: t.loc[t.index.repeat(1 + 2 * t.y)]), "all of one class"),
+        (
+            lambda: (
+                early_leavers()[0]
+                .rename(columns={"months": "futime"})
+                .assign(futime=lambda t: t.futime / (1 + t.y))
+            ),
+            "follow-up time",
+        ),
+        (lambda: cases().assign(iban=[f"DE{k // 3}" for k in range(600)]), "identifier"),
+    ],
+)
+def test_fit_warns_of_what_a_study_acts_on(table, message):
+    with pytest.warns(DataWarning, match=message):
+        LogisticClassifier(l2=1).fit(table().drop(columns="y"), table().y)

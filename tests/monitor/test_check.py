@@ -168,7 +168,7 @@ def test_a_gross_change_among_rare_categories_drifts(checked, stores):
         codes = np.random.default_rng(seed).integers(low, high, 1500)
         return risks(seed, rows=1500).assign(store=[f"s{code}" for code in codes])
 
-    model = quick_study(shops(0, 0, stores), ["nb"], nominal="store").best_model
+    model = quick_study(shops(0, 0, stores), ["nb"], keep="store").best_model
     for unchanged in (shops(0, 0, stores), shops(1, 0, stores)):
         assert kinds(checked(model, unchanged)) == []
     for changed in (shops(1, 0, stores // 10), shops(1, stores, 2 * stores)):

@@ -153,7 +153,7 @@ def test_each_table_has_one_protocol_and_its_caption_says_which(extended, name, 
 
 def test_equal_footing_equals_a_run_with_that_goal(extended):
     entry = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))["datasets"]["yeast"]
-    keys = {key: entry[key] for key in ("columns", "positive", "drop", "numeric")}
+    keys = {key: entry[key] for key in ("columns", "positive", "drop", "keep")}
     keys |= {"methods": ["nb", "cawnb-cll"], "balance": 0.5, "scoring": "f1", "name": "yeast"}
     study = cawnb.run(ROOT / entry["path"], "site", folds=5, repeats=1, n_jobs=1, **keys)
     tuned = table_of(extended, "table-4.2-tuned").query("dataset == 'yeast' and method != 'lda'")

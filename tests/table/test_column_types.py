@@ -120,7 +120,7 @@ def test_spellings_of_a_category_merge_unless_case_matters(tmp_path):
 def test_useless_column_is_dropped_and_said_unless_named(tmp_path, name, cells, reason, key):
     _, role, said = with_column(tmp_path, cells, name)
     assert (role, reason in said) == ("dropped", True)
-    assert with_column(tmp_path, cells, name, **{key: [name]})[1] == key
+    assert with_column(tmp_path, cells, name, keep=[name], **{key: [name]})[1] == key
 
 
 def test_measurement_without_repeats_is_kept(tmp_path):

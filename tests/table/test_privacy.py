@@ -113,3 +113,21 @@ def test_model_stores_and_needs_only_the_columns_that_it_uses(engine, tmp_path):
     with connected(engine) as database:
         assert_same(database, file, X[["score"]][:40], tmp_path, reasons=1)
     assert main(["check", str(file), str(tmp_path / "new.parquet")]) == 0
+
+
+@pytest.mark.parametrize("column", ["contact_email", "borrower", "iban"])
+def test_an_identifier_leaves_under_no_name_nor_does_a_rare_value_among_few(column, tmp_path):
+    random, person = np.random.default_rng(0), np.arange(300).repeat(5)
+    table = pd.DataFrame({column: [f"{PLANTED}{k}" for k in person], "x": random.normal(size=1500)})
+    table["defaulted"] = 1 * (random.random(1500) < 0.1 + 0.3 * (table.x > 0))
+    table["title"] = np.where(person < 2, f"Lord {PLANTED}", np.where(person % 2, "Mr", "Ms"))
+    table["aside"] = np.where(person == 7, f"call {PLANTED}", None)
+    later = table.assign(title=table.title.where(person != 9, f"Sir {PLANTED}"), x=table.x + 1e-3)
+    study = quick_study(table, ["logistic", "cawnb-boosted"], subgroups="title", test=later)
+    study.save_report(tmp_path / "report.html")
+    for method, model in study.models.items():
+        save_model(model, tmp_path / f"{method}.json")
+    for file in tmp_path.iterdir():
+        assert_private(file.read_text(encoding="utf-8"))
+    for frame in study.tables.values():
+        assert_private(frame.select_dtypes(exclude="number").to_csv())

@@ -42,7 +42,9 @@ needs_far_dates = pytest.mark.skipif(
 
 
 def case(name, **keys):
-    return as_frame(read_dataset(outside(f"cases/{name}"), ReadingOptions("event", **keys)))
+    return as_frame(
+        read_dataset(outside(f"cases/{name}"), ReadingOptions("event", is_tuned=False, **keys))
+    )
 
 
 def day(*moment):

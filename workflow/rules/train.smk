@@ -3,7 +3,7 @@
 
 
 rule weigh_words:
-    """Learn the evidence of each text's words, on each training fold."""
+    """Learn the evidence of each text's words, and the censoring weights, on each training fold."""
     input:
         dataset=DATASET / "dataset.gz",
         splits=DATASET / "splits.pickle",
@@ -28,7 +28,7 @@ rule prepare_folds:
     input:
         dataset=DATASET / "dataset.gz",
         splits=DATASET / "splits.pickle",
-        words=wiring.where("text", DATASET / "words.pickle"),
+        words=wiring.where("is_reweighed", DATASET / "words.pickle"),
         trigger=wiring.trigger("prepare_folds"),
     output:
         features=DATASET / "features/{features}/batch-{batch}.pickle",

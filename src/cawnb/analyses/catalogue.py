@@ -11,6 +11,7 @@ from cawnb.analyses.holdout import Holdout
 from cawnb.analyses.horizon import CumulativeRisk
 from cawnb.analyses.incumbent import AgainstIncumbent
 from cawnb.analyses.named_folds import NamedFolds
+from cawnb.analyses.robustness import Robustness
 from cawnb.analyses.subgroups import Subgroups
 from cawnb.analyses.trust import Trust
 from cawnb.notes import SEVERITIES
@@ -23,6 +24,7 @@ ANALYSES: list[type[Analysis]] = [
     Gaps,
     Holdout,
     AgainstIncumbent,
+    Robustness,
     Trust,
     CumulativeRisk,
     NamedFolds,

@@ -42,12 +42,12 @@ class CumulativeRisk(Analysis):
     def of(cls, study: FittedStudy, result: DatasetResult) -> Self | None:
         *_, (scores, data) = study.methods[result.answer.best.name].scores_with_data()
         horizon, risk = data.description.schema.horizon, scores.rows.risk
-        if horizon is None or data.events is None:
+        if horizon is None or data.cohort is None:
             return None
         is_tested = ~np.isnan(risk)
         risk = risk[is_tested]
         weight = data.sample.weight[is_tested]
-        events = data.events[is_tested]
+        events = np.column_stack(data.cohort.events())[is_tested]
         ends = np.unique(np.quantile(risk, BAND_ENDS[1:], weights=weight, method="inverted_cdf"))
         times = np.linspace(0, HORIZON_MULTIPLE * horizon.length, POINTS)
         bands = []

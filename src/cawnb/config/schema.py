@@ -380,8 +380,8 @@ class DatasetEntry(Section):
     """The columns to leave out."""
     keep: ColumnList = []
     """The columns that you confirm are [known at prediction time](study-design.md#leakage), so
-    that they are kept however well they predict the target. Listing a column in `numeric` or
-    `nominal` confirms this too."""
+    that they are kept however well they predict the target, and even if they look like
+    identifiers. No other key confirms this."""
     nominal: Literal["all"] | ColumnList = []
     """The columns to treat as categorical, or `all`."""
     numeric: ColumnList = []
@@ -482,6 +482,11 @@ class DatasetEntry(Section):
         return self.scoring or ("f1" if self.balance == "auto" else None)
 
     @property
+    def is_reweighed(self) -> bool:
+        """Whether each fold must weigh words, or rows for censoring, anew."""
+        return bool(self.text) or self.horizon is not None
+
+    @property
     def address(self) -> str | None:
         """Where the table can be fetched: its URL, or a form such as `openml:31`."""
         if self.openml:
@@ -501,7 +506,7 @@ class DatasetEntry(Section):
             del keys["incumbent"]
         if isinstance(self.missing, dict):
             keys["column_missing"] = keys.pop("missing")
-        return keys | {"amount": Goal.parse(self.goal or "f1").column}
+        return keys | {"amount": Goal.parse(self.goal or "f1").column, "is_tuned": bool(self.goal)}
 
     @model_validator(mode="before")
     @classmethod

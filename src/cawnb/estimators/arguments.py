@@ -12,8 +12,10 @@ from pandas.api.types import is_list_like
 from scipy import sparse
 
 from cawnb.errors import DataWarning, InputError, listing, quoted, suggestion
-from cawnb.leakage.entities import FEWEST_ENTITIES, find_entities
-from cawnb.leakage.giveaways import strengths
+from cawnb.leakage.duplicates import find_duplicates
+from cawnb.leakage.entities import FEWEST_ENTITIES, Entities, find_entities, is_identifier, repeated
+from cawnb.leakage.giveaways import is_follow_up, strengths
+from cawnb.leakage.interpolation import interpolation_problem
 from cawnb.notes import Note
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.learning import learn_schema
@@ -23,8 +25,7 @@ from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import require_distinct
 from cawnb.table.new_data import open_new_data
 from cawnb.table.options import UNLIMITED, ReadingOptions
-from cawnb.table.privacy import FEW_CATEGORIES
-from cawnb.table.sample import UNSEEN, Columns, Sample
+from cawnb.table.sample import UNSEEN, Columns, Sample, row_hashes
 from cawnb.table.schema import Schema
 from cawnb.table.spelling import parse_number
 
@@ -212,25 +213,45 @@ def checked_weights(sample_weight: Any, rows: int) -> np.ndarray:
     return weight
 
 
-def guarded(sample: Sample, has_inner_folds: bool) -> tuple[Sample, list[str]]:
+_GIVE_GROUPS = (
+    "Give `groups` to say which rows belong together, to your own cross-validation too, and leave "
+    "any id out of X."
+)
+_LEAVE_OUT = "Leave out of X what is only known afterwards."
+
+
+def guarded(sample: Sample) -> tuple[Sample, list[str]]:
     """Return the sample with its repeated entities marked, and warnings of leakage.
 
     Entities, such as patients, come from `groups` or are detected. No column is dropped.
     """
     messages = []
-    could_name_people = any(len(c.categories or ()) > FEW_CATEGORIES for c in sample.columns)
     if sample.group is not None:
         if sample.group.max() + 1 >= FEWEST_ENTITIES:
             sample = replace(sample, entity=sample.group)
-    elif (has_inner_folds or could_name_people) and (entities := find_entities(sample)):
-        sample = replace(sample, entity=entities.codes)
-        if entities.share_the_outcome:
-            sample = replace(sample, group=entities.codes)
-            messages.append(
-                f"{entities.finding} Give `groups` to say which rows belong together, to your own "
-                "cross-validation too, and leave any id out of X."
-            )
-    giveaways = [strength.giveaway for strength in strengths(sample) if strength.giveaway]
-    if giveaways:
-        messages.append(f"{listing(giveaways)}. Leave out of X what is only known afterwards.")
+    elif (entities := find_entities(sample)) and not entities.is_ordinary_column:
+        sample = replace(sample, entity=entities.codes, group=entities.codes)
+        messages.append(f"{entities.finding} {_GIVE_GROUPS}")
+    elif ids := [column for column in sample.columns if is_identifier(column) and repeated(column)]:
+        codes = Entities.of((ids[0],), row_hashes(sample.columns)).codes
+        sample = replace(sample, entity=codes, group=codes)
+        messages.append(
+            f"{quoted(ids[0].name)} has many values with few rows in each, so it is taken for an "
+            f"identifier, and none of its values is learned or stored. {_GIVE_GROUPS}"
+        )
+    if duplicates := find_duplicates(sample):
+        oversampled = ", all of one class" if duplicates.copied_class is not None else ""
+        messages.append(
+            f"{duplicates.rows:,} rows are duplicates of others{oversampled}, too many for chance. "
+            "Copies distort the risks, and flatter a cross-validation."
+        )
+    if giveaways := [strength.giveaway for strength in strengths(sample) if strength.giveaway]:
+        messages.append(f"{listing(giveaways)}. {_LEAVE_OUT}")
+    if follow_up := next((c for c in sample.columns if is_follow_up(c, sample.label)), None):
+        messages.append(
+            f"{quoted(follow_up.name)} looks like a follow-up time. {_LEAVE_OUT} To predict the "
+            "event by a horizon, give `follow_up` and `horizon` to cawnb.run."
+        )
+    if problem := interpolation_problem(sample):
+        messages.append(problem)
     return sample, messages

@@ -241,6 +241,9 @@ def evaluate(
     repeats, folds_in_a_repeat = splits.shape if splits else (1, 1)
     test_rows = (test for _, test in splits) if splits else [np.arange(len(outcomes))]
     parts = splits.parts_of_a_fold(outcomes) if splits else 1
+    if splits and outcomes.group is not None:
+        # One large group may fill a fold.
+        parts = min(parts, *(len(np.unique(outcomes.group[test])) for _, test in splits))
     curves = CurveTally(outcomes.prevalence if prevalence is None else prevalence)
     row_sums = np.zeros((len(RowScores._fields), len(outcomes)))
     times_tested = np.zeros(len(outcomes))

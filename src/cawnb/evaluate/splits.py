@@ -130,15 +130,13 @@ class ForwardChaining(Splits):
     known_from: np.ndarray
 
     @classmethod
-    def of(
-        cls, sample: Sample, folds: int, first_proportion: float, delay: float = 0
-    ) -> "ForwardChaining":
+    def of(cls, sample: Sample, folds: int, first_proportion: float) -> "ForwardChaining":
         """Divide the rows into periods of about equal size, whatever their labels.
 
         The first period gets `first_proportion` of the rows. Equal timestamps stay together.
-        `delay` is the time that an outcome takes to become known.
         """
         assert sample.time is not None
+        delay = sample.delay
         _, timestamp_index, timestamp_rows = np.unique(
             sample.time, return_inverse=True, return_counts=True
         )
@@ -269,7 +267,7 @@ def _outer_splits(data: Dataset, name: str, seed: int, folds: int, repeats: int)
     sample = data.sample
     if sample.time is not None:
         horizon = data.description.schema.horizon
-        chain = ForwardChaining.of(sample, folds, 1 / (folds + 1), horizon.delay if horizon else 0)
+        chain = ForwardChaining.of(sample, folds, 1 / (folds + 1))
         if horizon and chain.shape[1] < 2:
             raise InputError(
                 f"with `time`, a model learns only from rows that began {horizon.text} before its "

@@ -4,52 +4,67 @@ Rows of one entity agree in their outcome, and in attributes that are fixed for 
 category moves the risk far less, and a measurement moves it smoothly from one value to the next.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt
+from typing import Self
 
 import numpy as np
 
 from cawnb.errors import listing, quoted
 from cawnb.leakage.duplicates import repeats_beyond_chance
 from cawnb.table.sample import MISSING, Column, Columns, Sample, row_hashes
+from cawnb.table.serials import names_an_entity
 
-FEWEST_ENTITIES, MIN_REPEATED_PROPORTION = 20, 0.2
+FEWEST_ENTITIES, MIN_REPEATED_PROPORTION, LARGEST_PROPORTION = 20, 0.2, 0.1
 # The minimum Cohen's kappa of the outcome within an entity: for a key backed by fixed attributes
 # or regular sizes, for a key of several columns, and for a key with no other evidence.
 LEAST_KAPPA, COMBINED_KAPPA, SUFFICIENT_KAPPA = 0.2, 0.45, 0.6
 # From this kappa an attribute is fixed for an entity, which allows for typing errors.
 FIXED_KAPPA = 0.9
 MIN_STANDARD_ERRORS = 4
-# An ordinary category usually has more rows per value than this.
-SMALL_ENTITY = 15
+# A column with this many values, most of them in fewer rows than this, is an identifier.
+MANY_VALUES, FEW_ROWS = 50, 20
 MOST_ROWS = 200_000
 MOST_CANDIDATES = 20
 MOST_KEY_COLUMNS = 6
 # The number of rows whose nearest row is searched for.
 PROBES = 100
-_PERSON = re.compile(
-    r"(?i)^(customer|client|patient|person|subject|member|user|name|e-?mail)[\W_]?(id|name|no)?$"
-)
 
 
 @dataclass(frozen=True)
 class Entities:
     """The repeated entities of a sample, as identified by the `key` columns.
 
-    `codes`, of shape (rows,), holds each row's entity number. Unless the rows of an entity
-    `share_the_outcome`, a model gains nothing from having seen the entity in training.
+    `codes`, of shape (rows,), holds each row's entity number.
     """
 
     key: Columns
     codes: np.ndarray
-    share_the_outcome: bool
+
+    @classmethod
+    def of(cls, key: Columns, hashes: np.ndarray) -> Self:
+        """Number the key's values. The rows' `hashes` order those whose key is missing."""
+        order = np.argsort(hashes)
+        codes = np.empty(len(hashes), np.int32)
+        codes[order] = _joined([_ranks(column)[order] for column in key])
+        return cls(key, codes)
+
+    @property
+    def is_ordinary_column(self) -> bool:
+        """Whether the key is one column with enough rows in its values to learn from."""
+        sizes = np.bincount(self.codes)
+        has_common_value = sizes.max() > LARGEST_PROPORTION * len(self.codes)
+        return len(self.key) == 1 and (has_common_value or not _has_few_rows_each(sizes))
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.key]
 
     @property
     def rows_description(self) -> str:
-        return f"Rows with the same {listing(quoted(column.name) for column in self.key)}"
+        return f"Rows with the same {listing(map(quoted, self.names))}"
 
     @property
     def finding(self) -> str:
@@ -57,6 +72,25 @@ class Entities:
             f"{self.rows_description} agree in their outcome, so they are taken for "
             f"{self.codes.max() + 1:,} repeated entities, such as patients or customers."
         )
+
+
+def _has_few_rows_each(sizes: np.ndarray) -> bool:
+    """Return whether most rows belong to a value that few rows have."""
+    return 2 * sizes[sizes < FEW_ROWS].sum() > sizes.sum()
+
+
+def is_identifier(column: Column) -> bool:
+    """Return whether a column of text, or one named as an id, has many values of few rows each."""
+    if column.is_of_text or (column.categories is None and not names_an_entity(column.name)):
+        return False
+    values, sizes = np.unique(column.values[~column.is_absent], return_counts=True)
+    return len(sizes) >= MANY_VALUES and _has_few_rows_each(sizes) and not (values % 1).any()
+
+
+def repeated(column: Column) -> float:
+    """Return the proportion of the rows whose value an earlier row has."""
+    known = column.values[~column.is_absent]
+    return (len(known) - len(np.unique(known))) / len(column.values)
 
 
 def _ranks(column: Column) -> np.ndarray:
@@ -107,7 +141,6 @@ class _Candidate:
     def __init__(self, key: list[int], table: "_Table"):
         self.key = key
         self._table = table
-        self.name = table.columns[key[0]].name
         self.codes = _joined([table.ranks[j] for j in key])
         self.sizes = np.bincount(self.codes)
         # A stable order, but distinct keys sort several times as fast.
@@ -169,7 +202,7 @@ class _Candidate:
         rate = mean
         for _ in range(30):
             rate = mean * -np.expm1(-rate)
-        return bool(mean <= SMALL_ENTITY and self.sizes.var() < 0.6 * mean * (1 + rate - mean))
+        return bool(mean < FEW_ROWS and self.sizes.var() < 0.6 * mean * (1 + rate - mean))
 
     @property
     def _repeats_beyond_chance(self) -> bool:
@@ -265,20 +298,9 @@ def find_entities(sample: Sample, dropped: Columns = ()) -> Entities | None:
     confirmed = [
         candidate for candidate in likely[:MOST_CANDIDATES] if candidate.shares_the_outcome()
     ]
-    best = (
-        _simplest_key(confirmed, columns)
-        if confirmed
-        else next(filter(_names_people, candidates), None)
-    )
-    if best is None:
+    if not confirmed:
         return None
-    key = tuple(columns[j] for j in best.key)
-    # Use the order of the hashes, so that codes of rows with missing keys do not depend on the
-    # order of the file.
-    order = np.argsort(hashes)
-    codes = np.empty(len(sample), np.int32)
-    codes[order] = _joined([_ranks(column)[order] for column in key])
-    return Entities(key, codes, bool(confirmed))
+    return Entities.of(tuple(columns[j] for j in _simplest_key(confirmed, columns).key), hashes)
 
 
 def _simplest_key(candidates: list[_Candidate], columns: Columns) -> _Candidate:
@@ -298,11 +320,3 @@ def _simplest_key(candidates: list[_Candidate], columns: Columns) -> _Candidate:
         if other.explained_pairs >= 0.85 * candidates[0].explained_pairs
     ]
     return max(close, key=simplicity)
-
-
-def _names_people(candidate: _Candidate) -> bool:
-    """Return whether the categories are individuals, even though their outcomes are independent."""
-    is_small = candidate.sizes.mean() <= SMALL_ENTITY
-    if not (candidate.is_categorical and is_small):
-        return False
-    return bool(_PERSON.search(candidate.name)) or len(candidate.fixed_attributes) >= 2

@@ -24,12 +24,14 @@ LEAST_COVERED, COINCIDENCE = 0.1, 1e-6
 class Strength(NamedTuple):
     """The ROC AUC of one attribute alone. `place` is its position among the columns.
 
-    `giveaway` describes how the attribute leaks the target, if it does.
+    `giveaway` describes how the attribute leaks the target, if it does. It `is_of_positives` if
+    only positives have a value, or another than the usual one.
     """
 
     place: int
     roc_auc: float
     giveaway: str | None
+    is_of_positives: bool
 
 
 def roc_auc_of(score: np.ndarray, label: np.ndarray) -> float:
@@ -123,10 +125,11 @@ def strengths(sample: Sample) -> Iterator[Strength]:
             auc, score = max(((roc_auc_of(s, label), s) for s in scores), key=lambda pair: pair[0])
             if auc >= PERFECT_AUC and _is_precise(score, label, float(sample.label.mean())):
                 giveaway = f"{quoted(column.name)} alone predicts the target (ROC AUC {auc:.3f})"
-        if not giveaway and _only_positives_have(column, sample.label):
+        is_of_positives = _only_positives_have(column, sample.label)
+        if is_of_positives and not giveaway:
             giveaway = f"{quoted(column.name)} is filled in, or varies, only among the positives"
         if giveaway or auc >= STRONG_AUC:
-            yield Strength(place, auc, giveaway)
+            yield Strength(place, auc, giveaway, is_of_positives)
 
 
 _UNIT = "(time|days?|weeks?|months?|years?|yrs?)"
@@ -142,7 +145,7 @@ LEAST_ROC_AUC, LEAST_FOR_TIME = 0.55, 0.65
 MIN_STANDARD_ERRORS = 3
 
 
-def _is_follow_up(column: Column, label: np.ndarray) -> bool:
+def is_follow_up(column: Column, label: np.ndarray) -> bool:
     """Return whether a column is named like a follow-up time and is shorter for positives."""
     camel_case_split = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)
     name = re.sub(r"[\W_]+", " ", camel_case_split).lower().strip()
@@ -171,7 +174,7 @@ def _supported_horizon(times: np.ndarray) -> float:
 def follow_up_problem(sample: Sample, vouched: list[str]) -> str | None:
     """Return a message if an attribute is evidently the time to the event or last contact."""
     for column in sample.columns:
-        if column.name not in vouched and _is_follow_up(column, sample.label):
+        if column.name not in vouched and is_follow_up(column, sample.label):
             horizon = _supported_horizon(column.values[~sample.label])
             return (
                 f"{quoted(column.name)} looks like a follow-up time: it is shorter where the event "

@@ -5,60 +5,71 @@ attributes.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from cawnb.errors import counted
+from cawnb.errors import InputError, counted
 from cawnb.leakage.copies import is_table_of_counts
 from cawnb.leakage.duplicates import Duplicates, find_duplicates
-from cawnb.leakage.entities import FEWEST_ENTITIES, Entities, find_entities
+from cawnb.leakage.entities import (
+    FEWEST_ENTITIES,
+    LARGEST_PROPORTION,
+    Entities,
+    find_entities,
+    is_identifier,
+    repeated,
+)
 from cawnb.notes import Note, advice, info, warning
 from cawnb.table.columns.cells import cell_text
 from cawnb.table.columns.design import is_off_scale, with_mean_of_one
 from cawnb.table.dataset import Dataset
 from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import RawTable
+from cawnb.table.horizon import uncensored_rows
 from cawnb.table.incumbent import IncumbentScorer
 from cawnb.table.options import ReadingOptions, Roles
-from cawnb.table.ordering import order_by_values
 from cawnb.table.privacy import (
+    FEW_CATEGORIES,
     FEWEST_INDIVIDUALS,
     individuals,
     pooled_subgroups,
     without_individuals,
 )
-from cawnb.table.reading import label_table
-from cawnb.table.sample import UNSEEN, Column, Columns, Sample
-from cawnb.table.serials import FEWEST_FOR_IDS, could_be_ids, looks_like_an_id
+from cawnb.table.reading import LeftOut, label_table
+from cawnb.table.sample import Column, Sample, row_hashes
+from cawnb.table.serials import could_be_ids, looks_like_an_id
 
-_IDENTIFIES = "it only identifies entities"
+_IDENTIFIES, _TO_KEEP = "it only identifies entities", "list it in `keep` to use it"
+LEAST_REPEATED = 0.1
 
 
-def guarded(data: Dataset, roles: Roles, dropped: Columns) -> Dataset:
+def guarded(data: Dataset, roles: Roles, left_out: LeftOut) -> Dataset:
     """Return the data with entities and duplicates grouped, ids dropped and rare values pooled.
 
-    `dropped` are the columns that the user left out, which may still identify entities. Columns
-    that the user listed in `keep`, `numeric` or `nominal` are `vouched`, and are not dropped.
+    Columns that the user has listed in `keep` are vouched for, and are not dropped.
     """
-    vouched = set(data.description.vouched)
-    if roles.group is None and (entities := find_entities(data.sample, dropped)):
-        data = _with_entities(data, entities, vouched)
+    vouched, sample = set(data.description.vouched), data.sample
+    ids = [c for c in sample.columns if c.name not in vouched and is_identifier(c)]
+    if roles.group is None:
+        data = _with_entities(data, ids, left_out)
     elif len(data.group_names) >= FEWEST_ENTITIES:
         # Fewer groups are sites, each of which holds many individuals.
-        data = _with_sample_fields(data, entity=data.sample.group)
-    data = _without_identifiers(data, vouched)
+        data = _with_sample_fields(data, entity=sample.group)
+    data = _without(data, [column.name for column in ids], _IDENTIFIES)
     if roles.group is not False and (duplicates := find_duplicates(data.sample)):
-        data = _with_duplicates(data, duplicates)
+        data = _with_duplicates(data, duplicates, is_group_given=roles.group is not None)
     if data.sample.entity is None and roles.weight is not None:
         if is_table_of_counts(data.sample):
             data = data.noting(warning("weights_are_counts"))
         else:
             data = _with_sample_fields(data, entity=np.arange(len(data.sample)))
-    return _with_rare_pooled(data, vouched)
+    return _with_rare_pooled(data, spared=0 if roles.is_tuned else FEW_CATEGORIES)
 
 
 def _with_sample_fields(data: Dataset, **arrays: Any) -> Dataset:
@@ -71,11 +82,29 @@ def _has_user_folds(data: Dataset) -> bool:
 
 
 def _without(data: Dataset, names: Iterable[str], reason: str) -> Dataset:
-    """Drop these attributes, and add a note for each."""
+    """Drop those of these columns that are attributes, except a last one, with a note for each."""
     for name in names:
-        data = data.without(name).with_role(name, "dropped", reason)
-        data = data.noting(advice("dropped_columns", reasons={name: reason}))
+        if name in data.description.schema.names and len(data.sample.columns) > 1:
+            data = data.without(name).with_role(name, "dropped", f"{reason}; {_TO_KEEP}")
+            data = data.noting(advice("dropped_columns", reasons={name: reason}))
     return data
+
+
+def _grouped(data: Dataset, codes: np.ndarray, description: str) -> Dataset:
+    """Keep the rows with one code together, as well as those of any earlier group.
+
+    If together they would chain much of the table into one group, only the earlier ones hold.
+    """
+    if (group := data.sample.group) is not None:
+        links = coo_array((np.ones(len(codes)), (group, codes))).tocsr()
+        codes = connected_components(links @ links.T, directed=False)[1][group]
+        if codes.max() == group.max() or np.bincount(codes).max() > LARGEST_PROPORTION * len(codes):
+            return data
+        # The groups are no longer those of one column.
+        data = replace(data, group_names=[]).with_schema(
+            replace(data.description.schema, group=None)
+        )
+    return data.grouped(codes, description)
 
 
 def _only_identifies(key: Column, entities: Entities, label: np.ndarray) -> bool:
@@ -112,32 +141,47 @@ def _numbered_by_name(key: Column, entities: Entities) -> tuple[np.ndarray, list
     return np.argsort(order).astype(np.int32)[entities.codes], names[order].tolist()
 
 
-def _with_entities(data: Dataset, entities: Entities, vouched: Set[str]) -> Dataset:
-    """Record the entities and, if they share their outcome, keep each in one fold.
+def _with_entities(data: Dataset, ids: list[Column], left_out: LeftOut) -> Dataset:
+    """Keep together the rows of each entity that shares its outcome, or that an id names.
 
-    A key that is only an id is dropped. If the user set the folds, they stay, with a warning.
+    If the user set the folds, they stay, with a warning.
     """
-    data = _with_sample_fields(data, entity=entities.codes)
-    if not entities.share_the_outcome:
+    found = find_entities(data.sample, left_out.listed)
+    is_attribute = found and found.key[0].name in data.description.schema.names
+    if found and is_attribute and found.is_ordinary_column:
+        found = None
+    # A few repeats in a column that the user has dropped say nothing of entities.
+    listed = [c for c in left_out.listed if is_identifier(c) and repeated(c) >= LEAST_REPEATED]
+    keys = [found.key] if found else []
+    repeating = sorted(filter(repeated, [*ids, *listed, *left_out.ids]), key=repeated, reverse=True)
+    keys += [(column,) for column in repeating if not found or [column.name] != found.names]
+    if not keys:
         return data
-    key, sample = entities.key[0], data.sample
-    is_attribute = any(column.name == key.name for column in sample.columns)
-    is_id = len(entities.key) == 1 and _only_identifies(key, entities, sample.label)
-    is_dropped = is_id and is_attribute and key.name not in vouched and len(sample.columns) > 1
+    hashes = row_hashes((*data.sample.columns, Column("", data.sample.label)))
+    first, *others = (Entities.of(key, hashes) for key in keys)
+    data = _with_sample_fields(data, entity=first.codes)
+    key, name = first.key[0], first.names[0]
+    is_needed = name in data.description.vouched or data.description.schema.names == [name]
+    is_id = len(first.key) == 1 and not is_needed
+    if found and is_attribute:
+        is_id = is_id and _only_identifies(key, first, data.sample.label)
     if _has_user_folds(data):
-        if is_dropped:
-            data = _without(data, [key.name], _IDENTIFIES)
-        return data.noting(_entity_overlap_warning(data, entities))
-    if (is_dropped or not is_attribute) and not key.is_absent.any():
-        group, names = _numbered_by_name(key, entities)
-        data = replace(_with_sample_fields(data, group=group), group_names=names).without(key.name)
-        data = data.with_role(key.name, "group", f"{counted(len(names), 'group')}, detected")
-        data = data.with_schema(replace(data.description.schema, group=key.name))
+        data = _without(data, [name] * is_id, _IDENTIFIES)
+        return data.noting(_entity_overlap_warning(data, first)) if found else data
+    if is_id and not key.is_absent.any():
+        group, names = _numbered_by_name(key, first)
+        data = replace(_with_sample_fields(data, group=group), group_names=names).without(name)
+        data = data.with_role(name, "group", f"{counted(len(names), 'group')}, detected")
+        data = data.with_schema(replace(data.description.schema, group=name))
     else:
-        data = data.grouped(entities.codes, entities.rows_description)
-        if is_dropped:
-            data = _without(data, [key.name], _IDENTIFIES)
-    return data.noting(warning("repeated_entities", finding=entities.finding))
+        data = _without(
+            data.grouped(first.codes, first.rows_description), [name] * is_id, _IDENTIFIES
+        )
+    for other in others:
+        data = _grouped(data, other.codes, "Rows that share an identifier")
+    if found:
+        return data.noting(warning("repeated_entities", finding=first.finding))
+    return data.noting(advice("identifier", column=name))
 
 
 def _entity_overlap_warning(data: Dataset, entities: Entities) -> Note:
@@ -161,37 +205,18 @@ def _entity_overlap_warning(data: Dataset, entities: Entities) -> Note:
     )
 
 
-def _without_identifiers(data: Dataset, vouched: Set[str]) -> Dataset:
-    """Drop the columns that give nearly every entity or group a separate category."""
-    sample = data.sample
-    unit = sample.group if sample.entity is None else sample.entity
-    if unit is None or unit.max() + 1 < FEWEST_FOR_IDS:
-        return data
-    names = []
-    for column, attribute in zip(sample.columns, data.description.schema.attributes, strict=True):
-        size = len(attribute.keys)
-        if attribute.kind == "nominal" and column.name not in vouched and size > 0.9 * unit.max():
-            holders = individuals(column.values, replace(sample, entity=unit), size)
-            if np.mean(holders == 1) > 0.9:
-                names.append(column.name)
-    if len(names) == len(sample.columns):
-        return data
-    return _without(data, names, _IDENTIFIES)
-
-
-def _with_duplicates(data: Dataset, duplicates: Duplicates) -> Dataset:
+def _with_duplicates(data: Dataset, duplicates: Duplicates, is_group_given: bool) -> Dataset:
     """Keep duplicate rows in one fold, and reweight a class that was oversampled.
 
-    If a fold, time or group already determines the folds, warn of the duplicates that it separates.
+    If the user's fold, time or group determines the folds, warn of duplicates that it separates.
     """
+    if not (is_group_given or _has_user_folds(data)):
+        before, data = data.sample.group, _grouped(data, duplicates.codes, "Identical rows")
+        if data.sample.group is not before:
+            data = data.noting(warning("duplicates_grouped", rows=int(duplicates.rows)))
     sample = data.sample
-    partition = next(
-        (key for key in (data.fold, sample.time, sample.group) if key is not None), None
-    )
-    if partition is None:
-        data = data.grouped(duplicates.codes, "Identical rows")
-        data = data.noting(warning("duplicates_grouped", rows=int(duplicates.rows)))
-    elif separated_rows := int(duplicates.are_split_across(partition).sum()):
+    partition = next(key for key in (data.fold, sample.time, sample.group) if key is not None)
+    if separated_rows := int(duplicates.are_split_across(partition).sum()):
         data = data.noting(warning("duplicates_across_folds", rows=separated_rows))
     if sample.entity is None:
         data = _with_sample_fields(data, entity=duplicates.cases)
@@ -206,28 +231,42 @@ def _with_duplicates(data: Dataset, duplicates: Duplicates) -> Dataset:
     )
 
 
-def _with_rare_pooled(data: Dataset, vouched: Set[str]) -> Dataset:
+def _with_rare_pooled(data: Dataset, spared: int) -> Dataset:
     """Pool the categories that too few individuals have, and drop columns left with none."""
-    sample, schema = without_individuals(data.sample, data.description.schema)
-    original_columns = data.sample.columns
-    data = replace(data, sample=sample).with_schema(schema)
+    original = data.description.schema.attributes
+    sample, schema = without_individuals(data.sample, data.description.schema, spared)
     subgroups = tuple(pooled_subgroups(subgroup, sample) for subgroup in data.subgroups)
-    data = replace(data, subgroups=subgroups)
+    data = replace(data, sample=sample, subgroups=subgroups).with_schema(schema)
     useless = []
-    for original, column in zip(original_columns, sample.columns, strict=True):
-        if not (column.is_pooled and (column.values == UNSEEN).any()):
-            continue
-        total, kept = len(original.categories or ()), len(column.categories or ())
-        reason = (
-            f"{total:,} categories; the {total - kept:,} that fewer than {FEWEST_INDIVIDUALS} "
-            "individuals have are pooled"
-        )
-        data = data.with_role(column.name, "nominal", reason)
-        if not kept and column.name not in vouched:
-            useless.append(column.name)
-    if len(useless) == len(sample.columns):
-        return data
+    for before, attribute, column in zip(original, schema.attributes, sample.columns, strict=True):
+        total, kept = len(before.keys), len(attribute.keys)
+        if attribute.kind == "flag" and not spared:
+            kept = int(individuals(column.values, sample, 2)[0] >= FEWEST_INDIVIDUALS)
+        if kept < total:
+            reason = (
+                f"{total:,} categories; the {total - kept:,} that fewer than {FEWEST_INDIVIDUALS} "
+                "individuals have are pooled"
+            )
+            data = data.with_role(column.name, "nominal", reason)
+            if not kept and (
+                attribute.kind == "flag" or column.name not in data.description.vouched
+            ):
+                useless.append(column.name)
     return _without(data, useless, "each value belongs to one or two individuals")
+
+
+def _by_horizon(data: Dataset) -> Dataset:
+    """Return the rows whose outcome by any horizon can be used, weighted for censoring."""
+    horizon = data.description.schema.horizon
+    if not (horizon and data.cohort):
+        return data
+    cohort = data.cohort.of_cases(data.sample)
+    rows, weight, notes = uncensored_rows(horizon, cohort)
+    if not cohort.sample.has_both_classes(rows):
+        raise InputError(f"`horizon`: too few rows were followed for {horizon.text}. Shorten it.")
+    return _with_sample_fields(replace(data, cohort=cohort).take(rows), weight=weight).noting(
+        *notes
+    )
 
 
 def _with_scaled_weights(data: Dataset) -> Dataset:
@@ -250,25 +289,29 @@ def read_dataset(
 ) -> Dataset:
     """Read a training table, apply the leakage guards, and sort the rows by their values."""
     with open_table(source, options, shown_as) as table:
-        data, dropped = label_table(table, options, model_in_use)
+        data, left_out = label_table(table, options, model_in_use)
     data = _with_scaled_weights(data)
-    checked = guarded(data, options, dropped)
+    as_read = data.sample
+    checked = guarded(data, options, left_out)
     if options.guards == "report":
         found = checked.description.notes[len(data.description.notes) :]
         data = data.noting(*(note.concerning("guards") for note in found))
     else:
         data = checked
-    data = data.noting(*suspicious_columns(data.sample))
-    return data.take(order_by_values(data.sample, data.fold, data.subgroups, data.in_use))
+    data = data.noting(*suspicious_columns(data.sample, as_read))
+    return _by_horizon(data.in_order())
 
 
-def _similar_categories(column: Column) -> tuple[str, str] | None:
-    """Return two categories that differ by trailing punctuation, or None."""
-    seen: dict[str, str] = {}
-    for category in column.categories or ():
-        first = seen.setdefault(category.casefold().rstrip(".,;:"), category)
-        if first.casefold() != category.casefold():
-            return first, category
+def _similar_categories(column: Column, spellings: Sequence[str]) -> tuple[str, str] | None:
+    """Return a category, and one of the spellings that differs from it by trailing punctuation."""
+    by_stem = {
+        category.casefold().rstrip(".,;:"): category
+        for category in reversed(column.categories or ())
+    }
+    for spelling in spellings:
+        category = by_stem.get(spelling.casefold().rstrip(".,;:"), spelling)
+        if category.casefold() != spelling.casefold():
+            return category, spelling
     return None
 
 
@@ -285,8 +328,9 @@ def _looks_like_serial_dates(column: Column) -> bool:
     return bool(np.nanmax(values) < 55_000 and (is_named or is_narrow))
 
 
-def suspicious_columns(sample: Sample) -> Iterator[Note]:
+def suspicious_columns(sample: Sample, as_read: Sample) -> Iterator[Note]:
     """Yield advice on attributes that look like ids, dates or misspelt categories."""
+    spellings = {column.name: column.categories or () for column in as_read.columns}
     non_text = [column for column in sample.columns if not column.is_of_text]
     ids = [column.name for column in non_text if looks_like_an_id(column.name)]
     if ids and sample.group is None:
@@ -294,5 +338,5 @@ def suspicious_columns(sample: Sample) -> Iterator[Note]:
     for column in non_text:
         if _looks_like_serial_dates(column):
             yield advice("serial_dates", column=column.name)
-        if pair := _similar_categories(column):
+        if pair := _similar_categories(column, spellings[column.name]):
             yield advice("similar_categories", column=column.name, first=pair[0], second=pair[1])

@@ -8,6 +8,7 @@ import numpy as np
 from cawnb.errors import InputError, listing, quoted
 from cawnb.leakage.giveaways import STRONG_AUC, Strength, follow_up_problem, roc_auc_of, strengths
 from cawnb.leakage.guards import read_dataset
+from cawnb.leakage.interpolation import interpolation_problem
 from cawnb.learners.words import texts_of, with_words_weighed
 from cawnb.notes import advice, warning
 from cawnb.study.model_in_use import load_model_in_use
@@ -42,16 +43,12 @@ def read_for_a_study(
         sample, schema = with_words_weighed(data.sample, description.schema)
         data = _with_word_notes(replace(data, sample=sample, texts=texts).with_schema(schema))
     sources = description.schema.sources
-    strong = [
-        strength
-        for strength in strengths(data.sample)
-        if sources[strength.place] not in description.vouched
-    ]
-    message = (
-        None if description.schema.horizon else follow_up_problem(data.sample, description.vouched)
-    )
+    strong = [each for each in _strengths(data) if sources[each.place] not in description.vouched]
+    message = None if data.cohort else follow_up_problem(data.sample, description.vouched)
     if giveaways := [strength for strength in strong if strength.giveaway]:
         message = message or _giveaway_message(giveaways, sources)
+    if problem := interpolation_problem(data.sample):
+        message = message or f"{problem} If they are all real, set `guards: report`."
     if message and options.guards == "report":
         data = data.noting(warning("would_stop", message=message).concerning("guards"))
     elif message:
@@ -65,6 +62,16 @@ def read_for_a_study(
         if not strength.giveaway
     }
     return data.noting(warning("strong_predictors", reasons=reasons)) if reasons else data
+
+
+def _strengths(data: Dataset) -> list[Strength]:
+    """Return the strong columns and, under a horizon, those that give a later outcome away."""
+    by_place = {strength.place: strength for strength in strengths(data.sample)}
+    if data.cohort:
+        _, is_censored, _ = data.cohort.follow_up
+        later = strengths(replace(data.sample, label=~is_censored))
+        by_place |= {each.place: each for each in later if each.is_of_positives}
+    return list(by_place.values())
 
 
 def read_test_for_a_study(

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from cawnb.notes import Note
+from cawnb.table.censoring import Cohort
+from cawnb.table.ordering import order_by_values
 from cawnb.table.sample import Column, Columns, Sample
 from cawnb.table.schema import Schema
 
@@ -100,8 +102,8 @@ class Dataset:
     - `group_names`: the groups' names, indexed by their codes.
     - `in_use`: shape (n_rows,), the incumbent's values, or NaN.
     - `texts`: the raw columns of text, keyed by the positions of their attributes.
-    - `events`: shape (n_rows, 2), under a horizon only. Each row's event time, or NaN, and the
-      factor that turns its weight into its weight at that time.
+    - `dates`: a column of dates, in days, that could serve as `time`.
+    - `cohort`: under a horizon, the follow-up of these rows and of the censored ones.
     """
 
     sample: Sample
@@ -112,7 +114,8 @@ class Dataset:
     group_names: list[str] = field(default_factory=list)
     in_use: np.ndarray | None = None
     texts: dict[int, Column] = field(default_factory=dict)
-    events: np.ndarray | None = None
+    dates: Column | None = None
+    cohort: Cohort | None = None
 
     @property
     def missing_cells(self) -> int:
@@ -158,9 +161,17 @@ class Dataset:
             fold=None if self.fold is None else self.fold[rows],
             subgroups=tuple(column.take(rows) for column in self.subgroups),
             in_use=None if self.in_use is None else self.in_use[rows],
-            events=None if self.events is None else self.events[rows],
+            dates=self.dates and self.dates.take(rows),
+            cohort=self.cohort and self.cohort.take(rows),
             texts={j: column.take(rows) for j, column in self.texts.items()},
         )
+
+    def in_order(self) -> "Dataset":
+        """Return the dataset with its rows sorted by their values."""
+        others = [*self.subgroups, *([self.dates] if self.dates else [])]
+        if self.cohort:
+            others += [Column("", values) for values in self.cohort.follow_up]
+        return self.take(order_by_values(self.sample, self.fold, others, self.in_use))
 
     def save(self, path: str | Path) -> None:
         """Write the dataset for the workflow's later jobs, as compressed pickles."""

@@ -16,7 +16,6 @@ from cawnb.table.incumbent import (
 )
 from cawnb.table.new_data import NewData, open_new_data
 from cawnb.table.options import ReadingOptions
-from cawnb.table.ordering import order_by_values
 from cawnb.table.privacy import pooled_subgroups
 
 _CONSEQUENCE_IF_ABSENT = {
@@ -69,7 +68,7 @@ def _as_dataset(
     notes += new_data.notes()
     description = replace(description, reading=new_data.table.steps, notes=notes)
     dataset = Dataset(
-        sample, rows.source_row, description, None, tuple(subgroups), events=new_data.events
+        sample, rows.source_row, description, None, tuple(subgroups), cohort=new_data.cohort
     )
     if model_in_use:
         dataset = with_incumbent(dataset, model_in_use(rows, options))
@@ -79,4 +78,4 @@ def _as_dataset(
         dataset = with_incumbent(dataset, with_scale_warning(in_use, training.in_use))
     if new_data.position(schema.counts) is not None:
         dataset = dataset.take(rows.each_case())
-    return dataset.take(order_by_values(dataset.sample, None, dataset.subgroups, dataset.in_use))
+    return dataset.in_order()

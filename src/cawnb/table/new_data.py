@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from cawnb.errors import InputError, listing, quoted, suggestion
 from cawnb.notes import Note, advice
+from cawnb.table.censoring import Cohort
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.design import (
     is_off_scale,
@@ -24,7 +25,7 @@ from cawnb.table.columns.readers import AttributeReader
 from cawnb.table.columns.target import match_classes
 from cawnb.table.formats.opening import open_table
 from cawnb.table.formats.table import NO_ROWS, RawTable, find_column, with_columns_named
-from cawnb.table.horizon import by_horizon
+from cawnb.table.horizon import read_cohort, uncensored_rows
 from cawnb.table.options import ReadingOptions
 from cawnb.table.rows import Rows
 from cawnb.table.sample import Columns, Sample
@@ -99,8 +100,8 @@ class NewData:
             column_missing={**schema.column_missing, **options.column_missing},
         )
         self.reader = AttributeReader(schema, table, options)
-        # Under a horizon, the event times of the rows that `outcomes` has kept.
-        self.events: np.ndarray | None = None
+        # Under a horizon, the follow-up of the rows that `outcomes` has kept.
+        self.cohort: Cohort | None = None
         self._notes: list[Note] = []
 
     def position(self, name: str | None) -> int | None:
@@ -160,6 +161,8 @@ class NewData:
             follow_up = schema.horizon.follow_up if schema.horizon else None
             design = map(self.position, (schema.counts, schema.weight, schema.group, follow_up))
             positions = [*positions, *(j for j in design if j is not None)]
+            # The attributes may predict the censoring.
+            positions += self.attribute_positions.values() if schema.horizon else ()
         return Rows(self.table, self.options, self.position(self.schema.counts), positions)
 
     def cells(self, rows: Rows, name: str) -> Cells:
@@ -187,9 +190,13 @@ class NewData:
             return Sample((), label, weight)
         if horizon := schema.horizon:
             (follow_up,) = self.require([horizon.follow_up])
-            label, weight, self.events, notes = by_horizon(
-                horizon, rows, target, follow_up, label, weight, options
-            )
+            # Another reader, so that the notes count no row twice.
+            columns = NewData(schema, self.table, options).columns(rows)
+            sample = Sample(columns, label, weight)
+            cohort = read_cohort(horizon, rows, target, follow_up, sample, options)
+            known, weight, notes = uncensored_rows(horizon, cohort)
+            rows.source_row, label = rows.source_row[known], cohort.sample.label[known]
+            self.cohort = cohort.take(known)
             self._notes += notes
         if schema.scales_weights and is_off_scale(weight):
             weight = with_mean_of_one(weight)

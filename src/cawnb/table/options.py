@@ -113,6 +113,8 @@ class Roles:
     incumbent: ColumnReference | None = None
     # The column of `scoring: cost=<column>`.
     amount: str | None = None
+    # False under the paper's protocol, which takes a column of few categories as it is.
+    is_tuned: bool = True
 
 
 @dataclass(frozen=True)

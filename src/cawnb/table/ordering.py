@@ -57,7 +57,7 @@ def _rising_with_risk(values: np.ndarray, label: np.ndarray) -> np.ndarray:
 def order_by_values(
     sample: Sample,
     fold: np.ndarray | None,
-    subgroups: Sequence[Column],
+    others: Sequence[Column],
     in_use: np.ndarray | None = None,
 ) -> np.ndarray:
     """Return the indices that sort the rows by label, attributes and design columns.
@@ -66,7 +66,7 @@ def order_by_values(
     """
     keys = sample.weight, sample.time, sample.group, fold, sample.amount
     design = [key for key in keys if key is not None]
-    design += [column.values for column in subgroups]
+    design += [column.values for column in others]
     if in_use is not None:
         design.append(_rising_with_risk(in_use, sample.label))
     return lexical_order([sample.label, *(c.values for c in reversed(sample.columns)), *design])

@@ -11,7 +11,7 @@ from cawnb.table.spelling import tidy
 
 # No word, rare category or end of a range is kept unless this many individuals have it.
 FEWEST_INDIVIDUALS = 3
-# A column with no more categories than this names kinds of case, and not individuals.
+# A column with no more categories than this usually names kinds of case, and not individuals.
 FEW_CATEGORIES = 20
 OTHER = "(other)"
 
@@ -88,7 +88,7 @@ def _pooled(
             for variant in attribute.variants
             if new_codes[max(code_of(tidy(variant)), MISSING)] != UNSEEN
         ],
-        is_pooled=True,
+        is_pooled=len(kept) < len(counts) or len(counts) > FEW_CATEGORIES,
     )
     values = new_codes[column.values]
     categories = tuple(attribute.spellings)
@@ -96,11 +96,11 @@ def _pooled(
 
 
 def pooled_subgroups(column: Column, sample: Sample) -> Column:
-    """Pool the subgroups of few individuals as "(other)", if the column has many subgroups."""
+    """Pool the subgroups of few individuals as "(other)"."""
     *names, missing_name = column.categories or ("",)
-    if len(names) <= FEW_CATEGORIES:
-        return column
     is_kept = individuals(column.values, sample, len(names) + 1)[:-1] >= FEWEST_INDIVIDUALS
+    if is_kept.all():
+        return column
     kept = [name for name, keeps in zip(names, is_kept, strict=True) if keeps and name != OTHER]
     code_by_name = {name: code for code, name in enumerate(kept)}
     new_codes = np.array(
@@ -109,15 +109,17 @@ def pooled_subgroups(column: Column, sample: Sample) -> Column:
     return Column(column.name, new_codes[column.values], (*kept, OTHER, missing_name))
 
 
-def without_individuals(sample: Sample, schema: Schema) -> tuple[Sample, Schema]:
-    """Pool the rare categories of columns that have many, and round the numbers' ranges.
+def without_individuals(
+    sample: Sample, schema: Schema, spared: int = FEW_CATEGORIES
+) -> tuple[Sample, Schema]:
+    """Pool rare categories in columns with over `spared` of them, and round the numbers' ranges.
 
     A training fold pools again on its own rows. That leaves out all that is pooled here and more,
     so a test fold's rows decide nothing about a category.
     """
     columns, attributes = [], []
     for column, attribute in zip(sample.columns, schema.attributes, strict=True):
-        if attribute.kind == "nominal" and len(attribute.keys) > FEW_CATEGORIES:
+        if attribute.kind == "nominal" and len(attribute.keys) > spared:
             column, attribute = _pooled(column, attribute, sample, schema.match_case)
         elif attribute.kind in ("numeric", "date"):
             attribute = replace(attribute, span=rounded_range(column, sample))

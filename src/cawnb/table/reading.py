@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from cawnb.errors import InputError, counted, listing, quoted
-from cawnb.notes import Note, advice, warning
+from cawnb.notes import Note, advice
+from cawnb.table.censoring import Cohort
 from cawnb.table.columns.design import (
     read_amounts,
     read_memberships,
@@ -36,6 +38,13 @@ from cawnb.table.schema import DateFormat, Horizon, Schema
 
 MOST_TASKS = 200
 _DESIGN_KEYS = ("target", "group", "fold", "time", "weight", "counts", "incumbent", "follow_up")
+
+
+class LeftOut(NamedTuple):
+    """The columns that are `listed` in `drop`, and those that were dropped as `ids`."""
+
+    listed: Columns
+    ids: Columns
 
 
 def _assigned_roles(names: list[str], options: ReadingOptions) -> dict[int, str]:
@@ -82,7 +91,7 @@ def _calendar(names: list[str], assigned: dict[int, str], options: ReadingOption
 
 def _offers(names: list[str], typed: dict[int, Typed], has_own_folds: bool) -> Iterator[Note]:
     """Yield advice on the keys that would make use of columns that were dropped."""
-    dates = [names[j] for j, outcome in typed.items() if outcome.could_be_time]
+    dates = [names[j] for j, outcome in typed.items() if outcome.days and not outcome.parts]
     if dates and not has_own_folds:
         yield advice("could_be_time", columns=dates)
     if calendars := [names[j] for j, outcome in typed.items() if outcome.offer == "calendar"]:
@@ -93,8 +102,8 @@ def _offers(names: list[str], typed: dict[int, Typed], has_own_folds: bool) -> I
 
 def label_table(
     table: RawTable, options: ReadingOptions, model_in_use: IncumbentScorer | None
-) -> tuple[Dataset, Columns]:
-    """Return the dataset, and the columns in `drop`, which may still identify entities."""
+) -> tuple[Dataset, LeftOut]:
+    """Return the dataset, and the columns beside it that may identify entities."""
     if options.fold is None and options.time is None:
         options = replace(options, fold=table.fold_column)
     return _Labelling(table, with_columns_named(options, table.names)).dataset(model_in_use)
@@ -139,10 +148,10 @@ class _Labelling:
     def _positions(self, references: Iterable[ColumnReference], key: str) -> list[int]:
         return [find_column(reference, self._table.names, key) for reference in references]
 
-    def dataset(self, model_in_use: IncumbentScorer | None) -> tuple[Dataset, Columns]:
+    def dataset(self, model_in_use: IncumbentScorer | None) -> tuple[Dataset, LeftOut]:
         table, options, rows, design = self._table, self._options, self._rows, self._design
         classes = merge_classes(rows.cells(design["target"]), rows.cases, options)
-        sample, horizon, events = self._outcomes(classes)
+        sample, horizon, cohort = self._outcomes(classes)
         in_use = model_in_use(rows, options) if model_in_use else None
         amount_name = None
         if options.amount:
@@ -179,7 +188,7 @@ class _Labelling:
             ignores_other_labels=bool(options.negative),
             horizon=horizon,
         )
-        vouched = {*self._listed_in("numeric", "nominal"), *self._positions(options.keep, "keep")}
+        vouched = set(self._positions(options.keep, "keep"))
         description = Description(
             [ColumnRole(table.names[j], *self._roles[j]) for j in sorted(self._roles)],
             table.steps,
@@ -192,27 +201,39 @@ class _Labelling:
             vouched=[table.names[j] for j in sorted(vouched)],
         )
         bands = tuple(column for column, _ in subgroups.values())
+        dates = next((outcome.days for outcome in typed.values() if outcome.days), None)
         data = Dataset(
-            sample, rows.source_row, description, fold, bands, group_names, events=events
+            sample,
+            rows.source_row,
+            description,
+            fold,
+            bands,
+            group_names,
+            dates=dates,
+            cohort=cohort,
         )
         data = with_incumbent(data, in_use) if in_use else data
-        left_out = self._listed_in("drop") if options.group is None else []
-        possible_keys = tuple(read_possible_key(rows.cells(j), options) for j in left_out)
-        if "counts" not in design:
-            return data, possible_keys
-        cases = rows.each_case()
-        return data.take(cases), tuple(key.take(cases) for key in possible_keys)
+        droppable = self._listed_in("drop") if options.group is None else []
+        listed = [read_possible_key(rows.cells(j), options) for j in droppable]
+        ids = [outcome.ids for outcome in typed.values() if outcome.ids]
+        if "counts" in design:
+            cases = rows.each_case()
+            data = data.take(cases)
+            listed, ids = ([column.take(cases) for column in each] for each in (listed, ids))
+        return data, LeftOut(tuple(listed), tuple(ids))
 
-    def _outcomes(self, classes: Classes) -> tuple[Sample, Horizon | None, np.ndarray | None]:
-        """Keep the labelled rows. Return them without attributes, with any horizon and events."""
+    def _outcomes(self, classes: Classes) -> tuple[Sample, Horizon | None, Cohort | None]:
+        """Keep the labelled rows. Return them without attributes, and any horizon and cohort."""
         rows, design, roles = self._rows, self._design, self._roles
         label, weight, self._notes = rows.labelled(classes, design.get("weight"), self._options)
-        horizon, events = None, None
+        horizon, cohort = None, None
         if "follow_up" in design and len(label):
-            cohort = learn_cohort(rows, design, classes.negative, label, weight, self._options)
-            horizon, (label, weight, events, notes) = cohort.horizon, cohort.outcomes
+            horizon, cohort, notes = learn_cohort(
+                rows, design, classes.negative, label, weight, self._options
+            )
+            label, weight = cohort.sample.label, cohort.sample.weight
             roles[design["follow_up"]] = "follow_up", f"the event counts within {horizon.text}"
-            self._notes += [*notes, *self._without_censoring_drivers(cohort.drivers)]
+            self._notes += notes
         if label.all() or not label.any():
             raise InputError(
                 "every row of one class has a weight or count of 0, and two classes are needed."
@@ -223,19 +244,7 @@ class _Labelling:
         if "counts" in design:
             cases = f"{len(rows.each_case()):,} cases in {counted(len(label), 'row')}"
             roles[design["counts"]] = "counts", cases
-        return Sample((), label, weight), horizon, events
-
-    def _without_censoring_drivers(self, drivers: list[int]) -> Iterator[Note]:
-        """Drop the columns that censoring depends on, unless they are vouched for, and say so."""
-        for j in drivers:
-            name = self._table.names[j]
-            is_vouched = j in self._listed_in("keep", "numeric", "nominal")
-            if is_vouched or self._options.guards == "report":
-                yield warning("censoring_column_kept", column=name)
-            elif j not in self._assigned:
-                reason = "censoring depends on it; list it in `keep` to use it anyway"
-                self._roles[j] = "dropped", reason
-                yield advice("censoring_column_dropped", column=name)
+        return Sample((), label, weight, delay=horizon.delay if horizon else 0), horizon, cohort
 
     def _memberships(self, key: str) -> tuple[np.ndarray | None, list[str]]:
         """Return each row's `group` or `fold`, if there is such a column, and their names."""

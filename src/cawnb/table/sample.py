@@ -53,7 +53,8 @@ class Sample:
     """Labelled rows to learn from. Every array has shape (n_rows,).
 
     `label` is true for the positive class, and `amount` is the cost of a false negative. The rows
-    of a `group` stay in one fold, and those of an `entity` count as one individual.
+    of a `group` stay in one fold, and those of an `entity` count as one individual. An
+    outcome becomes known a `delay` after its `time`.
     """
 
     columns: Columns
@@ -63,6 +64,7 @@ class Sample:
     time: np.ndarray | None = None
     amount: np.ndarray | None = None
     entity: np.ndarray | None = None
+    delay: float = 0
 
     def __len__(self) -> int:
         return len(self.label)
@@ -102,6 +104,7 @@ class Sample:
             None if self.time is None else self.time[rows],
             None if self.amount is None else self.amount[rows],
             None if self.entity is None else self.entity[rows],
+            self.delay,
         )
 
 

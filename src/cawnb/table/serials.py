@@ -7,9 +7,13 @@ import numpy as np
 # The fewest known values with which to detect ids at all, and to detect them on weaker signs.
 FEWEST_FOR_IDS = 10
 FEWEST_FOR_A_PATTERN = 30
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|idx|index|key|uuid|row|编号|序号)$|^id[\W_]|^unnamed\b|^(no|nr)\.?$|^#$)"
-    r"|[a-z](Id|ID)$|(?i:^(row|record|case|serial|account|patient)[\W_]?(no\.?|num|number)$)"
+_ENTITY_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|编号)$|^id[\W_]|^(case|account|patient)[\W_]?(no\.?|num|number)$)"
+    r"|[a-z](Id|ID)$"
+)
+_ROW_NAME = re.compile(
+    r"(?i)(^|[\W_])(idx|index|key|row|序号)$|^unnamed\b|^(no|nr)\.?$|^#$"
+    r"|^(row|record|serial)[\W_]?(no\.?|num|number)$"
 )
 _SHORT_ID_NAME = re.compile(
     r"(?i)^(\w|pat|patient|subj|subject|cust|customer|user|case|person|record|loan|order)id$"
@@ -17,9 +21,14 @@ _SHORT_ID_NAME = re.compile(
 )
 
 
+def names_an_entity(name: str) -> bool:
+    """Return whether a column's name marks it as an id of something that may have many rows."""
+    return _ENTITY_NAME.search(name) is not None
+
+
 def looks_like_an_id(name: str) -> bool:
-    """Return whether a column's name clearly marks it as an id."""
-    return _ID_NAME.search(name) is not None
+    """Return whether a column's name clearly marks it as an id or a row number."""
+    return names_an_entity(name) or _ROW_NAME.search(name) is not None
 
 
 def _has_possible_id_name(name: str) -> bool:
@@ -34,7 +43,7 @@ def _is_evenly_spread(distinct: np.ndarray) -> bool:
 
 
 def are_serial_numbers(name: str, known: np.ndarray, has_missing: bool, file_rows: int) -> bool:
-    """Return whether a column's non-missing values, in file order, are row numbers or ids."""
+    """Return whether a column's non-missing values are row numbers or ids."""
     if len(known) < FEWEST_FOR_IDS or (known[:99] % 1).any():
         return False
     if len(np.unique(known[:1000])) < len(known[:1000]) / 2 or (known % 1).any():
@@ -50,8 +59,7 @@ def are_serial_numbers(name: str, known: np.ndarray, has_missing: bool, file_row
         return False
     # A measurement repeats a value about half as often as two of its values differ by 1.
     avoids_repeats = (np.diff(distinct) == 1).sum() >= 20 * (repeats + 1)
-    is_in_order = not 0.1 < np.mean(np.diff(known) > 0) < 0.9 and _is_evenly_spread(distinct)
-    return bool(_has_possible_id_name(name) or avoids_repeats or is_in_order)
+    return bool(_has_possible_id_name(name) or avoids_repeats)
 
 
 def could_be_ids(name: str, values: np.ndarray) -> bool:

@@ -21,6 +21,7 @@ from cawnb.evaluate.metrics import METRICS
 from cawnb.report.tables.csv_files import TidyTable, write_csv
 from cawnb.report.tables.journal import ScoresTable
 from cawnb.report.tables.paper import datasets_table, latex, results_table
+from cawnb.report.text.answer import verdict_of
 from cawnb.report.text.messages import note_text
 from cawnb.storage import write_text
 from cawnb.study.results import Attainment, Comparison, MethodResult
@@ -32,7 +33,7 @@ HEADERS: dict[str, Sequence[str]] = {
     "answer": (
         *(*METHOD, "scoring", "basis", "score", "low", "high"),
         *("baseline", "baseline_score", "model"),
-        *("incumbent_score", "gain", "gain_low", "gain_high", "flagged"),
+        *("incumbent_score", "gain", "gain_low", "gain_high", "flagged", "verdict"),
     ),
     "datasets": (
         *("dataset", "rows", "attributes", "missing"),
@@ -104,7 +105,8 @@ def _answer_row(result: DatasetResult) -> Row:
         row += [pair.their_score.value, *pair.gain.with_ends]
     else:
         row += [None] * 4
-    return [*row, answer.saved and result.finals[answer.saved.name].references()[0].flagged]
+    flagged = answer.saved and result.finals[answer.saved.name].references()[0].flagged
+    return [*row, flagged, verdict_of(result)]
 
 
 def _weights_rows(result: DatasetResult, method: MethodResult) -> Iterator[Row]:

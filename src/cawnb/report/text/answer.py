@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cawnb.analyses.analysis import DatasetResult
 from cawnb.analyses.cards import Cards
 from cawnb.analyses.incumbent import AgainstIncumbent
+from cawnb.analyses.robustness import Robustness
 from cawnb.analyses.trust import Trust
 from cawnb.errors import percent
 from cawnb.report.text.design import outcome, question
@@ -26,12 +27,22 @@ from cawnb.report.text.evidence import (
     why_not_the_top,
 )
 from cawnb.report.text.incumbent import IncumbentText
+from cawnb.report.text.robustness import condition, harder_scores
 from cawnb.study.selection import RankedMethod, best_variant
 
 # The user is told if the saved model and the folds' models differ by this factor in rows flagged.
 FLAGGED_RATIO = 1.5
 # A smaller difference, as a proportion of the prevalence, is too few rows to matter.
 LEAST_DIFFERENCE = 0.2
+_RECOMMENDATIONS = {
+    "use": "Use {best}.",
+    "switch": "Switch to {best}.",
+    "conditional": "{verb} {best} if {condition}.",
+    "pilot": "{best} is {place} these methods. Pilot it before you rely on it.",
+    "not_ready": "{best} is {place} these methods, but it is not ready for use.",
+    "keep": "{keep}",
+    "do_not_use": "Do not use any of these models.",
+}
 
 
 @dataclass(frozen=True)
@@ -74,10 +85,11 @@ def answer_text(result: DatasetResult) -> AnswerText:
         achieved.insert(0, cases_caught(result))
         if not _has_reservations(result):
             achieved.insert(0, verdict(result))
+    brief = " ".join([*harder_scores(result), verdict(result)])
     return AnswerText(
         outcome(result),
-        [_recommendation(result, incumbent), *_evidence(result, incumbent)],
-        f"{incumbent.brief} {verdict(result)}" if incumbent else verdict(result),
+        [_recommendation(result, incumbent), *harder_scores(result), *_evidence(result, incumbent)],
+        f"{incumbent.brief} {brief}" if incumbent else brief,
         list(_flag_rate_mismatch(result)),
         question(result),
         achieved,
@@ -97,19 +109,33 @@ def _has_reservations(result: DatasetResult) -> bool:
     return is_undefined or answer.has_too_few_folds or any(reservations(result, answer))
 
 
+def verdict_of(result: DatasetResult) -> str:
+    """Return what to do, as answer.csv gives it: one of the keys of `_RECOMMENDATIONS`."""
+    against = result.found(AgainstIncumbent)
+    if against and IncumbentText.of(result, against).keep:
+        return "keep"
+    if result.answer.has_learned_nothing:
+        return "do_not_use"
+    if _has_reservations(result):
+        return "not_ready"
+    if result.found(Robustness):
+        return "conditional"
+    if not result.answer.advantage.is_clear:
+        return "pilot"
+    return "switch" if against else "use"
+
+
 def _recommendation(result: DatasetResult, incumbent: IncumbentText | None) -> str:
     """Return one short sentence that says what to do."""
-    best = result.answer.best
-    if incumbent and incumbent.keep:
-        return incumbent.keep
-    if result.answer.has_learned_nothing:
-        return "Do not use any of these models."
-    place = "the best of" if best == best_variant(result) else "our choice among"
-    if _has_reservations(result):
-        return f"{best.title} is {place} these methods, but it is not ready for use."
-    if not result.answer.advantage.is_clear:
-        return f"{best.title} is {place} these methods. Pilot it before you rely on it."
-    return f"Switch to {best.title}." if incumbent else f"Use {best.title}."
+    best, robustness = result.answer.best, result.found(Robustness)
+    verb = "Switch to" if incumbent else "Use"
+    return _RECOMMENDATIONS[verdict_of(result)].format(
+        best=best.title,
+        place="the best of" if best == best_variant(result) else "our choice among",
+        keep=incumbent and incumbent.keep,
+        verb=verb if result.answer.advantage.is_clear else "Pilot",
+        condition=robustness and condition(robustness),
+    )
 
 
 def _evidence(result: DatasetResult, incumbent: IncumbentText | None) -> Iterator[str]:

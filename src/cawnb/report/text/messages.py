@@ -43,8 +43,12 @@ _ABOUT_THE_ROWS = {
     "weights_scaled": "The weights had a mean of {mean:.3g}, and were scaled to 1.",
     "censored_rows": (
         "Of {rows:,} rows, {censored:,} were censored: followed for less than {horizon} without an "
-        "event. The others are weighted to stand for them too, which assumes that censoring does "
-        "not depend on risk."
+        "event. The others are weighted to stand for them too, which assumes that censoring "
+        "depends on risk only through the attributes."
+    ),
+    "unreachable_rows": (
+        "Left out {rows:row} of a kind that is hardly ever followed for {horizon}, such as the "
+        "newest, since only their early events are known."
     ),
     "immature_rows": (
         "Left out the latest {rows:row}, which began less than {horizon} before the data ends."
@@ -80,17 +84,15 @@ _ABOUT_THE_COLUMNS = {
     "uninformative_words": (
         "The words of {column:name} did no better than chance, so they have no weight."
     ),
-    "censoring_column_kept": (
-        "Censoring depends on {column:name}, which biases the risks. Put it in `drop`."
-    ),
-    "censoring_column_dropped": (
-        "Dropped {column:name}, since it shows who was censored, as a date of entry does. A model "
-        "would learn from it who has been followed for long, and not who is at risk."
-    ),
 }
 _ABOUT_LEAKAGE = {
     "repeated_entities": (
         "{finding} Each stays in one fold, so the scores are for new ones. " + _IF_INDEPENDENT
+    ),
+    "identifier": (
+        "{column:name} has many values with few rows in each, so it is taken for an identifier. It "
+        "is no attribute, and the rows of each value stay in one fold. To learn from it, list it "
+        "in `keep`."
     ),
     "entities_across_folds": (
         "{finding} For {known:,} of the {rows:,} rows, the entity {where}, so the scores are "

@@ -7,6 +7,7 @@ from cawnb.analyses.benchmark import PROTOCOLS, Benchmark
 from cawnb.analyses.claims import is_papers
 from cawnb.analyses.gaps import gaps_of
 from cawnb.analyses.incumbent import AgainstIncumbent
+from cawnb.analyses.robustness import Robustness
 from cawnb.errors import counted
 from cawnb.evaluate.paired import WITHHELD
 from cawnb.notes import Severity
@@ -18,6 +19,7 @@ from cawnb.report.text.formatting import capitalised, count_text, interval_text,
 from cawnb.report.text.incumbent import IncumbentText
 from cawnb.report.text.markup import TextTable
 from cawnb.report.text.messages import note_text, texts_of
+from cawnb.report.text.robustness import harder_scores
 
 MOST_LINES_PRINTED = 60
 MOST_ANSWERS, MOST_ANSWERS_IN_FULL, MOST_NOTES = 12, 2, 20
@@ -115,6 +117,8 @@ def _answers_table(results: list[DatasetResult]) -> TextTable:
             method += ", with no verdict on what is in use"
         elif against and against.stays:
             method += ", but keep what is in use"
+        elif result.found(Robustness):
+            method += ", on a condition"
         score = score_text(goal, answer.score.value), interval_text(goal, answer.score)
         rows.append([result.name, method, goal.title, *score])
     header = ["Dataset", "Recommended", "Goal", "Score", "95% interval"]
@@ -145,7 +149,7 @@ def _verdicts(results: list[DatasetResult]) -> str:
     for result in results:
         if against := result.found(AgainstIncumbent):
             lines.append(f"{result.name}: {IncumbentText.of(result, against).brief}")
-        lines.append(f"{result.name}: {verdict(result)}")
+        lines += [f"{result.name}: {text}" for text in (*harder_scores(result), verdict(result))]
         lines += [f"  Warning: {text}" for text in texts_of(result.notes_with("warning"))]
     if not any(result.has_goal for result in results):
         lines.append("These answers compare fixed settings.")

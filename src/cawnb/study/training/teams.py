@@ -1,9 +1,11 @@
 """Prepare and train a batch of folds, for methods that share a fit because one learns from it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, Self
+
+import numpy as np
 
 from cawnb.evaluate.folds import derive_seed
 from cawnb.evaluate.splits import Place, Splits
@@ -17,8 +19,24 @@ from cawnb.study.training.tuning import TrainingSet
 from cawnb.table.dataset import Dataset
 from cawnb.table.sample import Column, Columns, Sample
 
-# Each text attribute's column by its index: all rows, with words weighed on a fold's training rows.
-FoldWords = dict[int, Column]
+
+@dataclass(frozen=True)
+class Reweighed:
+    """What a fold learns anew from its training rows, where the dataset's used all the rows.
+
+    `columns` holds each text attribute by its index, with its words weighed. `weight` has shape
+    (rows,), and holds the training rows' censoring weights.
+    """
+
+    columns: dict[int, Column] = field(default_factory=dict)
+    weight: np.ndarray | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.columns) or self.weight is not None
+
+    def applied(self, sample: Sample) -> Sample:
+        sample = sample.with_columns(self.columns)
+        return sample if self.weight is None else replace(sample, weight=self.weight)
 
 
 @dataclass(frozen=True)
@@ -31,7 +49,7 @@ class PreparedFold:
 
     own: Any
     inner: dict[Pair, Any]
-    words: FoldWords
+    reweighed: Reweighed
 
 
 def prepare_each(
@@ -39,34 +57,40 @@ def prepare_each(
     sample: Sample,
     splits: Splits,
     places: Iterable[Place],
-    words: Iterable[FoldWords] = (),
+    reweighed: Iterable[Reweighed] = (),
 ) -> Iterator[PreparedFold]:
     """Yield the fitted preprocessing of each fold in `places`.
 
-    Five methods share the cut points, so those of the inner models are fitted here too. `words` has
-    an entry for each place. Folds that weigh words differently cannot share inner models.
+    Five methods share the cut points, so those of the inner models are fitted here too. `reweighed`
+    has an entry for each place. Folds that are weighed differently cannot share inner models.
     """
-    remaining_words = iter(words)
+    remaining = iter(reweighed)
     for repeat, repeat_places in groupby(places, key=lambda place: place.repeat):
         blocks = Blocks.of(sample, splits, repeat)
         inner = {}
         for place in repeat_places:
-            fold_words = next(remaining_words, {})
+            own = next(remaining, Reweighed())
             pairs = []
-            if blocks and not fold_words and isinstance(preparation, Discretising):
+            if blocks and not own and isinstance(preparation, Discretising):
                 pairs = blocks.pairs(place.fold)
                 for pair in pairs:
                     if pair not in inner:
                         inner[pair] = preparation.fit(blocks.training(pair))
             train, _ = splits.rows(*place)
-            fitted = preparation.fit(sample.with_columns(fold_words).take(train))
-            yield PreparedFold(fitted, {pair: inner[pair] for pair in pairs}, fold_words)
+            fitted = preparation.fit(own.applied(sample).take(train))
+            yield PreparedFold(fitted, {pair: inner[pair] for pair in pairs}, own)
 
 
-def weigh_each(data: Dataset, splits: Splits) -> Iterator[FoldWords]:
-    """Yield each fold's text columns, with the words weighed on its training rows."""
+def weigh_each(data: Dataset, splits: Splits) -> Iterator[Reweighed]:
+    """Yield each fold's censoring weights and text columns, as learned from its training rows."""
     weigher = Weigher(data.texts, data.description.schema)
-    return (weigher.columns(data.sample, train) for train, _ in splits)
+    for train, _ in splits:
+        weight = None
+        if data.cohort:
+            weight = data.sample.weight.copy()
+            weight[train] = data.cohort.training_weights(train)
+        columns = weigher.columns(Reweighed(weight=weight).applied(data.sample), train)
+        yield Reweighed(columns, weight)
 
 
 @dataclass(frozen=True)
@@ -124,12 +148,10 @@ class Team:
             blocks = Blocks.of(sample, splits, repeat)
             shared = blocks and SharedSplit(blocks, derive_seed(seed, dataset, repeat, "inner"))
             for place, prepared_fold in zip(repeat_places, remaining, strict=False):
-                train, test = map(
-                    sample.with_columns(prepared_fold.words).take, splits.rows(*place)
-                )
+                train, test = map(prepared_fold.reweighed.applied(sample).take, splits.rows(*place))
                 fold_seed = derive_seed(seed, dataset, *place)
                 rows = TrainingSet(train, fold_seed, {self.preparation: prepared_fold.own})
-                if shared and not prepared_fold.words:
+                if shared and not prepared_fold.reweighed:
                     shared.take_prepared(self.preparation, prepared_fold.inner)
                     rows = OuterFold(train, fold_seed, rows.cache, split=shared, fold=place.fold)
                 yield self.predict(rows, test.columns, f"in fold {place.fold} of repeat {repeat}")

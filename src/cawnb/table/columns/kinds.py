@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from cawnb.errors import counted, listing, quoted
+from cawnb.errors import InputError, counted, listing, quoted
 from cawnb.notes import Note, advice
 from cawnb.table.columns.cells import Cells, Spellings, cell_text
 from cawnb.table.columns.dates import read_dates
@@ -35,6 +35,7 @@ _BOUNDED = re.compile(
     r"(?i)[^\d.,]*\d+(?:,\d{3})*(?:(?: ?[-–] ?| to )\D?\d+(?:,\d{3})*)?[^\d.,]*|more"
 )
 _BOUND = re.compile(r"(?i)[<>≤≥]|\d ?[-–+]|\b(to|more|less|fewer|over|under|above|below|plus)\b")
+_BIRTH = re.compile(r"(?i)birth|born|dob")
 _CHOICES = re.compile(r"(0|[1-9]\d?)(, ?(0|[1-9]\d?))*")
 
 
@@ -127,6 +128,7 @@ def loss_as_numbers(cells: Cells, numbers: Numbers, decimal: str | None) -> str 
 
 
 MANY_NUMBERS = 10
+_TO_KEEP = "list it in `keep` to use it"
 
 
 class TypedColumn(NamedTuple):
@@ -147,8 +149,9 @@ class Typed:
     reason: str
     column: Column | None = None
     attribute: Attribute | None = None
-    # Whether it is a dropped column of dates that could serve as `time`.
-    could_be_time: bool = False
+    # The values of a column that was dropped as ids, and of dates that could serve as `time`.
+    ids: Column | None = None
+    days: Column | None = None
     note: Note | None = None
     derived: Sequence[TypedColumn] = ()
     # The config key that would make use of a dropped column.
@@ -350,7 +353,7 @@ def type_numbers(
             return Typed("constant")
     if not is_forced and are_serial_numbers(cells.name, known, bool(is_missing.any()), file_rows):
         if not options.keeps_ids:
-            return Typed("row numbers or ids", remedy="list it in `numeric` to keep it")
+            return Typed("row numbers or ids", ids=Column(cells.name, values), remedy=_TO_KEEP)
         note = _kept_anyway(cells, "row numbers or ids", "numbers")
     reason = "listed in `numeric` or `keep`" if is_forced else "numbers"
     if numbers.proven_mark == ",":
@@ -369,7 +372,18 @@ def type_dates(cells: Cells, options: FileOptions) -> Typed:
     dates = read_dates(cells, marks)
     days = Column(cells.name, dates.utc)
     attribute = Attribute(cells.name, "date", sorted(marks), date_format=dates.format)
-    return Typed("dates, as days since 1970", days, attribute)
+    return Typed("dates, as days since 1970", days, attribute, days=as_time(cells, options))
+
+
+def as_time(cells: Cells, options: FileOptions) -> Column | None:
+    """Return a column of dates as days, if a study could order its rows by them."""
+    if options.for_estimator or _BIRTH.search(cells.name):
+        return None
+    try:
+        days = read_dates(cells, word_marks(cells, options)).utc
+    except InputError:
+        return None
+    return Column(cells.name, days) if np.isfinite(days).all() and np.ptp(days) else None
 
 
 def _useless_as_categories(categories: Spellings) -> str | None:
@@ -446,23 +460,19 @@ def type_words(
     elif count < 2:
         return Typed("constant" if count else "empty")
     elif looks_like == "dates":
-        is_birth = re.search(r"(?i)birth|born|dob", cells.name)
         remedy = "list it in `calendar` for its parts, or in `numeric` for a number of days"
-        could_be_time = count > 2 and not (is_missing.any() or is_birth)
-        return Typed(
-            "dates",
-            could_be_time=could_be_time,
-            offer=None if is_birth else "calendar",
-            remedy=remedy,
-        )
+        offer = None if _BIRTH.search(cells.name) else "calendar"
+        days = as_time(cells, options) if count > 2 else None
+        return Typed("dates", days=days, offer=offer, remedy=remedy)
     elif looks_like and options.keeps_ids:
         note = note or _kept_anyway(cells, looks_like, "categories")
     elif looks_like and _has_several_words(categories):
-        remedy = "list it in `text` to learn from its words, or in `nominal` to keep it"
+        remedy = "list it in `text` to learn from its words, or in `keep` to use it as it is"
         return Typed(looks_like, offer="text", remedy=remedy)
     elif looks_like:
-        keys = "`numeric` or " if loss or note else ""
-        return Typed(looks_like, remedy=f"list it in {keys}`nominal` to keep it", note=note)
+        remedy = "list it in `numeric` to use its numbers" if loss or note else _TO_KEEP
+        ids = Column(cells.name, categories.codes, tuple(categories.spellings))
+        return Typed(looks_like, ids=ids, remedy=remedy, note=note)
     return replace(_as_categories(cells, categories, wanted, options, loss), note=note)
 
 

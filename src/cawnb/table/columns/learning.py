@@ -13,6 +13,7 @@ from cawnb.table.columns.derived import calendar_parts, text_parts
 from cawnb.table.columns.kinds import (
     CHOICE_LIST_REASON,
     Typed,
+    as_time,
     lists_choices,
     numbers_if_numeric,
     type_dates,
@@ -42,9 +43,8 @@ def _derived(cells: Cells, wanted: str | None, options: FileOptions) -> Typed:
         return replace(
             days, reason=f"{days.reason}, and {reason}" if parts else days.reason, derived=parts
         )
-    return Typed(
-        reason if parts else "dates that differ in no hour, weekday or month", derived=parts
-    )
+    reason = reason if parts else "dates that differ in no hour, weekday or month"
+    return Typed(reason, days=as_time(cells, options), derived=parts)
 
 
 def learn_schema(

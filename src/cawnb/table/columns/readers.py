@@ -192,7 +192,7 @@ class CategoryReader(KindReader):
         is_unseen = lookup == UNSEEN
         if is_unseen.any() and not self.unseen_rows:
             example = f"such as {quoted(words.texts[is_unseen.argmax()], 30)}"
-            # In a column of many categories, an example may identify a person.
+            # Where training had rare categories, an example may identify a person.
             self.unseen_example = "or met too rarely" if attribute.is_pooled else example
         self.unseen_rows += int(words.counts[is_unseen].sum())
         codes = lookup[words.codes]

@@ -73,6 +73,16 @@ def _class_codes(
     return codes, notes
 
 
+def _event_among(labels: Spellings, options: ReadingOptions, contents: str) -> list[int]:
+    """Return which of two labels is the event, which in time may become the commoner."""
+    pairs = [(options.censored[:1], None), (["0"], "1"), (["no"], "yes")]
+    for no_event, event in pairs:
+        others = _label_indices(no_event, labels.keys, options.match_case)
+        if others and (event is None or _label_indices([event], labels.keys, options.match_case)):
+            return [1 - others[0]]
+    raise InputError(f"{contents}. With `horizon`, name the label of the event in `positive`.")
+
+
 def merge_classes(cells: Cells, cases: np.ndarray, options: ReadingOptions) -> Classes:
     """Split the training target's labels into a positive and a negative class.
 
@@ -119,6 +129,8 @@ def merge_classes(cells: Cells, cases: np.ndarray, options: ReadingOptions) -> C
                 )
             raise InputError(f"{contents}. {remedy}")
         positive = [min(reversed(unassigned), key=lambda i: counts[i])]
+        if options.horizon is not None and len(unassigned) > 1:
+            positive = _event_among(labels, options, contents)
     negative = negative or [i for i in unassigned if i not in positive]
     if not negative:
         raise InputError(

@@ -44,7 +44,7 @@ def _load_study(job: Job, design: StudyDesign, dataset: Path, records: bool = Tr
 
     Unless it `records` them, the error of a method that failed is raised.
     """
-    data, folder = Dataset.load(dataset), dataset.parent
+    data, folder = Dataset.load(dataset, with_texts=True), dataset.parent
     (splits,) = map(read_record, job.files("splits", folder))
     test = next(map(Dataset.load, job.files("test", folder)), None)
     holdouts = ChainMap(*map(read_record, job.files("holdouts", folder)))
