@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 from paper import outside
-from project import lead_of, quick_study, read_table, tables_of, write_config
+from project import lead_of, note_codes, quick_study, read_table, tables_of, write_config
 from scenes import applicants, campaigns, due_and_paid, late_fees, merchants
 
 SMOOTH = "cawnb-smooth"
@@ -60,6 +60,9 @@ def test_the_later_rows_score_leads_where_effects_drift():
     assert later < study.answer.score / 2
     assert lead_of(study)[1].startswith(f"On later rows by 'sent', its F1 is {later:.1%}")
     assert "On later rows by" not in repr(study_of(campaigns(), keep="price", time="sent"))
+    assert not {"identifier", "repeated_entities"} & set(
+        note_codes(study_of(campaigns(), drop="sent"))
+    )
     assert falls(study_of(campaigns()[::-1], keep="price")).equals(falls(study))
 
 

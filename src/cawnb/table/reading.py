@@ -17,7 +17,7 @@ from cawnb.table.columns.design import (
     read_subgroups,
     read_times,
 )
-from cawnb.table.columns.kinds import Typed, categories_of
+from cawnb.table.columns.kinds import Typed, are_dates, categories_of
 from cawnb.table.columns.learning import learn_schema
 from cawnb.table.columns.target import Classes, merge_classes, rows_labelled
 from cawnb.table.dataset import ColumnRole, Dataset, Description
@@ -215,6 +215,7 @@ class _Labelling:
         data = with_incumbent(data, in_use) if in_use else data
         droppable = self._listed_in("drop") if options.group is None else []
         listed = [read_possible_key(rows.cells(j), options) for j in droppable]
+        listed = [column for column in listed if not are_dates(column.categories or ())]
         ids = [outcome.ids for outcome in typed.values() if outcome.ids]
         if "counts" in design:
             cases = rows.each_case()

@@ -274,7 +274,7 @@ def numbers_if_numeric(
     if not numbers.words:
         return numbers if number_rows or kind == "numeric" else None
     if kind == "numeric":
-        return None if _are_dates(numbers.words) else numbers
+        return None if are_dates(numbers.words) else numbers
     if not number_rows:
         return None
     words = set(numbers.words)
@@ -295,7 +295,7 @@ def numbers_if_numeric(
     return numbers if is_mostly_numeric or is_censored else None
 
 
-def _are_dates(texts: list[str]) -> bool:
+def are_dates(texts: Sequence[str]) -> bool:
     """Return whether over 70% of an evenly spaced sample of the texts are dates."""
     sample = texts[:: len(texts) // 200 + 1]
     return sum(map(is_date, sample)) > 0.7 * len(sample)
@@ -390,7 +390,7 @@ def _useless_as_categories(categories: Spellings) -> str | None:
     """Return "dates", "free text" or "unique ids" if new data would not repeat the categories."""
     count = len(categories.keys)
     known_rows = np.count_nonzero(categories.codes != MISSING)
-    if count > 1 and _are_dates(categories.spellings):
+    if count > 1 and are_dates(categories.spellings):
         return "dates"
     sample = categories.spellings[:: count // 200 + 1]
     is_prose = sum(text.count(" ") + len(text) / 20 for text in sample) > 4 * len(sample)
