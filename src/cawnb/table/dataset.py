@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cawnb.notes import Note
+from cawnb.notes import Note, advice
 from cawnb.table.censoring import Cohort
 from cawnb.table.ordering import order_by_values
 from cawnb.table.sample import Column, Columns, Sample
@@ -130,8 +130,11 @@ class Dataset:
 
     def grouped(self, group: np.ndarray, kept_together: str) -> "Dataset":
         """Return the dataset with these group codes, which `kept_together` describes."""
-        data = replace(self, sample=replace(self.sample, group=group))
-        return data._described(kept_together=kept_together)
+        return self.with_sample(group=group)._described(kept_together=kept_together)
+
+    def with_sample(self, **fields: Any) -> "Dataset":
+        """Return the dataset with these fields of its sample replaced."""
+        return replace(self, sample=replace(self.sample, **fields))
 
     def with_schema(self, schema: Schema) -> "Dataset":
         return self._described(schema=schema)
@@ -147,7 +150,17 @@ class Dataset:
         columns = tuple(column for column in self.sample.columns if column.name != name)
         attributes = [attribute for attribute in schema.attributes if attribute.name != name]
         schema = replace(schema, attributes=attributes)
-        return replace(self, sample=replace(self.sample, columns=columns)).with_schema(schema)
+        return self.with_sample(columns=columns).with_schema(schema)
+
+    def dropping(self, names: list[str], reason: str) -> "Dataset":
+        """Drop those of these columns that are attributes, except a last one, and say why."""
+        data = self
+        for name in names:
+            if name in data.description.schema.names and len(data.sample.columns) > 1:
+                explanation = f"{reason}; list it in `keep` to use it"
+                data = data.without(name).with_role(name, "dropped", explanation)
+                data = data.noting(advice("dropped_columns", reasons={name: reason}))
+        return data
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """Return the dataset of these rows, in this order."""
