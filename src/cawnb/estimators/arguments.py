@@ -13,7 +13,14 @@ from scipy import sparse
 
 from cawnb.errors import DataWarning, InputError, listing, quoted, suggestion
 from cawnb.leakage.duplicates import find_duplicates
-from cawnb.leakage.entities import FEWEST_ENTITIES, Entities, find_entities, is_identifier, repeated
+from cawnb.leakage.entities import (
+    FEWEST_ENTITIES,
+    MOST_ROWS,
+    Entities,
+    find_entities,
+    is_identifier,
+    repeated,
+)
 from cawnb.leakage.giveaways import is_follow_up, strengths
 from cawnb.leakage.interpolation import interpolation_problem
 from cawnb.notes import Note
@@ -220,16 +227,18 @@ _GIVE_GROUPS = (
 _LEAVE_OUT = "Leave out of X what is only known afterwards."
 
 
-def guarded(sample: Sample) -> tuple[Sample, list[str]]:
+def guarded(sample: Sample, has_inner_folds: bool) -> tuple[Sample, list[str]]:
     """Return the sample with its repeated entities marked, and warnings of leakage.
 
     Entities, such as patients, come from `groups` or are detected. No column is dropped.
     """
     messages = []
+    # Without inner folds, entities only get a warning, which must not outlast the fit.
+    most_rows = MOST_ROWS if has_inner_folds else MOST_ROWS // 10
     if sample.group is not None:
         if sample.group.max() + 1 >= FEWEST_ENTITIES:
             sample = replace(sample, entity=sample.group)
-    elif (entities := find_entities(sample)) and not entities.is_ordinary_column:
+    elif (entities := find_entities(sample, (), most_rows)) and not entities.is_ordinary_column:
         sample = replace(sample, entity=entities.codes, group=entities.codes)
         messages.append(f"{entities.finding} {_GIVE_GROUPS}")
     elif ids := [column for column in sample.columns if is_identifier(column) and repeated(column)]:

@@ -157,7 +157,7 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
         is_tuned = self.balance == "auto" or tuning.threshold == "auto" or self._lambda_is_threshold
         calibrates = is_tuned if self.calibrate == "auto" else bool(self.calibrate)
         has_inner_folds = is_tuned or calibrates
-        sample, messages = guarded(sample)
+        sample, messages = guarded(sample, has_inner_folds)
         for message in messages:
             warnings.warn(message, DataWarning, stacklevel=3)
         if has_inner_folds:

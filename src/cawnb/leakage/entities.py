@@ -281,14 +281,16 @@ class _Table:
         return [j for j in useful if kappas[j] >= 0.7 * max(kappas.values())]
 
 
-def find_entities(sample: Sample, dropped: Columns = ()) -> Entities | None:
+def find_entities(
+    sample: Sample, dropped: Columns = (), most_rows: int = MOST_ROWS
+) -> Entities | None:
     """Return the entities that the attributes, or a `dropped` column, reveal, if any."""
     attributes = tuple(c for c in sample.columns if not (c.is_of_text or c.is_calendar))
     columns = (*attributes, *dropped)
     # Duplicate rows would make every column look like a key. The hashes shuffle the rows too.
     hashes = row_hashes((*sample.columns, *dropped, Column("", sample.label)))
     distinct = np.unique(hashes, return_index=True)[1]
-    rows = distinct[:MOST_ROWS]
+    rows = distinct[:most_rows]
     ranks = [_ranks(column.take(rows)) for column in columns]
     table = _Table(columns, ranks, sample.label[rows], len(attributes), len(rows) / len(distinct))
     all_candidates = (_Candidate(key, table) for key in table.possible_keys())
