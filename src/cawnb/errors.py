@@ -2,12 +2,36 @@
 
 import errno
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class InputError(ValueError):
     """A mistake in a config or a file. The message names the place and the remedy."""
+
+
+class Problems:
+    """The errors of several columns, which are raised together so that one run names them all."""
+
+    def __init__(self) -> None:
+        self._by_position: dict[int, InputError] = {}
+
+    def attempt(self, step: Callable[..., None], position: int, *arguments: Any) -> None:
+        """Take a step for the column at this position, and keep its first error."""
+        try:
+            step(position, *arguments)
+        except InputError as error:
+            self._by_position.setdefault(position, error)
+
+    def raise_any(self, most: int = 20) -> None:
+        errors = [self._by_position[position] for position in sorted(self._by_position)]
+        if len(errors) == 1:
+            raise errors[0]
+        if errors:
+            shown = f", of which these are the first {most}" if len(errors) > most else ""
+            lines = "".join(f"\n- {error}" for error in errors[:most])
+            raise InputError(f"{len(errors):,} columns have a problem{shown}:{lines}")
 
 
 class DataWarning(UserWarning):

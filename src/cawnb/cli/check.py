@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cawnb.cli.settings import parse_settings
-from cawnb.errors import InputError, system_problem
+from cawnb.errors import system_problem
 from cawnb.notebook import checking
 
 STATUS = {"pass": 0, "fail": 1}
@@ -31,7 +31,7 @@ def check(
     """
     try:
         result = checking.check(model, file, against, target=target, **parse_settings(settings))
-    except (InputError, OSError) as error:
+    except Exception as error:
         problem = system_problem(error) if isinstance(error, OSError) else str(error)
         content = {"format_version": checking.FORMAT_VERSION, "verdict": "error", "error": problem}
         if as_json:

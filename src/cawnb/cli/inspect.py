@@ -11,7 +11,8 @@ from cawnb.config.loading import CV, METHODS
 from cawnb.errors import InputError, listing, quoted
 from cawnb.report.text.markup import TextTable
 from cawnb.report.text.messages import note_text
-from cawnb.study.reading import read_for_a_study
+from cawnb.storage import is_url
+from cawnb.study.reading import read_for_a_study, read_test_for_a_study
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.kinds import categories_of
 from cawnb.table.formats.opening import open_table
@@ -85,6 +86,11 @@ def inspect(
         f"{'Warning' if note.severity == 'warning' else 'Note'}: {note_text(note)}"
         for note in description.notes
     ]
+    if entry.test and not is_url(entry.test):
+        test = read_test_for_a_study(
+            dataset, Path(entry.test), options, entry.test, entry.model_in_use
+        )
+        lines += [f"Note: {note_text(note.concerning('test'))}" for note in test.description.notes]
     if target is None:
         lines.append("Note: The target is a guess; choose it with --target.")
     if lines:

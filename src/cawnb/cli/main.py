@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import sys
+import traceback
 from fractions import Fraction
 from importlib import import_module, metadata
 from pathlib import Path
@@ -13,8 +14,13 @@ from pathlib import Path
 from cawnb.errors import InputError, system_problem
 
 
+def _path(text: str) -> Path:
+    """Parse a path. A shell leaves the `~` in `--output=~/x` as it is."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def _add_dataset_arguments(command: argparse.ArgumentParser, needs_target: bool) -> None:
-    command.add_argument("file", type=Path, help="a table: CSV, ARFF, xlsx, Parquet and more")
+    command.add_argument("file", type=_path, help="a table: CSV, ARFF, xlsx, Parquet and more")
     command.add_argument(
         "--target", required=needs_target, help="the column to predict, by name or position"
     )
@@ -58,20 +64,20 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     init = commands.add_parser("init", help="start a project that reproduces the paper")
-    init.add_argument("directory", type=Path, help="no file in it is overwritten")
+    init.add_argument("directory", type=_path, help="no file in it is overwritten")
 
     inspect = commands.add_parser("inspect", help="show how a file is read, and its config entry")
     _add_dataset_arguments(inspect, needs_target=False)
 
     run = commands.add_parser("run", help="run the workflow on one file, with no config to write")
     _add_dataset_arguments(run, needs_target=True)
-    run.add_argument("--output", type=Path, default=Path("results"), help="default: results")
+    run.add_argument("--output", type=_path, default=Path("results"), help="default: results")
     run.add_argument("--cores", type=int, default=os.cpu_count(), help="default: all")
 
     predict = commands.add_parser("predict", help="apply a saved model to a file")
-    predict.add_argument("model", type=Path, help="such as results/latest/models/DATA/best.json")
-    predict.add_argument("file", type=Path, help="a table with the model's columns, in any order")
-    predict.add_argument("--output", type=Path, metavar="CSV", help="default: print")
+    predict.add_argument("model", type=_path, help="such as results/latest/models/DATA/best.json")
+    predict.add_argument("file", type=_path, help="a table with the model's columns, in any order")
+    predict.add_argument("--output", type=_path, metavar="CSV", help="default: print")
     predict.add_argument(
         "--id", action="append", default=[], dest="ids", metavar="COLUMN", help="a column to copy"
     )
@@ -101,8 +107,8 @@ def _parser() -> argparse.ArgumentParser:
         help="say whether a model still works on a later file",
         epilog="Exit status: 0 passes, 1 fails, and 2 could not be checked.",
     )
-    check.add_argument("model", type=Path)
-    check.add_argument("file", type=Path, help="it is scored too, if it has the target")
+    check.add_argument("model", type=_path)
+    check.add_argument("file", type=_path, help="it is scored too, if it has the target")
     check.add_argument("--target", help="its column, if the model does not know the name")
     check.add_argument(
         "--against",
@@ -113,21 +119,21 @@ def _parser() -> argparse.ArgumentParser:
     _add_settings(check, "how to read the file, as for predict")
 
     export = commands.add_parser("export", help="write a saved model as one SQL query")
-    export.add_argument("model", type=Path)
+    export.add_argument("model", type=_path)
     export.add_argument("--sql", required=True, choices=("sqlite", "duckdb", "postgres"))
     export.add_argument("--table", required=True, metavar="NAME", help="or SCHEMA.NAME")
     export.add_argument(
         "--reasons", type=_count, default=0, metavar="N", help="add the N strongest, in words"
     )
     _add_threshold(export)
-    export.add_argument("--output", type=Path, metavar="FILE", help="default: print")
+    export.add_argument("--output", type=_path, metavar="FILE", help="default: print")
 
     compare = commands.add_parser("compare", help="say what differs between two result versions")
-    compare.add_argument("first", type=Path)
-    compare.add_argument("second", type=Path)
+    compare.add_argument("first", type=_path)
+    compare.add_argument("second", type=_path)
 
     verify = commands.add_parser("verify", help="check a result version against its manifest")
-    verify.add_argument("directory", type=Path, help="such as results/latest")
+    verify.add_argument("directory", type=_path, help="such as results/latest")
     return parser
 
 
@@ -163,6 +169,9 @@ def main(arguments: list[str] | None = None) -> int:
             # The reader, such as `head`, closed the pipe.
             return 141
         print(f"Error: {system_problem(error)}", file=sys.stderr)
+        return error_status
+    except Exception:
+        traceback.print_exc()
         return error_status
     finally:
         signal.signal(signal.SIGTERM, previous_handler)

@@ -98,9 +98,13 @@ def check_classifier(learner: Any) -> None:
     """Raise a ValueError if the learner's classifier cannot be imported or constructed."""
     given = learner.estimator
     source = _imported(given) if isinstance(given, str) else given
+    if type(source).__name__ == "FrozenEstimator":
+        raise ValueError(
+            "a FrozenEstimator cannot be trained on the folds, and may have seen their rows. To "
+            "compare with a fitted model, put its scores in a column, and name that in `incumbent`."
+        )
     try:
-        if is_classifier(learner.build(seed=0)):
-            return
+        built = learner.build(seed=0)
     except Exception as error:
         if not (learner.params and isinstance(error, TypeError | ValueError)):
             problem = f"{quoted(given)} gives no scikit-learn classifier ({error})"
@@ -108,7 +112,8 @@ def check_classifier(learner: Any) -> None:
         known = inspect.signature(source).parameters if callable(source) else source.get_params()
         hints = [suggestion(key, known) for key in learner.params if known and key not in known]
         raise ValueError(f"`params`: {str(error).rstrip('.')}. {' '.join(hints)}") from None
-    raise ValueError(f"`estimator`: {quoted(given)} does not return a scikit-learn classifier.")
+    if not is_classifier(built):
+        raise ValueError(f"`estimator`: {quoted(given)} does not return a scikit-learn classifier.")
 
 
 def classifier_version(path: str) -> list[str]:

@@ -169,10 +169,12 @@ def load_config(
     overrides: Mapping[str, Any] | None = None,
     edits: Mapping[str, Any] | None = None,
     places: Sequence[Path] = (),
+    are_typed: bool = False,
 ) -> Config:
     """Load a config. Later files override earlier ones key by key, and then `overrides` do.
 
-    A Snakefile's `edits` come last. If they name datasets, no others are kept.
+    A Snakefile's `edits` come last. If they name datasets, no others are kept. Unless those and
+    the overrides `are_typed`, as from Python, their text may stand for a number.
     If a file is a published version's, any data that has moved is sought in `places` and beside it.
     """
     documents = [read_yaml(Path(file)) for file in files]
@@ -184,7 +186,7 @@ def load_config(
         merged = _merge(merged, content)
     given = {"--config" if files else "config": overrides or {}, "the Snakefile": edits or {}}
     for values in given.values():
-        merged = _merge(merged, _resolve_paths(_restore_types(values), Path.cwd()))
+        merged = _merge(merged, _resolve_paths(_restore_types(values, are_typed), Path.cwd()))
     if edits and isinstance(edits.get("datasets"), Mapping):
         merged["datasets"] = {
             str(name): merged["datasets"][str(name)] for name in edits["datasets"]
@@ -195,18 +197,18 @@ def load_config(
         raise InputError(explain(error, merged, documents, given)) from None
 
 
-def _restore_types(value: Any) -> Any:
+def _restore_types(value: Any, is_typed: bool) -> Any:
     """Convert overrides to the types that reading YAML would give.
 
     Nested values of --config arrive as text, so `target: -1` has to become a position again.
     """
     if isinstance(value, Mapping):
-        return {str(key): _restore_types(item) for key, item in value.items()}
+        return {str(key): _restore_types(item, is_typed) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_restore_types(item) for item in value]
+        return [_restore_types(item, is_typed) for item in value]
     if isinstance(value, Path):
         return str(value)
-    return whole_number_or_text(value) if isinstance(value, str) else value
+    return whole_number_or_text(value) if isinstance(value, str) and not is_typed else value
 
 
 def _merge(base: dict[str, Any], update: dict[str, Any]) -> dict[str, Any]:
@@ -258,7 +260,9 @@ def dataset_name(file: Path) -> str:
     return file.name.partition(".")[0] or "data"
 
 
-def config_for_table(name: str, location: str, keys: dict[str, Any]) -> Config:
+def config_for_table(
+    name: str, location: str, keys: dict[str, Any], are_typed: bool = False
+) -> Config:
     """Return the config for the table at `location`.
 
     A key applies to the dataset unless it is a top-level key, or belongs to `cv` or `limits`.
@@ -277,7 +281,7 @@ def config_for_table(name: str, location: str, keys: dict[str, Any]) -> Config:
             top[key] = value
         else:
             entry[key] = value
-    return load_config([], top)
+    return load_config([], top, are_typed=are_typed)
 
 
 def edits_of(loaded: Mapping[str, Any], edited: Mapping[str, Any]) -> dict[str, Any]:

@@ -63,6 +63,10 @@ def positions(key: str, given: Any, names: list[str]) -> set[int]:
         return set()
     wanted: Any = [given] if np.isscalar(given) else list(given)
     if wanted and all(isinstance(item, bool | np.bool_) for item in wanted):
+        if len(wanted) != len(names):
+            raise InputError(
+                f"{key}: a mask needs {len(names)} values, one for each column, not {len(wanted)}."
+            )
         wanted = np.flatnonzero(wanted).tolist()
     selected = set()
     for item in wanted:
@@ -101,7 +105,8 @@ def learn_columns(
         }
         typed, schema = learn_schema(table, cells, forced_kinds, len(frame), OPTIONS, dates)
     columns = tuple(part.column for outcome in typed.values() for part in outcome.parts)
-    return columns, schema, [outcome.note for outcome in typed.values() if outcome.note]
+    notes = [outcome.note for outcome in typed.values() if outcome.note]
+    return columns, schema, [*table.notes, *notes]
 
 
 def input_places(schema: Schema) -> list[int]:

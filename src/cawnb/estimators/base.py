@@ -338,7 +338,8 @@ class BinaryEstimator(ClassifierMixin, BaseEstimator):
             The positive class's "probability", the "prediction" and, if the model has one, the
             "calibrated_probability". Then "reason_1" and so on, as `cawnb predict` words them, or
             None where fewer attributes push towards the prediction. A card adds its "points", and
-            a model that decides by an amount its "expected_loss".
+            a model that decides by an amount its "expected_loss". If any attributes have a category
+            that training never met, or lie far outside its range, "unusual" lists them.
         """
         if not isinstance(row, Mapping | pd.Series):
             raise InputError(f"predict_one takes a dict of one case, not {type(row).__name__}.")

@@ -1,5 +1,6 @@
 """The paper's methods as scikit-learn estimators, and the list of all cawnb's estimators."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -216,6 +217,7 @@ class LogisticClassifier(BinaryEstimator):
     coef_ : ndarray of shape (1, n_coefficients)
         The coefficients of the log-odds of `classes_[1]`, in the data's original units. An
         attribute has one for each of its powers, or for each of its categories sorted as text.
+        `SelectFromModel` and `RFE` then use `feature_importances_` instead.
     intercept_ : ndarray of shape (1,)
         The constant term.
     loss_ : float
@@ -283,6 +285,26 @@ class LogisticClassifier(BinaryEstimator):
         self.threshold = threshold
         self.calibrate = calibrate
         self.random_state = random_state
+
+    @property
+    def coef_(self) -> np.ndarray:
+        if "coef_" not in vars(self):
+            raise AttributeError("coef_ is set by fit.")
+        coefficients = vars(self)["coef_"]
+        has_categories = not all(each.is_numeric for each in self._schema.used.values())
+        is_by_column = coefficients.size == self.n_features_in_ and not has_categories
+        # The selectors prefer `coef_` if there is one, and offer no way to say that it won't do.
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        if caller.startswith("sklearn.feature_selection") and not is_by_column:
+            raise AttributeError(
+                'coef_ has no one value for each column. Give importance_getter="auto" or '
+                '"feature_importances_".'
+            )
+        return coefficients
+
+    @coef_.setter
+    def coef_(self, coefficients: np.ndarray) -> None:
+        self.__dict__["coef_"] = coefficients
 
     def _set_method_attributes(self, final: FinalModel) -> None:
         coefficients = []

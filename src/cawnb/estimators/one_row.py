@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from math import nan
+from math import inf, nan
 from typing import Any
 
 import numpy as np
@@ -18,14 +18,24 @@ from cawnb.model.reasons import NO_REASON, in_words, strongest
 from cawnb.notes import Note
 from cawnb.table.columns.cells import cell_text
 from cawnb.table.columns.readers import READERS, is_missing_cell
-from cawnb.table.sample import MISSING
-from cawnb.table.schema import Schema
-from cawnb.table.spelling import name_key
+from cawnb.table.formats.table import position_of
+from cawnb.table.sample import MISSING, UNSEEN
+from cawnb.table.schema import Attribute, Schema
 
 
 def _as_printed(cell: Any) -> Any:
     """Return a 4-byte float as the number that it prints as, and any other cell as it is."""
     return float(str(cell)) if isinstance(cell, np.float32) else cell
+
+
+def _usual_range(attribute: Attribute) -> tuple[float, float]:
+    """Return the known category codes, or training's range widened by its width on each side."""
+    if attribute.kind in ("nominal", "flag"):
+        return UNSEEN + 1, inf
+    if attribute.kind != "numeric" or not attribute.span:
+        return -inf, inf
+    low, high = attribute.span
+    return 2 * low - high, 2 * high - low
 
 
 class RowPredictor:
@@ -45,6 +55,7 @@ class RowPredictor:
             READERS[each.kind].cell_reader(each, schema.match_case) for each in schema.attributes
         ]
         self._terms = StackedTerms([(0, term) for term in final.model.terms], final.model.filler, 1)
+        self._usual = [(j, each.column, *_usual_range(each)) for j, each in schema.used.items()]
 
     @cached_property
     def _terms_by_attribute(self) -> StackedTerms:
@@ -61,12 +72,17 @@ class RowPredictor:
         required = self._required_columns
         if all(name in row for name in required.values()):
             return [row[required[j]] if j in required else None for j in self._positions]
-        by_key = {name_key(str(key)): cell for key, cell in row.items()}
-        absent = [name for name in dict.fromkeys(required.values()) if name_key(name) not in by_key]
-        if absent:
-            hint = suggestion(absent[0], map(str, row), "Give None for a missing value.")
+        keys, taken = list(map(str, row.keys())), {*self._schema.columns, *self._schema.inputs}
+        positions = {name: position_of(name, keys, taken) for name in required.values()}
+        found = {name: j for name, j in positions.items() if j is not None}
+        if absent := [name for name in positions if name not in found]:
+            unused = [
+                key for j, key in enumerate(keys) if j not in found.values() and key not in taken
+            ]
+            hint = suggestion(absent[0], unused, "Give None for a missing value.")
             raise InputError(f"The row lacks {listing(map(quoted, absent))}. {hint}")
-        return [by_key[name_key(required[j])] if j in required else None for j in self._positions]
+        cells = [cell for _, cell in row.items()]
+        return [cells[found[required[j]]] if j in required else None for j in self._positions]
 
     def _values(self, cells: list[Any]) -> tuple[list[float], list[Note]]:
         """Return each attribute's number or category code, and notes to warn of.
@@ -129,4 +145,8 @@ class RowPredictor:
             result |= self._reasons(cells, values, 1 if is_positive else -1, reasons)
         for name, value in final.extra_outputs(score).items():
             result[name] = None if np.isnan(value[0]) else value[0].item()
+        if unusual := [
+            name for j, name, low, high in self._usual if values[j] < low or values[j] > high
+        ]:
+            result["unusual"] = list(dict.fromkeys(unusual))
         return result, notes

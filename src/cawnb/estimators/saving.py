@@ -39,7 +39,7 @@ def save_model(model: BinaryEstimator, path: str | Path) -> None:
     >>> model = CAWNBClassifier().fit([["a"], ["a"], ["b"]], ["no", "no", "yes"])
     >>> save_model(model, "model.json")
     """
-    write_model(as_saved(model), path)
+    write_model(as_saved(model), Path(path).expanduser())
 
 
 def as_saved(model: BinaryEstimator) -> SavedModel:
@@ -94,7 +94,7 @@ def load_model(path: str | Path) -> BinaryEstimator:
     >>> load_model("model.json").predict([["b"]]).tolist()
     ['yes']
     """
-    return as_estimator(read_model(path))
+    return as_estimator(read_model(Path(path).expanduser(), str(path)))
 
 
 def as_estimator(saved: SavedModel) -> BinaryEstimator:

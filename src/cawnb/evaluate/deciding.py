@@ -11,8 +11,8 @@ from cawnb.evaluate.inner import InnerPredictions
 from cawnb.evaluate.ranking import riskiest
 from cawnb.model.decision import DecisionRule
 from cawnb.solvers.losses import logit, sigmoid
+from cawnb.table.formats.table import position_of
 from cawnb.table.sample import Sample
-from cawnb.table.spelling import name_key
 
 # A difference must be this many standard errors to justify leaving the simpler choice.
 CLEAR_ERRORS = 2.0
@@ -24,13 +24,13 @@ def amount_attribute(goal: Goal, sample: Sample) -> int | None:
     It must be a numeric attribute. If few negatives have an amount, it is taken to have been
     recorded after the outcome.
     """
-    for index, column in enumerate(sample.columns):
-        is_cost_column = goal.column is not None and name_key(column.name) == name_key(goal.column)
-        if is_cost_column and column.categories is None:
-            has_amount = column.values > 0
-            is_known = has_amount[~sample.label].mean() > has_amount[sample.label].mean() / 2
-            return index if is_known else None
-    return None
+    names = [column.name for column in sample.columns]
+    index = position_of(goal.column, names) if goal.column else None
+    if index is None or sample.columns[index].categories is not None:
+        return None
+    has_amount = sample.columns[index].values > 0
+    is_known = has_amount[~sample.label].mean() > has_amount[sample.label].mean() / 2
+    return index if is_known else None
 
 
 def fit_rule(goal: Goal, risk: np.ndarray, rows: Sample, amount: int | None = None) -> DecisionRule:

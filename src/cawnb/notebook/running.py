@@ -79,7 +79,7 @@ def run(data: Any, target: str | int, *, n_jobs: int | None = None, **keys: Any)
     settings = as_in_a_config(keys | {"target": target})
     file = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
     name = str(settings.get("name") or (dataset_name(file) if file else "data"))
-    config = config_for_table(name, str(file or name), settings)
+    config = config_for_table(name, str(file or name), settings, are_typed=True)
     (name,) = config.datasets
     options = config.options_of(name)
 

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from sklearn.base import BaseEstimator, ClassifierMixin
 from threadpoolctl import threadpool_limits
 
 from cawnb.analyses.analysis import DatasetResult
@@ -35,7 +36,7 @@ from cawnb.table.dataset import Dataset
 from cawnb.table.sample import Columns
 
 
-class OutsideModel:
+class OutsideModel(ClassifierMixin, BaseEstimator):
     """A study's method that has no model file, fitted on all the rows.
 
     It reads new rows, calibrates and decides as it did in the study.
@@ -59,6 +60,16 @@ class OutsideModel:
         self._title = trainer.variant.title
         self.classes_ = np.sort(self._labels)
         self.estimator_ = getattr(self._model, "estimator", None)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Refuse to be fitted again. scikit-learn's tools only check that this exists."""
+        raise InputError(f"Only a study can fit {self!r}. Call cawnb.run on the new rows.")
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {}
+
+    def __sklearn_clone__(self) -> Self:
+        return self
 
     @property
     def threshold_(self) -> float:
@@ -88,7 +99,7 @@ class OutsideModel:
         is_flagged = self._rule.flags(risk, self._rule.amounts(columns))
         return self._labels[is_flagged.astype(int)]
 
-    def __repr__(self) -> str:
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"OutsideModel({self._title!r})"
 
 
@@ -167,7 +178,8 @@ class Study:
         path : str or Path
             The file. An existing one is replaced once the new one is complete.
         """
-        if Path(path).is_dir():
+        path = Path(path).expanduser()
+        if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file, such as report.html.")
         results = [self._result]
         provenance = {

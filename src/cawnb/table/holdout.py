@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from cawnb.errors import InputError
+from cawnb.errors import InputError, quoted, suggestion
 from cawnb.notes import advice
 from cawnb.table.columns.design import read_subgroups
 from cawnb.table.dataset import Dataset
@@ -18,6 +18,10 @@ from cawnb.table.new_data import NewData, open_new_data
 from cawnb.table.options import ReadingOptions
 from cawnb.table.privacy import pooled_subgroups
 
+_TO_PREDICT = (
+    "A `test` file needs labels to be scored. To predict rows that have none, leave `test` out, "
+    "and apply the saved model with `cawnb predict`."
+)
 _CONSEQUENCE_IF_ABSENT = {
     "counts": "each of its rows is one case",
     "group": "it may share groups with training unnoticed",
@@ -44,12 +48,20 @@ def _as_dataset(
 ) -> Dataset:
     """Return labelled new data as a dataset like `training`, with its rows sorted by value."""
     description, schema, options = training.description, new_data.schema, new_data.options
+    if new_data.target_position() is None:
+        hint = suggestion(
+            schema.target, set(new_data.table.names) - set(schema.columns), _TO_PREDICT
+        )
+        raise InputError(
+            f"it has no labels, as it lacks the column {quoted(schema.target)}. {hint}"
+        )
     needed = [name for name in (schema.target, *schema.sources, schema.weight) if name]
     target = new_data.require(needed)[0]
     rows = new_data.rows()
     sample = new_data.outcomes(rows, target, description.amount, training.group_names)
     if not len(sample):
-        raise InputError("no row has both a label and a weight or count above 0.")
+        weighted = " and a weight or count above 0" if schema.weight or schema.counts else ""
+        raise InputError(f"no row has a label in {quoted(schema.target)}{weighted}. {_TO_PREDICT}")
     entity = None if training.sample.entity is None else sample.group
     sample = replace(
         sample, columns=new_data.columns(rows), time=new_data.times(rows), entity=entity

@@ -24,13 +24,19 @@ from cawnb.table.columns.design import (
 from cawnb.table.columns.readers import AttributeReader
 from cawnb.table.columns.target import match_classes
 from cawnb.table.formats.opening import open_table
-from cawnb.table.formats.table import NO_ROWS, RawTable, find_column, with_columns_named
+from cawnb.table.formats.table import (
+    NO_ROWS,
+    RawTable,
+    find_column,
+    position_of,
+    with_columns_named,
+)
 from cawnb.table.horizon import read_cohort, uncensored_rows
 from cawnb.table.options import ReadingOptions
 from cawnb.table.rows import Rows
 from cawnb.table.sample import Columns, Sample
 from cawnb.table.schema import Schema
-from cawnb.table.spelling import category_key, name_key
+from cawnb.table.spelling import category_key
 
 
 class RowBatch(NamedTuple):
@@ -85,37 +91,48 @@ class NewData:
     def __init__(self, schema: Schema, table: RawTable, options: ReadingOptions):
         has_names = table.has_names and schema.columns
         self._names = table.names if has_names else _training_names(table, schema)
-        # An exact name wins, since a frame may have both `a` and `A`.
-        self._positions_by_key = {name_key(name): j for j, name in enumerate(self._names)}
-        self._positions_by_name = {name: j for j, name in enumerate(self._names)}
         self.schema = schema
         self.table = table if table.has_names else replace(table, names=self._names)
         options = with_columns_named(options, self.table.names)
+        self._positions = {name: j for j, name in enumerate(self._names)}
+        self._taken = {*schema.columns, *schema.inputs}
+        trained_marks = schema.column_missing.items()
         self.options = replace(
             options,
             negative=schema.negative if schema.ignores_other_labels else [],
             match_case=schema.match_case,
             missing=[*schema.missing, *options.missing],
             not_missing=[*schema.not_missing, *options.not_missing],
-            column_missing={**schema.column_missing, **options.column_missing},
+            column_missing={self._own(name): marks for name, marks in trained_marks}
+            | options.column_missing,
         )
-        self.reader = AttributeReader(schema, table, options)
+        given = options.column_missing
+        marks = {name: given.get(self._own(name), []) for name in schema.inputs} if given else {}
+        self.reader = AttributeReader(schema, table, replace(options, column_missing=marks))
         # Under a horizon, the follow-up of the rows that `outcomes` has kept.
         self.cohort: Cohort | None = None
         self._notes: list[Note] = []
 
     def position(self, name: str | None) -> int | None:
         """Return the position of one of training's columns, if the table has it."""
-        if name is None:
-            return None
-        return self._positions_by_name.get(name, self._positions_by_key.get(name_key(name)))
+        if name is None or name in self._positions:
+            return None if name is None else self._positions[name]
+        return position_of(name, self._names, self._taken)
+
+    def _own(self, name: str) -> str:
+        """Return this table's name for one of training's columns."""
+        position = self.position(name)
+        return name if position is None else self.table.names[position]
 
     def require(self, names: Sequence[str]) -> list[int]:
         """Return the positions of these training columns. Raise an InputError if any is absent."""
         positions = {name: self.position(name) for name in names}
         if absent := [name for name, position in positions.items() if position is None]:
+            found = positions.values()
             other_names = [
-                name for j, name in enumerate(self._names) if j not in positions.values()
+                name
+                for j, name in enumerate(self._names)
+                if j not in found and name not in self._taken
             ]
             may_be_empty = absent[0] in self.schema.inputs and len(self.schema.inputs) > 1
             remedy = (

@@ -11,7 +11,6 @@ from cawnb.table.columns.design import read_counts, read_weights
 from cawnb.table.columns.target import LEFT_OUT, Classes
 from cawnb.table.formats.table import RawTable
 from cawnb.table.options import FileOptions
-from cawnb.table.spelling import name_key
 
 
 class Rows:
@@ -34,7 +33,7 @@ class Rows:
         self.arrays = dict(zip(kept, columns, strict=True))
         self.total = len(columns[0])
         options.limits.enforce_shape(self.total, len(self.arrays))
-        self._missing = {name_key(name): marks for name, marks in options.column_missing.items()}
+        self._missing = options.column_missing
         self.source_row = np.arange(self.total)
         self.cases = np.ones(self.total, np.int8)
         if counts is not None:
@@ -57,7 +56,7 @@ class Rows:
         if len(self.source_row) < self.total:
             array = array.take(pa.array(self.source_row))
         name = self.table.names[j]
-        missing = self._missing.get(name_key(name), [])
+        missing = self._missing.get(name, [])
         return Cells(name, array, self.place, self.table.declared.get(j), missing)
 
     def labelled(

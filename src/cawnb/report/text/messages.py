@@ -26,6 +26,10 @@ _ABOUT_THE_FILE = {
         "Column {column:name} has {formulas:formula} without a stored value, read as missing. "
         "{remedy}"
     ),
+    "binary_column": (
+        "Column {column:name} holds bytes, which are read as text. If they encode something else, "
+        "convert it or leave it out."
+    ),
     "partly_labelled_values": (
         "{column:name} is read as numbers, as only some have labels: {labels}. List any that mean "
         "no answer in `missing`."

@@ -1,12 +1,14 @@
 """Infer the types of a table's columns, from a file or a frame, and record them as a schema."""
 
+import re
 from collections.abc import Callable, Container
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 
-from cawnb.errors import InputError, listing
+from cawnb.errors import InputError, Problems, listing
 from cawnb.notes import advice
 from cawnb.table.columns.cells import Cells
 from cawnb.table.columns.derived import calendar_parts, text_parts
@@ -47,6 +49,13 @@ def _derived(cells: Cells, wanted: str | None, options: FileOptions) -> Typed:
     return Typed(reason, days=as_time(cells, options), derived=parts)
 
 
+def _is_stray(cells: Cells) -> bool:
+    """Return whether a column has no name, ours or that of pandas, and hardly a cell."""
+    if not re.fullmatch(r"(column|Unnamed:) \d+", cells.name):
+        return False
+    return bool(cells.words.counts @ list(map(bool, cells.words.texts)) <= len(cells) / 20)
+
+
 def learn_schema(
     table: RawTable,
     columns: dict[int, Cells],
@@ -64,6 +73,7 @@ def learn_schema(
     # Columns whose commas or points cannot be read until the others have been seen.
     deferred = {}
     proven_marks = set()
+    problems = Problems()
 
     def type_or_fall_back(j: int, cells: Cells, typing: Callable[[], Typed]) -> None:
         try:
@@ -87,6 +97,9 @@ def learn_schema(
         if j in calendar or wanted.get(j) == "text":
             typed[j] = _derived(cells, wanted.get(j), options)
             return
+        if table.has_names and j not in wanted and not options.for_estimator and _is_stray(cells):
+            typed[j] = Typed("unnamed, and nearly empty", remedy="give it a name to use it")
+            return
         numbers = numbers_if_numeric(cells, wanted.get(j), options)
         if not isinstance(numbers, Numbers):
             type_or_fall_back(j, cells, lambda: type_words(cells, wanted.get(j), options, numbers))
@@ -101,7 +114,7 @@ def learn_schema(
 
     # Arrow and NumPy release the GIL, so threads pay off on long columns.
     with ThreadPoolExecutor(pa.cpu_count() if file_rows > 50_000 else 1) as pool:
-        list(pool.map(examine, list(columns)))
+        list(pool.map(partial(problems.attempt, examine), list(columns)))
     proven_marks.discard(None)
     # In a file with decimal points, a cell such as 1,2 is a list of choices.
     for j, (cells, numbers) in list(deferred.items()):
@@ -114,7 +127,8 @@ def learn_schema(
     )
     decimal = options.decimal or (proven_marks.pop() if len(proven_marks) == 1 else None)
     for j, (cells, numbers) in sorted(deferred.items()):
-        type_numeric(j, cells, numbers, decimal)
+        problems.attempt(type_numeric, j, cells, numbers, decimal)
+    problems.raise_any()
     typed = dict(sorted(typed.items()))
     attributes = [
         replace(part.attribute, written=table.written_name(j))

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from cawnb.errors import InputError, counted, listing, quoted
+from cawnb.errors import InputError, Problems, counted, listing, quoted
 from cawnb.notes import Note, advice
 from cawnb.table.columns.cells import Cells, cell_text
 from cawnb.table.columns.dates import Dates, read_dates
@@ -22,7 +22,7 @@ from cawnb.table.formats.table import RawTable
 from cawnb.table.options import FileOptions
 from cawnb.table.sample import MISSING, UNSEEN, Column, Columns, code_type
 from cawnb.table.schema import CALENDAR, TRUTH, UNUSED, Attribute, DateFormat, Schema, span_of
-from cawnb.table.spelling import category_key, name_key, tidy, unit_key
+from cawnb.table.spelling import category_key, tidy, unit_key
 from cawnb.table.words import encode_text_column
 
 # Fewer timestamps than this may all be at midnight by chance.
@@ -240,10 +240,9 @@ class AttributeReader:
 
     def __init__(self, schema: Schema, table: RawTable, options: FileOptions):
         separator = schema.separator if table.is_frame else table.separator
-        marks_by_column = {name_key(name): marks for name, marks in options.column_missing.items()}
         self._names, self._readers = schema.names, {}
         for j, attribute in schema.used.items():
-            marks = [*options.missing, *marks_by_column.get(name_key(attribute.column), [])]
+            marks = [*options.missing, *options.column_missing.get(attribute.column, [])]
             missing = [*attribute.missing, *(category_key(tidy(mark)) for mark in marks)]
             self._readers[j] = READERS[attribute.kind](replace(attribute, missing=missing), self)
         self.match_case, self.configured_decimal = schema.match_case, options.decimal
@@ -269,9 +268,15 @@ class AttributeReader:
         missing_values = np.full(len(next(iter(arrays.values()))), np.nan)
         self.row_count += len(missing_values)
         columns = [Column(name, missing_values) for name in self._names]
-        for j, reader in readers.items():
-            columns[j] = reader.read(cells[j])
-            reader.check(columns[j])
+
+        def read_column(j: int) -> None:
+            columns[j] = readers[j].read(cells[j])
+            readers[j].check(columns[j])
+
+        problems = Problems()
+        for j in readers:
+            problems.attempt(read_column, j)
+        problems.raise_any()
         return tuple(columns)
 
     def notes(self, in_cross_validation: bool = False) -> Iterator[Note]:

@@ -106,10 +106,11 @@ def merge_classes(cells: Cells, cases: np.ndarray, options: ReadingOptions) -> C
                 raise InputError(f"`{key}`: no row has the label {quoted(label)}; {contents}.")
         return sorted({position for position in matched.values() if position is not None})
 
+    if len(counts) < 2:
+        otherwise = "" if len(counts) else ", or apply a saved model with `cawnb predict`"
+        raise InputError(f"two classes are needed, but {contents}. Check `target`{otherwise}.")
     positive, negative = positions("positive"), positions("negative")
     unassigned = [i for i in range(len(counts)) if i not in positive + negative]
-    if len(counts) < 2:
-        raise InputError(f"two classes are needed, but {contents}. Check `target`.")
     if set(positive) & set(negative):
         raise InputError("a label is in both `positive` and `negative`. Keep it in one.")
     # Beside two real classes, a label that occurs once is probably a typo or a stray row.

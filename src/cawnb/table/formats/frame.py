@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import infer_dtype, is_string_dtype
 
+from cawnb.notes import advice
 from cawnb.table.formats.parquet import plain_column
 from cawnb.table.formats.table import RawTable, unnamed
 from cawnb.table.spelling import tidy
@@ -26,6 +27,8 @@ def _as_series(column: narwhals.Series) -> pd.Series:
     cells = column.to_arrow()
     if pa.types.is_integer(cells.type) and cells.null_count:
         return pd.Series(cells, dtype=pd.ArrowDtype(cells.type))
+    if pa.types.is_interval(cells.type):
+        cells = plain_column(cells)
     if pa.types.is_dictionary(cells.type):
         # Older versions of Arrow cannot convert unsigned codes to pandas.
         codes, categories = cells.indices.cast(pa.int64()), cells.dictionary
@@ -136,6 +139,11 @@ def frame_table(frame: pd.DataFrame, as_text: Container[int] = ()) -> RawTable:
         ["Read as a DataFrame."],
         has_names=any(isinstance(name, str) for name in frame.columns),
         declared=declared,
+        notes=[
+            advice("binary_column", column=str(name))
+            for name, series in frame.items()
+            if series.dtype.kind in "OS" and infer_dtype(series[:1000].astype(object)) == "bytes"
+        ],
         is_frame=True,
         written=list(map(str, frame.columns)),
         dtypes=dict(enumerate(map(str, frame.dtypes))),

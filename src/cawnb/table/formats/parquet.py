@@ -1,6 +1,8 @@
 """Read Parquet files."""
 
+import struct
 from collections.abc import Iterator
+from operator import mul
 from typing import Any
 
 import pyarrow as pa
@@ -8,17 +10,25 @@ from pyarrow import compute as pc
 from pyarrow import parquet
 
 from cawnb.errors import InputError
+from cawnb.notes import advice
 from cawnb.table.formats.header import renamed
 from cawnb.table.formats.payload import DAMAGED, Payload
 from cawnb.table.formats.table import BATCH_CELLS, Batch, RawTable, unnamed
 from cawnb.table.options import FileOptions
+from cawnb.table.schema import DAYS_IN
 from cawnb.table.spelling import tidy
+
+
+def _as_days(intervals: list[Any], ticks_a_second: float) -> pa.Array:
+    """Convert intervals of months, days and ticks, or None, to days."""
+    lengths = DAYS_IN["month"], 1, 1 / ticks_a_second / 86400
+    return pa.array([each and sum(map(mul, each, lengths)) for each in intervals], pa.float64())
 
 
 def plain_column(column: pa.Array) -> pa.Array:
     """Convert a column to integers, float64 or text.
 
-    Integers and doubles are unchanged, and durations become days. Other floats and fractional
+    Integers and doubles are unchanged, and lengths of time become days. Other floats and fractional
     decimals become float64 by way of their text. The rest becomes text, as in a CSV.
     """
     if pa.types.is_integer(column.type) or pa.types.is_float64(column.type):
@@ -26,6 +36,8 @@ def plain_column(column: pa.Array) -> pa.Array:
     if pa.types.is_duration(column.type):
         ticks_a_day = 86400 * 1000 ** ["s", "ms", "us", "ns"].index(column.type.unit)
         return pc.divide(column.cast(pa.int64()).cast(pa.float64(), safe=False), float(ticks_a_day))
+    if pa.types.is_interval(column.type):
+        return _as_days(column.to_pylist(), ticks_a_second=1e9)
     if pa.types.is_boolean(column.type):
         return pc.fill_null(pc.if_else(column, "True", "False"), "")
     try:
@@ -45,10 +57,13 @@ def is_text(kind: pa.DataType) -> bool:
 
 
 def _as_declared(column: pa.Array, metadata: dict[str, Any]) -> pa.Array:
-    """Convert times of day to durations, and pandas periods to their start timestamps.
+    """Convert intervals to days, times of day to durations, and pandas periods to their starts.
 
-    `metadata` is what pandas stored about the column.
+    `metadata` is what pandas stored about the column, and whether it `is_interval`.
     """
+    if metadata.get("is_interval"):
+        parts = [cell and struct.unpack("<3I", cell) for cell in column.to_pylist()]
+        return _as_days(parts, ticks_a_second=1000)
     if pa.types.is_time(column.type):
         return column.cast(pa.time64("ns")).cast(pa.int64()).cast(pa.duration("ns"))
     if not str(metadata.get("numpy_type")).startswith("period["):
@@ -92,7 +107,12 @@ def read_parquet(payload: Payload, options: FileOptions) -> RawTable:
     options.limits.enforce_shape(metadata.num_rows, len(kept))
     options.limits.enforce("unpacked_bytes", sum(sizes))
 
-    column_metadata = [pandas_columns.get(schema[j].name, {}) for j in kept]
+    # Arrow gives an INTERVAL as its twelve bytes.
+    intervals = {each.path for each in file.schema if each.converted_type == "INTERVAL"}
+    column_metadata = [
+        pandas_columns.get(schema[j].name, {}) | {"is_interval": schema[j].name in intervals}
+        for j in kept
+    ]
 
     def batches() -> Iterator[Batch]:
         try:
@@ -118,6 +138,11 @@ def read_parquet(payload: Payload, options: FileOptions) -> RawTable:
         lambda row: f"row {row + 1}",
         ["Read as Parquet."],
         declared=declared,
+        notes=[
+            advice("binary_column", column=name)
+            for name, j in zip(names, kept, strict=True)
+            if "binary" in str(schema[j].type) and schema[j].name not in intervals
+        ],
         written=[schema[j].name for j in kept],
         ordered={
             i: _categories_of(file, schema[j].name)

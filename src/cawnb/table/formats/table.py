@@ -1,6 +1,6 @@
 """Define `RawTable`, which every format's reader returns, and look up its columns."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -72,13 +72,27 @@ class RawTable:
         return [pa.chunked_array(chunks) for chunks in zip(*filled, strict=True)]
 
 
+def position_of(name: str, names: Sequence[str], taken: Container[str] = ()) -> int | None:
+    """Return the position of a name: its exact one, or else the only one that is spelt alike.
+
+    A name that is `taken` by another column cannot stand in for it.
+    """
+    if name in names:
+        return names.index(name)
+    key = name_key(name)
+    alike = [j for j, other in enumerate(names) if other not in taken and name_key(other) == key]
+    if len(alike) > 1:
+        choices = " or ".join(quoted(names[j]) for j in alike)
+        raise InputError(f"{quoted(name)} could be the column {choices}. Spell it exactly.")
+    return alike[0] if alike else None
+
+
 def find_column(reference: ColumnReference, names: list[str], key: str) -> int:
     """Return the position of a column given by name or position.
 
     `key` is the config key that holds the reference, for error messages.
     """
-    keys = {name_key(name): position for position, name in enumerate(names)}
-    by_name = keys.get(name_key(str(reference)))
+    by_name = position_of(str(reference), names)
     if isinstance(reference, str) and by_name is None and reference.removeprefix("-").isdecimal():
         reference = int(reference)
     if isinstance(reference, int) and -len(names) <= reference < len(names):
@@ -113,10 +127,10 @@ def unnamed(position: int) -> str:
 
 
 def require_distinct(names: list[str], where: str) -> None:
-    """Raise if two column names are the same after normalisation."""
+    """Raise if two column names are the same."""
     seen: dict[str, int] = {}
     for position, name in enumerate(names):
-        first = seen.setdefault(name_key(name), position)
+        first = seen.setdefault(name, position)
         if first != position:
             raise InputError(
                 f"{where}: columns {first} and {position} are both named {quoted(name)}. "

@@ -190,6 +190,10 @@ def _formula_notes(counts: dict[str, int], rows: int, options: FileOptions) -> I
         yield advice("formulas_without_values", column=name, formulas=count, remedy=REMEDY)
 
 
+def _records(rows: list[tuple[int, list[Any]]]) -> list[Record]:
+    return [Record(number, list(map(_text, cells))) for number, cells in rows]
+
+
 def read_workbook(payload: Payload, options: FileOptions) -> RawTable:
     """Choose a sheet of the workbook, find its header, and return its table."""
     with payload.seekable(options.limits) as file:
@@ -208,19 +212,12 @@ def read_workbook(payload: Payload, options: FileOptions) -> RawTable:
     sheets = {name: grid for name, grid in grids if grid}
     sheet = _choose_sheet(sheets, options)
     rows = [(n, row) for n, row in enumerate(sheets[sheet], 1) if any(str(c).strip() for c in row)]
-    head = [
-        Record(n, [_text(cell) for cell in row]) for n, row in rows[: 300 + (options.header or 0)]
-    ]
+    head = _records(rows[: 300 + (options.header or 0)])
     layout = find_layout(head, options, unit="row")
     rows = [(number, row) for number, row in rows if number >= layout.first_line]
-    for j in sorted(set(range(len(rows[0][1]))) - set(layout.kept)):
-        for number, row in rows:
-            if str(row[j]).strip():
-                raise InputError(
-                    f"sheet {quoted(sheet)}, row {number}: {quoted(row[j])} lies outside the "
-                    "table. Delete it, or give its column a name."
-                )
-
+    skipped = set(range(len(rows[0][1]))) - set(layout.kept)
+    if beside := [(n, row) for n, row in rows if any(str(row[j]).strip() for j in skipped)]:
+        layout = find_layout([*head, *_records(beside)], options, unit="row")
     _fill_merged(dict(rows), loaded[sheet])
 
     def batches() -> Iterator[Batch]:

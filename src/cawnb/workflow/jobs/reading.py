@@ -16,6 +16,7 @@ from cawnb.study.reading import LeakError, read_for_a_study, read_test_for_a_stu
 from cawnb.table.dataset import Dataset
 from cawnb.table.fetch import fetch
 from cawnb.table.formats.folder import source_checksum
+from cawnb.table.formats.table import position_of
 from cawnb.workflow.job import Job, changed_meanwhile, read_records, write_records
 
 
@@ -77,17 +78,18 @@ def pick_tutorial_columns(job: Job) -> None:
 def with_two_columns(data: Dataset, columns: list[str | int]) -> Dataset:
     """Keep two numeric attributes, and the rows that have both."""
     all_names = [role.column for role in data.description.roles]
-    numeric = {c.name.casefold(): c for c in data.sample.columns if c.categories is None}
+    numeric = [column for column in data.sample.columns if column.categories is None]
+    names = [column.name for column in numeric]
     picked = []
     for reference in columns:
         is_position = isinstance(reference, int) and -len(all_names) <= reference < len(all_names)
         name = all_names[int(reference)] if is_position else str(reference).strip()
-        if name.casefold() not in numeric:
-            hint = suggestion(name, [c.name for c in numeric.values()]) if numeric else ""
+        if (position := position_of(name, names)) is None:
+            hint = suggestion(name, names) if numeric else ""
             raise InputError(
                 f"`tutorial` needs numeric columns, and {quoted(name)} is not one. {hint}"
             )
-        picked.append(numeric[name.casefold()])
+        picked.append(numeric[position])
     rows = np.flatnonzero(~np.isnan(picked[0].values + picked[1].values))
     sample = replace(data.sample, columns=tuple(picked)).take(rows)
     if len(set(sample.label)) < 2:
