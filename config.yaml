@@ -42,7 +42,9 @@ datasets:
     target: survival
     positive: 2  # died within five years
     lambda: 0.4
-    tutorial: {columns: [age, nodes]}  # also draw the logistic regression tutorial
+    tutorial:  # also draw the logistic regression tutorial
+      columns: [age, nodes]
+      classes: [survived five years, died within five years]
 
   yeast:
     path: data/uci/yeast.data

@@ -23,6 +23,7 @@ def show():
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=BROWSER, args=QUIET)
         page, events = browser.new_context(offline=True).new_page(), []
+        page.set_default_timeout(15_000)
         page.on(
             "request",
             lambda request: (

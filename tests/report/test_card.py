@@ -60,8 +60,10 @@ def test_the_card_prints_alone_on_one_sheet(show, made):
     assert re.search(r"1,\d{3} rows.*20\d\d", text)
 
 
-def test_a_blank_card_shows_no_verdict(show, made):
-    card = show(made[2]).locator(".card")
-    assert not card.locator(".total").is_visible()
-    card.locator("input").first.check()
-    assert card.locator(".total").is_visible()
+def test_the_total_shows_from_the_start_and_stays_in_view(show, made):
+    card = show(made[2], 320).locator(".card")
+    assert card.locator(".total output").first.inner_text() == "0"
+    card.locator("input").last.evaluate("box => box.scrollIntoView({block: 'center'})")
+    card.page.evaluate("scrollBy(0, 250)")
+    assert card.locator("input").first.bounding_box()["y"] < 0
+    assert card.locator(".total").bounding_box()["y"] == pytest.approx(0, abs=1)

@@ -1,6 +1,7 @@
 """report.html, in a real browser with no network."""
 
 import re
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from project import (
     write_config,
 )
 from pypdfium2 import PdfDocument
+from scenes import late_fees
 
 NAME = '<b>x</b> "</script>'
 LONG = "a_very_long_name_without_any_place_to_break_it_" * 2
@@ -55,6 +57,14 @@ def study(folder):
     return one_dataset(folder, table(0), ["cawnb-boosted", "logistic"], **keys)
 
 
+def doubtful(folder):
+    """A conditional verdict and a warning, under `time` and costs."""
+    table = late_fees().rename(columns={"y": "defaulted"}).rename_axis("day").reset_index()
+    table["owes"] = table.late_fees > 0
+    keys = {"scoring": "cost=5", "time": "day", "subgroups": "owes", "drop": "owes"}
+    return one_dataset(folder, table, ["cawnb-smooth", "logistic"], **keys)
+
+
 def noise(folder):
     table = loans().assign(defaulted=np.random.default_rng(1).permutation(loans().defaulted))
     return one_dataset(folder, table, ["nb", "cawnb-cll"])
@@ -76,7 +86,7 @@ def many(folder):
     )
 
 
-KINDS = {kind.__name__: kind for kind in (plain, study, noise, long_names, many)}
+KINDS = {kind.__name__: kind for kind in (plain, study, doubtful, noise, long_names, many)}
 every = pytest.mark.parametrize("kind", [*KINDS, "paper"])
 
 
@@ -183,7 +193,10 @@ def test_print_leaves_out_the_folded_sections_until_they_are_opened(visit):
     _, opened = printed()
     assert sheets <= 8
     assert "What should I use?" in folded
-    for words in ("We analysed", "Minimum met", "does: Logistic regression"):
+    assert "We analysed" in folded
+    assert "How each column was read" in folded
+    assert "scikit-learn 1" not in opened
+    for words in ("Every metric and curve", "does: Logistic regression"):
         assert (words in folded, words in opened) == (False, True)
 
 
@@ -197,11 +210,11 @@ def test_names_are_whole_in_the_plots(visit):
 
 def test_terms_are_explained_where_they_first_appear(visit):
     page, _ = visit("paper")
-    text = page.locator("main").text_content().partition("1. What was reproduced")[2]
+    text = page.locator("main").text_content().partition("What was reproduced")[2]
     for term, meaning in (
-        ("λ", "naive Bayes with learned weights"),
-        ("CLL", "log-likelihood"),
-        ("MSE", "squared error"),
+        ("CAWNBλ", "naive Bayes with learned weights"),
+        ("CLL (", "log-likelihood"),
+        ("MSE (", "squared error"),
         ("control", "moves the threshold"),
     ):
         assert meaning in text[text.index(term) :][:60]
@@ -242,7 +255,7 @@ def test_one_rare_value_does_not_flatten_the_other_effects(visit):
 
 CUT = """() => {
   const found = [];
-  for (const svg of document.querySelectorAll("svg")) {
+  for (const svg of document.querySelectorAll("figure > svg")) {
     const frame = svg.getBoundingClientRect(), texts = [...svg.querySelectorAll("text")];
     const boxes = texts.map(text => text.getBoundingClientRect());
     const shared = (a, b, from, to) => Math.min(a[to], b[to]) - Math.max(a[from], b[from]);
@@ -256,14 +269,19 @@ CUT = """() => {
   }
   return found;
 }"""
+BEYOND_THE_SCREEN = """parts => parts.filter(part => {
+  const {left, right} = part.getBoundingClientRect();
+  return left < 0 || right > innerWidth || part.scrollWidth > Math.ceil(right - left);
+}).map(part => part.textContent.slice(0, 40))"""
 
 
 @every
 def test_nothing_is_cut_on_a_phone_or_on_a4(visit, kind):
-    page, _ = visit(kind, 360)
+    page, _ = visit(kind, 320)
     page.evaluate(OPEN_ALL)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     assert page.evaluate(CUT) == []
+    assert page.locator("figure, img, .tiles li, code").evaluate_all(BEYOND_THE_SCREEN) == []
     table = page.locator("section .scroll").first
     table.evaluate("box => box.scrollLeft = 9999")
     assert 0 <= table.locator("td").first.bounding_box()["x"] < 30
@@ -294,7 +312,7 @@ def test_study_design_shows_in_the_page_and_its_methods_paragraph(visit):
         "Does it hold in each period?",
         "a test file of 900 rows",
         "For Logistic regression, a missing number became the mean",
-        "For Boosted CAWNBλ (extension), a missing value was a value of its own",
+        "For Boosted CAWNBλ, a missing value was a value of its own",
         "ordered by day",
         "recall of at least 80%",
     ):
@@ -311,3 +329,65 @@ def test_page_that_learned_nothing_recommends_nothing(visit):
     card = visit("noise")[0].locator(".answer").inner_text()
     assert "Nothing was learned." in card
     assert "cawnb predict" not in card
+
+
+@pytest.mark.parametrize("kind", ["plain", "study", "doubtful", "many", "paper"])
+def test_first_screen_has_the_verdict_large_figures_and_a_chart(visit, kind):
+    page, _ = visit(kind, 1280)
+    assert 3 <= page.locator(".hero").first.locator(".tiles li").count() <= 4
+    for part in (".answer", ".tiles", "figure > svg"):
+        box = page.locator(part).first.bounding_box()
+        assert box["y"] + box["height"] < 800
+
+
+def test_a_conditional_verdict_and_a_warning_come_before_any_figure(visit):
+    page, tables = visit("doubtful")
+    answer = pd.read_csv(tables / "answer.csv").iloc[0]
+    assert (answer.verdict, answer.basis) == ("conditional", "time")
+    assert "if 'late_fees' is known" in page.locator(".answer strong").inner_text()
+    assert "owes" in page.locator(".answer .warning").first.inner_text()
+    cost = float(page.locator(".tiles strong").first.inner_text())
+    assert cost == pytest.approx(answer.score, rel=0.01)
+    assert page.locator("table.folds tbody tr").count() == 5
+
+
+@every
+def test_every_link_leads_somewhere(visit, kind):
+    page, tables = visit(kind)
+    links = set(page.locator("a").evaluate_all("all => all.map(a => a.getAttribute('href'))"))
+    places = {link for link in links if link.startswith("#")}
+    assert len(places) > 3 < len(links - places)
+    assert [place for place in places if page.locator(place).count() != 1] == []
+    assert [file for file in links - places if not (tables.parent / unquote(file)).is_file()] == []
+
+
+def test_slider_moves_its_point_to_the_recall_and_precision_of_its_counts(visit):
+    control = visit("plain")[0].locator(".hero .linked").first
+    chart = control.locator("figure > svg")
+    left, bottom, right, top = map(float, chart.get_attribute("data-frame").split())
+    for key in ("Shift", "ArrowRight", "End"):
+        control.locator("input").press(key)
+        caught, missed, alarms, _ = numbers(control.locator(".step:visible output"))
+        x, y = (float(chart.locator(".cursor").get_attribute(name)) for name in ("cx", "cy"))
+        assert [(x - left) / (right - left), (y - bottom) / (top - bottom)] == pytest.approx(
+            [caught / (caught + missed), caught / (caught + alarms)], abs=0.03
+        )
+
+
+def test_copy_button_copies_the_command(visit):
+    page, _ = visit("plain")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.locator(".command button").click()
+    page.get_by_text("Copied").wait_for()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied == page.locator(".command code").inner_text()
+
+
+def test_dark_style_is_for_the_screen_only(visit):
+    page, _ = visit("plain")
+    backgrounds = []
+    for media in ("screen", "print"):
+        page.emulate_media(media=media, color_scheme="dark")
+        backgrounds.append(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    page.emulate_media(color_scheme="light")
+    assert backgrounds == ["rgb(21, 24, 28)", "rgb(255, 255, 255)"]

@@ -193,7 +193,9 @@ def test_first_three_questions_fit_two_screens_for_the_example(show, tmp_path):
     cawnb.run(ROOT / "examples/loans.csv", "defaulted", **keys).save_report(tmp_path / "r.html")
     page = show(tmp_path / "r.html", 1280)
     for question in (".calibration", ".benefit"):
-        verdict, plot = (page.locator(f"{question} {t}").bounding_box() for t in ("strong", "svg"))
+        verdict, plot = (
+            page.locator(f"{question} {t}").bounding_box() for t in ("strong", "figure")
+        )
         assert verdict["y"] < plot["y"] < 1600 - plot["height"]
 
 
@@ -213,7 +215,9 @@ def test_the_gain_and_the_swaps_are_the_tables(show, tmp_path, scoring, later):
     assert "what is in use, '<b>score'" in lead
     assert numbers(lead) == tables.shown(answer.gain, answer.gain_low, answer.gain_high)
     swaps = study.tables["swaps"].set_index(["method", "basis"]).loc[answer["method"], answer.basis]
-    drawn = page.locator(".swaps text[text-anchor=start]").all_text_contents()
+    drawn = page.locator(
+        ".swaps svg[aria-label^='At the same'] text[text-anchor=start]"
+    ).all_text_contents()
     assert numbers(" ".join(drawn)) == whole_cases(swaps.filter(like="own_").iloc[1:])
     if later:
         row = page.locator(".standings [data-method=incumbent] td").nth(1).text_content()

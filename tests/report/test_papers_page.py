@@ -61,8 +61,8 @@ def test_contents_lead_to_each_section_in_order(show, version):
     page = show(version / "report.html", 1280)
     links = page.locator("nav a")
     targets = [page.locator(link.get_attribute("href")).inner_text() for link in links.all()]
-    assert targets == [f"{n}. {text}" for n, text in enumerate(links.all_inner_texts(), 1)]
-    assert len(targets) == 9
+    assert targets == links.all_inner_texts()
+    assert len(targets) == 10
     assert page.evaluate("document.body.scrollHeight") < 11_000
 
 
@@ -82,16 +82,45 @@ def test_tables_have_the_numbers_of_the_files(show, version):
     assert shown(page.locator("#recall-higher data")) == percent(claims.estimate)
 
 
-def test_figures_are_the_versions_own_and_the_tutorial_is_in_order(show, version):
-    images = show(version / "report.html").locator("img[data-file]").all()
+def test_figures_are_vector_and_the_tutorial_is_the_versions_own_and_in_order(show, version):
+    page = show(version / "report.html")
+    assert page.locator(".path").count() == len(table_of(version, "datasets"))
+    assert page.locator(".hero svg").first.get_attribute("aria-label") == "Figure 4.1, yeast"
+    images = page.locator("img").all()
     names = [image.get_attribute("data-file") for image in images]
     for name, image in zip(names, images, strict=True):
         embedded = base64.b64decode(image.get_attribute("src").partition(",")[2])
         assert embedded == (version / name).read_bytes()
-    assert sum("figure-4.1" in name for name in names) == len(table_of(version, "datasets"))
-    assert "figures/figure-4.2.png" in names
-    tutorial = [name.split("/")[-1] for name in names if "/tutorial/" in name]
-    assert (len(tutorial), tutorial[:2]) == (6, ["sigmoid.png", "data.png"])
+    tutorial = [name.split("/")[-1] for name in names]
+    assert (len(tutorial), tutorial[:2]) == (6, ["sigmoid.svg", "data.svg"])
+
+
+def test_figure_4_2_has_the_means_of_table_4_2(show, version):
+    means = table_of(version, "table-4.2").query("dataset.isna()")
+    page = show(version / "report.html")
+    for metric, chart in zip(FOUR, page.locator(".means figure").all(), strict=True):
+        assert shown(chart.locator("text:not([class])")) == percent(means[metric])
+
+
+def test_only_a_movement_beyond_the_noise_is_enlarged(show, paper_run):
+    titles = show(paper_run[0] / "report.html").locator(".path .title").all_text_contents()
+    assert [title for title in titles if "shaded" in title] == ["yeast: the shaded part"]
+
+
+def test_weights_say_how_many_folds_used_them(show, paper_run):
+    table = show(paper_run[0] / "report.html").locator(".weights", has_text="yeast")
+    weights = table_of(paper_run[0], "weights").query(
+        "dataset == 'yeast' and method == 'cawnb-cll'"
+    )
+    assert shown(table.locator("td:last-child")) == weights.folds.tolist()[::2]
+    assert "λ = 0.5" in table.locator("thead").inner_text()
+
+
+def test_slider_of_a_chosen_lambda_opens_at_its_row_of_table_4_2(show, extended):
+    path = show(extended / "report.html").locator(".path", has_text="a_b & 5%")
+    rows = table_of(extended, "table-4.2").query("dataset == 'a_b & 5%' and `lambda` == 'auto'")
+    words = f"recall {100 * rows.recall.item():.1f}%, precision {100 * rows.precision.item():.1f}%"
+    assert f"as each fold chose it: {words}" in path.locator(".step:visible").inner_text()
 
 
 def test_lambda_rises_to_the_right_from_the_tables_value(show, version):
@@ -111,13 +140,17 @@ def test_claims_say_their_grounds_and_where_naive_bayes_is_perfect(show, paper_r
     on = {name: page.locator(".claims-on", has_text=f"On {name}") for name in ("hab", "hayes")}
     assert re.search(r"inconclusive.*but precision does not fall", on["hab"].text_content())
     assert on["hayes"].locator("tr", has_text="naive Bayes is already perfect").count() == 3
-    assert "2 hold, 0 fail and 3 are inconclusive" in page.locator(".finding").inner_text()
+    finding = page.locator(".finding").inner_text()
+    assert "2 hold, 0 fail and 3 are inconclusive" in finding
+    failed = table_of(paper_run[0], "claims").query("method == 'cawnb-cll' and verdict == 'fails'")
+    said = {name: int(n) for name, n in re.findall(r"On (\S+) alone, (\d)", finding)}
+    assert said == failed.dataset.value_counts().to_dict()
 
 
 def test_nothing_is_cut_off_on_a_phone(show, version):
-    page = show(version / "report.html", 360)
+    page = show(version / "report.html", 320)
     page.evaluate(OPEN_ALL)
-    overflowing = "all => all.filter(own => own.getBoundingClientRect().right > 360).length"
+    overflowing = "all => all.filter(own => own.getBoundingClientRect().right > 320).length"
     assert page.locator("td").evaluate_all(overflowing) == 0
 
 

@@ -47,6 +47,7 @@ rule draw_tutorial:
         stage=wiring.stage("presenting.tutorial_figures"),
         name=wiring.of_dataset("name"),
         times=wiring.of_dataset("entry.tutorial.times"),
+        classes=wiring.of_dataset("entry.tutorial.classes"),
         seed=plan.config.seed,
         version=VERSION,
     run:

@@ -11,8 +11,11 @@ from cawnb.features.feature import Feature
 from cawnb.features.levels import Categories
 from cawnb.features.numbers import MissingIndicator, Power
 from cawnb.learners.logistic import LogisticLearner
+from cawnb.learners.scorecard.learner import smallest_term
+from cawnb.learners.scorecard.search import candidates
 from cawnb.model.additive import Term
-from cawnb.model.final import FinalModel
+from cawnb.model.card import conditions
+from cawnb.model.final import FinalModel, subsampled
 from cawnb.solvers.losses import sigmoid
 from cawnb.study.fitted import FittedStudy
 from cawnb.table.bands import reading_order
@@ -21,7 +24,7 @@ from cawnb.table.schema import Attribute, Schema
 
 # A model with more coefficients than this gets no intervals.
 MOST_TESTED = 1000
-ROWS_AT_ONCE = 5000
+ROWS_AT_ONCE, MOST_CONTRASTS = 5000, 4
 # On scaled features, a standard error beyond this means separable classes or collinear columns.
 MAX_STANDARD_ERROR = 20.0
 # The normal quantile of a 95% interval.
@@ -197,11 +200,44 @@ def equation(
     return Equation(rows, without_intervals)
 
 
+class Contrast(NamedTuple):
+    """The mean `risk` of the `proportion` of rows that meet a `condition`, and that of the rest."""
+
+    condition: str
+    proportion: float
+    risk: float
+    otherwise: float
+
+
+def _contrasts(final: FinalModel, schema: Schema, sample: Sample) -> Iterator[Contrast]:
+    """Yield, for each main attribute, the round condition that best tells its contribution."""
+    assert final.profile is not None
+    risk, shares = final.risk(final.log_odds(sample.columns)), final.shares(sample.columns)
+    weight = sample.weight / sample.weight.sum()
+    singles = [effect for effect in final.profile.effects.drawn if len(effect.scales) == 1]
+    for j in (schema.names.index(each.scales[0].attribute) for each in singles[:MOST_CONTRASTS]):
+        offered = candidates(j, sample, sigmoid(shares[j]))
+        if not len(offered.holds):
+            continue
+        meets = offered.holds[:, offered.feature.of(sample.columns[j].values)]
+        proportions, surpluses = meets @ weight, meets @ (weight * (shares[j] - shares[j] @ weight))
+        best = np.argmax(surpluses**2 / (proportions * (1 - proportions)))
+        term = smallest_term(offered.feature, 1 * offered.holds[best])
+        worded = conditions(term.features[0], schema.attributes[j], term.values.tolist())
+        condition = next(words for words, levels in worded if term.values[levels[0]])
+        means = (np.average(risk, weights=weight * rows) for rows in (meets[best], ~meets[best]))
+        yield Contrast(condition, float(proportions[best]), *map(float, means))
+
+
 @dataclass(frozen=True)
 class Drivers(Analysis):
-    """The equation of each logistic regression. Every final model holds its own effects."""
+    """The equation of each logistic regression. Every final model holds its own effects.
+
+    `contrasts` put the saved model's main attributes in terms of risk.
+    """
 
     equations: dict[str, Equation]
+    contrasts: list[Contrast]
 
     headers: ClassVar = {"coefficients": (*METHOD, *Coefficient._fields)}
     section = "drivers.html"
@@ -214,7 +250,10 @@ class Drivers(Analysis):
                 equations[name] = equation(
                     fit.variant.learner, fit.final, schema, study.data.sample
                 )
-        return cls(equations)
+        saved, sample = result.answer.saved, subsampled(study.data.sample)
+        return cls(
+            equations, list(_contrasts(result.finals[saved.name], schema, sample)) if saved else []
+        )
 
     def rows(self) -> Iterator[tuple[str, Row]]:
         for method, fitted in self.equations.items():

@@ -28,13 +28,23 @@ class Incidence(NamedTuple):
     risk: float
     curve: list[tuple[float, float]]
 
+    @property
+    def observed(self) -> float:
+        """The observed risk at the horizon."""
+        return self.curve[round((POINTS - 1) / HORIZON_MULTIPLE)][1]
+
 
 @dataclass(frozen=True)
 class CumulativeRisk(Analysis):
-    """The best method's bands of risk on the answer's basis, from the lowest up."""
+    """The best method's bands of risk on the answer's basis, from the lowest up.
+
+    `overall` is the risk in the whole table, whatever the attributes: Kaplan and Meier's estimate
+    or, with competing events, Aalen and Johansen's.
+    """
 
     horizon: Horizon
     bands: list[Incidence]
+    overall: float
 
     section = "horizon.html"
 
@@ -59,4 +69,12 @@ class CumulativeRisk(Analysis):
             curve = list(zip(times.tolist(), np.minimum(observed, 1).tolist(), strict=True))
             mean_risk = float(risk[is_inside] @ weight[is_inside] / total)
             bands.append(Incidence(float(total / weight.sum()), mean_risk, curve))
-        return cls(horizon, bands)
+        cohort = data.cohort
+        with_event = cohort.sample.label / cohort.kaplan_meier(
+            np.minimum(cohort.times, horizon.length)
+        )
+        return cls(
+            horizon,
+            bands,
+            float(np.average(with_event, weights=cohort.cases * cohort.sample.weight)),
+        )

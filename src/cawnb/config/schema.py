@@ -343,6 +343,8 @@ class Tutorial(Section):
     """The two numeric columns to plot, by name or position."""
     times: int = Field(3, ge=2, le=MOST_TIMES)
     """The highest power in the power expansion of the second fit."""
+    classes: tuple[str, str] | None = None
+    """What the negative and the positive class mean, for the legends."""
 
 
 class DatasetEntry(Section):

@@ -65,11 +65,11 @@ class NetBenefit(NamedTuple):
 class Curves:
     """A method's curves, ready to plot.
 
-    Three are lists of [x, y] points:
+    Three are lists of points:
 
     - `precision_recall`: [recall, precision].
     - `roc`: [false alarm rate, recall].
-    - `calibration`: [mean calibrated probability, proportion of positives].
+    - `calibration`: [mean calibrated probability, proportion of positives, proportion of rows].
     """
 
     precision_recall: list[list[float]]
@@ -175,4 +175,4 @@ def _calibration(sums: np.ndarray) -> list[list[float]]:
     merged_bin = (middle * CALIBRATION_BINS).astype(int)
     bins = np.array([np.bincount(merged_bin, tally) for tally in sums])
     positives, rows, expected = bins[:, bins[1] > 0]
-    return np.column_stack([expected / rows, positives / rows]).tolist()
+    return np.column_stack([expected / rows, positives / rows, rows / rows.sum()]).tolist()

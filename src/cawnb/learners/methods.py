@@ -97,7 +97,7 @@ METHODS = {
     "cawnb-cll": _weighted("CAWNBλ-CLL", "#0072b2", "cll", "class"),
     "cawnb-mse": _weighted("CAWNBλ-MSE", "#d55e00", "mse", "class"),
     "cawnb-smooth": Method(
-        "Smooth CAWNBλ (extension)",
+        "Smooth CAWNBλ",
         "#7b3fb8",
         SmoothLearner(),
         ("interactions", "l2"),
@@ -105,7 +105,7 @@ METHODS = {
         is_extension=True,
     ),
     "cawnb-boosted": Method(
-        "Boosted CAWNBλ (extension)",
+        "Boosted CAWNBλ",
         "#00b4d8",
         BoostedLearner(),
         (),
@@ -113,7 +113,7 @@ METHODS = {
         is_extension=True,
     ),
     "cawnb-scorecard": Method(
-        "Points card (extension)",
+        "Points card",
         "#8c510a",
         ScorecardLearner(),
         ("size",),
@@ -233,6 +233,12 @@ class Variant:
     @property
     def title(self) -> str:
         return self.kind.title if self.name == self.method else self.name
+
+    @property
+    def title_beside_the_paper(self) -> str:
+        """The title in a manuscript's table, where our own models must not pass for the paper's."""
+        is_marked = self.kind.is_extension and self.name == self.method
+        return f"{self.title} (extension)" if is_marked else self.title
 
     @property
     def goal(self) -> Goal:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from cawnb.features.feature import Feature
 from cawnb.features.levels import Bins, Categories
 from cawnb.model.additive import AdditiveModel
 from cawnb.model.final import FinalModel
@@ -114,6 +115,16 @@ def _category_conditions(
         yield f"{attribute.name} is missing", [feature.seen.index(MISSING)]
 
 
+def conditions(
+    feature: Feature, attribute: Attribute, points: list[int]
+) -> Iterator[tuple[str, list[int]]]:
+    """Yield each condition in words, with its levels. `points` has an entry for each level."""
+    if isinstance(feature, Bins):
+        return _bin_conditions(feature, attribute)
+    assert isinstance(feature, Categories)
+    return _category_conditions(feature, attribute, points)
+
+
 @dataclass(frozen=True)
 class Card:
     """A points card: its lines, its threshold and the risk at each total.
@@ -147,13 +158,7 @@ class Card:
         for term, points, proportions in sorted(described, key=lambda entry: -np.ptp(entry[1])):
             (feature,) = term.features
             attribute = schema.attributes[feature.attribute]
-            assert isinstance(feature, Bins | Categories)
-            conditions = (
-                _bin_conditions(feature, attribute)
-                if isinstance(feature, Bins)
-                else _category_conditions(feature, attribute, points)
-            )
-            for condition, levels in conditions:
+            for condition, levels in conditions(feature, attribute, points):
                 if line_points := points[levels[0]]:
                     proportion = sum(proportions[k] for k in levels)
                     lines.append(CardLine(attribute.name, condition, line_points, proportion))

@@ -109,11 +109,12 @@ def _effect_curve(parts: Parts, reasons: list[Reason], sample: Sample, points: l
         parts, within, reasons, {j: sample.columns[j].values for j in within}
     )
     if len(within) > len(reasons):
-        ((values, position, _),) = points
-        sums, mass = (
-            np.bincount(position, w, len(values)) for w in (row_contributions * weight, weight)
-        )
-        curve = (sums / np.maximum(mass, 1e-300))[: len(values)]
+        # Each axis has one extra position, for the categories that are left out.
+        sums, mass = np.zeros((2, *(len(values) + 1 for values, _, _ in points)))
+        cells = tuple(position for _, position, _ in points)
+        np.add.at(sums, cells, row_contributions * weight)
+        np.add.at(mass, cells, weight)
+        curve = (sums / np.maximum(mass, 1e-300))[(slice(-1),) * len(points)]
     else:
         grid = np.meshgrid(*(values for values, _, _ in points), indexing="ij")
         grid_values = {reason[0]: axis.ravel() for reason, axis in zip(reasons, grid, strict=True)}
@@ -171,7 +172,7 @@ def effects_of(final: FinalModel, full_sample: Sample, fits: list[InnerFit]) -> 
         zip(members, map(mean_absolute, centred_contributions([*members])), strict=True)
     )
     ranked = sorted(filter(importance.get, importance), key=lambda reasons: -importance[reasons])
-    pairs = [r for r in ranked if [*map(len, r)] == [1, 1]]
+    pairs = [r for r in ranked if len(r) == 2]
     plotted = [r for r in ranked if len(r) == 1 or r in pairs[:MOST_PAIRS_PLOTTED]][:MOST_PLOTTED]
     effects = []
     for reasons in dict.fromkeys(ranked[:MOST_RANKED] + plotted):

@@ -17,7 +17,7 @@ from cawnb.study.fitted import FittedStudy
 from cawnb.study.results import DatasetScores
 from cawnb.table.sample import Sample
 
-TIED, UNPROVEN, LIKELY, CLEAR = "a tie", "not proven", "likely", "clear"
+TIED, UNPROVEN, LIKELY, CLEAR = "a tie", "could be chance", "probably", "yes"
 ENOUGH_FOLDS = 5
 WIDE_INTERVAL = 0.15
 # The bootstrap draws about this many rows in all: with more rows, optimism is small and stable.
@@ -285,7 +285,10 @@ def _ranking(result: DatasetScores, best: Variant, saved: Variant | None) -> lis
     if candidates := baselines if baselines and best.kind.has_lambda else others:
         runner_up = top if top in others else best_variant(result, candidates)
         roles[runner_up.name] = "the best baseline" if runner_up in baselines else "an alternative"
-    for members, role in ((paper_methods, "the paper's best"), (cards, "fits on one page")):
+    for members, role in (
+        (paper_methods, "the best weighted naive Bayes"),
+        (cards, "fits on one page"),
+    ):
         if members:
             roles.setdefault(best_variant(result, members).name, role)
     if top not in (best, saved):

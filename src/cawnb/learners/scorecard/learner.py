@@ -47,7 +47,7 @@ def _search(sample: Sample, teacher: AdditiveModel, seed: int) -> CardSearch:
     return CardSearch(offered, sample, risk)
 
 
-def _term(feature: Levels, values: np.ndarray) -> LookupTerm:
+def smallest_term(feature: Levels, values: np.ndarray) -> LookupTerm:
     """Return a lookup term with only the cuts, or the categories, that `values` depend on."""
     if isinstance(feature, Bins):
         (steps,) = np.diff(values[:-1]).nonzero()
@@ -67,7 +67,9 @@ def _model(
         j, k = search.places[condition]
         tables[j] = tables.get(j, 0.0) + weight * search.offered[j].holds[k]
     terms: list[Term] = [
-        _term(search.offered[j].feature, tables[j]) for j in sorted(tables) if tables[j].any()
+        smallest_term(search.offered[j].feature, tables[j])
+        for j in sorted(tables)
+        if tables[j].any()
     ]
     return AdditiveModel(np.array(intercept), terms)
 

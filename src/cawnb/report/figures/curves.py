@@ -2,38 +2,46 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import floor, log10
+from itertools import cycle
 
 import numpy as np
 
 from cawnb.analyses.analysis import DatasetResult
 from cawnb.analyses.horizon import CumulativeRisk
 from cawnb.analyses.incumbent import AgainstIncumbent
-from cawnb.errors import percent
 from cawnb.evaluate.curves import Curves
 from cawnb.evaluate.evaluation import Evaluation
+from cawnb.evaluate.intervals import wilson
 from cawnb.learners.methods import INCUMBENT, Variant
-from cawnb.report.figures.effects import PALE
-from cawnb.report.figures.panel import GREY, Area, Label, Line, Panel, Point, Ruler, method_colours
+from cawnb.report.figures.panel import (
+    BLUE,
+    DASHED,
+    DISTINCT,
+    FAINT,
+    GREY,
+    INK,
+    PALE,
+    Area,
+    Label,
+    Line,
+    Panel,
+    Point,
+    Ruler,
+)
+from cawnb.report.figures.rulers import interval_panel, ruler
 from cawnb.report.text.formatting import count_text
+from cawnb.report.text.incumbent import signed
 
-DASHED = (3, 3)
-THIN, THICK = 0.9, 3.2
+THIN, THICK, DASHES = 1.1, 2.6, ((), (4, 2), (1, 1.5))
+OTHERS = "The other methods"
 # An axis of risks or of rows flagged ends at no more than this multiple of the prevalence.
 MOST_PREVALENCES = 50
 
 
-def ruler(title: str, maximum: float, low_fraction: float = 0, scale: int = 100) -> Ruler:
-    """Return an axis that reaches a round number at or above `maximum`, in at most five steps.
-
-    The axis starts at `low_fraction` times its last tick. Tick labels are multiplied by `scale`.
-    """
-    maximum = max(maximum, 1e-7)
-    unit = 10.0 ** floor(log10(maximum / 5))
-    step = next(unit * k for k in (1, 2, 2.5, 5, 10) if maximum <= 5 * unit * k * (1 + 1e-9))
-    values = step * np.arange(np.ceil(maximum / step - 1e-9) + 1)
-    ticks = [(float(value), f"{scale * value:.6g}") for value in values]
-    return Ruler(title, low_fraction * values[-1], 1.02 * values[-1], ticks)
+def shortlist_colours(variants: list[Variant]) -> dict[str, str]:
+    """Return colours that can be told apart, for the few methods that a page compares."""
+    methods = [variant.name for variant in variants if variant.name != INCUMBENT]
+    return dict(zip(methods, cycle(DISTINCT), strict=False)) | {INCUMBENT: INK}
 
 
 def _lines(
@@ -41,16 +49,19 @@ def _lines(
 ) -> list[Line]:
     """Return a line for each method's curve, in drawing order.
 
-    The best method's line is thickest, and lies under the rest. A line that another would hide is
-    widened.
+    The methods without a colour are faint, and come first. The best method's line is thickest, and
+    lies under the rest. A line that another would hide is widened, and of many, some are dashed.
     """
+    pairs = list(zip(variants, curves, strict=True))
+    faint = [Line(points, FAINT, THIN, (), OTHERS) for v, points in pairs if v.name not in colours]
+    ordered = sorted((p for p in pairs if p[0].name in colours), key=lambda pair: pair[0] != best)
     lines = []
-    ordered = sorted(zip(variants, curves, strict=True), key=lambda pair: pair[0] != best)
     for k, (variant, points) in enumerate(ordered):
-        hidden_by = sum(_coincide(points, above) for _, above in ordered[k + 1 :])
-        lines.append(Line(points, colours[variant.name], THIN + 0.8 * hidden_by, (), variant.title))
-    thickest = max(THICK, *(line.width + 1.5 for line in lines))
-    return [lines[0]._replace(width=thickest), *lines[1:]]
+        width = THIN + 0.8 * sum(_coincide(points, above) for _, above in ordered[k + 1 :])
+        dashes = DASHES[k % len(DASHES)] if len(ordered) > len(DISTINCT) else ()
+        lines.append(Line(points, colours[variant.name], width, dashes, variant.title))
+    thickest = max(THICK, *(line.width + 1.3 for line in lines))
+    return [*faint, lines[0]._replace(width=thickest), *lines[1:]]
 
 
 def _coincide(first: list[Point], second: list[Point]) -> bool:
@@ -97,12 +108,33 @@ def _decision_curve(lines_of: Callable[[list], list[Line]], curves: list[Curves]
     return Panel("Decision curve", x, y, lines, labels=labels, height=190)
 
 
+def _calibration(
+    lines_of: Callable[[list], list[Line]], curves: list[Curves], best: Evaluation, colour: str
+) -> Panel:
+    """Return the calibration curves. The best method's points have Wilson's intervals."""
+    points = [(risk, observed) for risk, observed, _ in best.curves.calibration]
+    whiskers = [
+        Line([(risk, end) for end in wilson(min(observed, 1), share * best.rows)[1:]], colour, 1)
+        for risk, observed, share in best.curves.calibration
+    ]
+    lines = lines_of([[(risk, observed) for risk, observed, _ in c.calibration] for c in curves])
+    lines = [line._replace(width=THIN) if line.points == points else line for line in lines]
+    most = max((max(point) for line in [*lines, *whiskers] for point in line.points), default=1)
+    x, y = ruler("Predicted risk (%)", most), ruler("Observed risk (%)", most)
+    diagonal = Line([(0, 0), (most, most)], PALE, 1, DASHED)
+    marks = [diagonal, *lines, *whiskers, Line.dots(points, colour, 3)]
+    return Panel("Calibration", x, y, marks, height=190)
+
+
 def curve_panels(
-    result: DatasetResult, variants: list[Variant], evaluation_of: Callable[[str], Evaluation]
+    result: DatasetResult,
+    variants: list[Variant],
+    evaluation_of: Callable[[str], Evaluation],
+    colours: dict[str, str],
 ) -> dict[str, Panel]:
     """Return the curve panels by file name. `variants` must include the recommended one."""
     curves = [evaluation_of(variant.name).curves for variant in variants]
-    colours, best = method_colours(result.shown), result.answer.best
+    best = result.answer.best
     lines_of = partial(_lines, variants, colours, best)
 
     def panel(title: str, x: Ruler, y: Ruler, chance: list[Point], points: list) -> Panel:
@@ -111,7 +143,6 @@ def curve_panels(
 
     recall_axis = ruler("Recall (%)", 1)
     prevalence = curves[0].prevalence
-    max_risk = max((max(point) for each in curves for point in each.calibration), default=1)
     min_flagged = min(0.01, prevalence)
     max_flagged = min(MOST_PREVALENCES * prevalence, 1) or 1
     lifts = [
@@ -135,13 +166,7 @@ def curve_panels(
             [(0, 0), (1, 1)],
             [each.roc for each in curves],
         ),
-        "calibration": panel(
-            "Calibration",
-            ruler("Calibrated probability (%)", max_risk),
-            ruler("Observed risk (%)", max_risk),
-            [(0, 0), (max_risk, max_risk)],
-            [each.calibration for each in curves],
-        ),
+        "calibration": _calibration(lines_of, curves, evaluation_of(best.name), colours[best.name]),
         "lift": panel(
             "Lift",
             ruler("Riskiest rows flagged (%)", max_flagged),
@@ -172,12 +197,11 @@ def incidence_panel(found: CumulativeRisk) -> Panel:
     min_label_height = 0.04 * y.high
     for band, colour in zip(bands, _COLOURS[-len(bands) :], strict=True):
         lines.append(Line([(time / scale, risk) for time, risk in band.curve], colour, 1.8))
-        lines.append(Line([(horizon_x, band.risk)], colour))
+        lines.append(Line.dots([(horizon_x, band.risk)], colour, 3))
         height = max(band.curve[-1][1], min_label_height)
         labels.append(Label(1.03 * end, height, f"{band.proportion:.0%} of rows", "start"))
         min_label_height = height + 0.07 * y.high
-    predicted = ", ".join(f"{percent(band.risk)}%" for band in bands)
-    caption = f"Each dot is the risk that was predicted for its band: {predicted}."
+    caption = "Each dot is the risk that was predicted for its band."
     return Panel("Cumulative risk, by predicted risk", x, y, lines, [], labels, caption, 190)
 
 
@@ -186,9 +210,8 @@ _BARS = ("Caught by both", "Only the new", "Only in use", "Missed by both")
 
 def swaps_panel(result: DatasetResult, found: AgainstIncumbent) -> Panel:
     """Return bars of the positives caught by both models, by only one, and by neither."""
-    best, by_method = result.answer.best.name, method_colours(result.shown)
-    swaps = found.corrected[best].swaps_at_ours
-    counts, colours = swaps[1:], (GREY, by_method[best], by_method[INCUMBENT], PALE)
+    swaps = found.corrected[result.answer.best.name].swaps_at_ours
+    counts, colours = swaps[1:], (PALE, BLUE, INK, FAINT)
     max_count = max(*counts, 1e-9)
     areas, labels = [], []
     for k, (count, colour) in enumerate(zip(counts, colours, strict=True)):
@@ -202,3 +225,15 @@ def swaps_panel(result: DatasetResult, found: AgainstIncumbent) -> Panel:
         labels=labels,
         height=84,
     )
+
+
+def gains_panel(result: DatasetResult, found: AgainstIncumbent, variants: list[Variant]) -> Panel:
+    """Return each of these methods' gain over the incumbent, with its interval."""
+    goal, rows = result.goal, []
+    for variant in (variant for variant in variants if variant.name in found.corrected):
+        gain = found.corrected[variant.name].gain
+        colour = BLUE if variant == result.answer.best else GREY
+        rows.append((variant.title, gain, signed(goal, gain.value), colour))
+    unit, scale = ("Percentage points", 100) if goal.direction > 0 else ("Saving", 1)
+    title = f"The gain in {goal.title} over what is in use, with 95% intervals"
+    return interval_panel(title, unit, rows, scale, marked=0)

@@ -18,15 +18,14 @@ from cawnb.evaluate.metrics import METRICS
 from cawnb.report.figures.curves import curve_panels, incidence_panel, swaps_panel
 from cawnb.report.figures.effects import effect_panels
 from cawnb.report.figures.panel import method_colours, shortened
-from cawnb.report.figures.precision_recall import draw_precision_recall
+from cawnb.report.figures.precision_recall import precision_recall_panels
 from cawnb.report.figures.style import (
-    draw_grid,
     draw_panel,
     figure_file,
     figure_text,
     save,
+    save_panels,
     set_margins,
-    size_of,
     styled,
 )
 
@@ -36,15 +35,16 @@ def draw_curves(result: DatasetResult, folder: Path) -> None:
     evaluations_by_prefix = {"": result.cross_validated}
     if result.has_test:
         evaluations_by_prefix["holdout-"] = result.evaluation
+    colours = method_colours(result.shown)
     with styled(figure_text(result)):
         # One set of axes serves them all, since making axes and their ticks is slow.
         figure = Figure()
         axes = figure.subplots()
         for prefix, evaluation_of in evaluations_by_prefix.items():
-            for name, panel in curve_panels(result, result.shown, evaluation_of).items():
+            for name, panel in curve_panels(result, result.shown, evaluation_of, colours).items():
                 for artist in (*axes.lines, *axes.collections, *figure.legends):
                     artist.remove()
-                figure.set_size_inches(6.6, max(3.6, 0.2 * len(panel.lines)))
+                figure.set_size_inches(6.6, max(3.6, 0.2 * len(result.shown)))
                 set_margins(figure, 0.65, 2.5, 0.35, 0.55)
                 # The legend names every line, so the labels inside the plot are not needed.
                 draw_panel(axes, replace(panel, labels=[]))
@@ -60,13 +60,12 @@ def draw_curves(result: DatasetResult, folder: Path) -> None:
 
 def draw_dataset(result: DatasetResult, folder: Path) -> None:
     """Draw all the figures of one dataset that apply to it."""
-    draw_precision_recall(result, folder / "figure-4.1")
     if any(variant.kind.has_lambda for variant in result.variants):
         draw_metrics_by_lambda(result, folder / "metrics-by-lambda")
     if any(method.weights for method in result.methods.values()):
         draw_weights(result, folder / "weights")
     draw_curves(result, folder)
-    grids = {}
+    grids = {"figure-4.1": precision_recall_panels(result)}
     if saved := result.answer.saved:
         attributes = result.description.schema.attributes
         grids["effects"] = effect_panels(result.effects(saved.name), attributes)
@@ -76,8 +75,7 @@ def draw_dataset(result: DatasetResult, folder: Path) -> None:
         grids["cumulative-risk"] = [incidence_panel(cumulative_risk)]
     for name, panels in grids.items():
         if panels:
-            with figure_file(folder / name, *size_of(panels), figure_text(result)) as figure:
-                draw_grid(figure, panels)
+            save_panels(folder / name, panels, text=figure_text(result))
 
 
 MOST_ATTRIBUTES = 30

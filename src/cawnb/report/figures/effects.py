@@ -9,6 +9,10 @@ import numpy as np
 
 from cawnb.model.profile import Effect, Effects, Scale
 from cawnb.report.figures.panel import (
+    BLUE,
+    INK,
+    ORANGE,
+    PALE,
     Area,
     Label,
     Line,
@@ -20,7 +24,7 @@ from cawnb.report.figures.panel import (
 )
 from cawnb.table.schema import Attribute
 
-RAISES, LOWERS, INK, PALE = "#d55e00", "#0072b2", "#1a1a1a", "#999999"
+RAISES, LOWERS = ORANGE, BLUE
 NEUTRAL = "#e4e4e4"
 CONTRIBUTION_TITLE = "Contribution to the log-odds"
 # The scale fits all but this proportion of the rows, so that a rare value cannot flatten the rest.
@@ -52,8 +56,13 @@ def _texts(numbers: list[float], attribute: Attribute) -> list[str]:
     if attribute.kind == "date":
         return [str(date(1970, 1, 1) + timedelta(days=x)) for x in numbers]
     shown = [x * 100 for x in numbers] if "%" in attribute.unit else numbers
+    # Four digits may be a year.
+    comma = "," if any(abs(x) >= 10_000 for x in shown) else ""
     for digits in range(3, 17):
-        texts = [f"{x:,.0f}" if 10**digits <= abs(x) < 1e7 else f"{x:,.{digits}g}" for x in shown]
+        texts = [
+            f"{x:{comma}.0f}" if 10**digits <= abs(x) < 1e7 else f"{x:{comma}.{digits}g}"
+            for x in shown
+        ]
         if len(set(texts)) == len(texts):
             break
     return [text.replace("-", "−") if "e" not in text else text for text in texts]
@@ -68,20 +77,18 @@ def _labels(scale: Scale, attribute: Attribute) -> list[str]:
 def _axis_transform(scale: Scale) -> tuple[Callable[[np.ndarray], np.ndarray], bool]:
     """Return a function from values to axis positions in [0, 1], and whether it is nonlinear.
 
-    A long tail is compressed with arcsinh.
+    If the middle half of the rows would take little room, the axis mostly follows their ranks.
     """
-    numbers = np.array(scale.numbers) / 2
-    cumulative_rows = np.cumsum(scale.rows[: len(numbers)])
-    quantile_rows = cumulative_rows[-1] * np.array([0.1, 0.5, 0.9])
-    low, median, high = numbers[np.searchsorted(cumulative_rows, quantile_rows)]
-    width = high - low or np.diff(numbers).min()
-    is_squeezed = bool(width < np.ptp(numbers) / 6)
-
-    def transform(x: np.ndarray) -> np.ndarray:
-        return np.arcsinh((x - median) / (width / 4)) if is_squeezed else x
-
-    start, end = transform(numbers[[0, -1]])
-    return lambda x: (transform(x / 2) - start) / (end - start), is_squeezed
+    numbers = np.array(scale.numbers)
+    rows = np.array(scale.rows[: len(numbers)])
+    positions = (numbers / 2 - numbers[0] / 2) / np.ptp(numbers / 2)
+    quartiles = positions[np.searchsorted(rows.cumsum(), rows.sum() * np.array([0.25, 0.75]))]
+    is_squeezed = bool(np.ptp(quartiles) < 0.15 and abs(quartiles.mean() - 0.5) > 0.3)
+    if is_squeezed:
+        # The root keeps one very common value from taking most of the axis.
+        ranks = np.sqrt(rows).cumsum() - np.sqrt(rows) / 2
+        positions = 0.1 * positions + 0.9 * (ranks - ranks[0]) / np.ptp(ranks)
+    return lambda x: np.interp(x, numbers, positions), is_squeezed
 
 
 def _ticks(scale: Scale, attribute: Attribute) -> list[tuple[float, str]]:
@@ -164,7 +171,7 @@ def _curve(effect: Effect, attribute: Attribute, limit: float) -> Panel:
         if proportion:
             top = limit * (0.28 * proportion / max(rows) - 1.33)
             areas.append(Area.box(span, (-1.35 * limit, top), "#666666"))
-    notes = ["The long tail is squeezed."] if is_squeezed else []
+    notes = ["The axis is stretched where most rows lie."] if is_squeezed else []
     if largest > 1.05 * limit:
         notes.append(f"It reaches {_signed(contributions[np.abs(contributions).argmax()])}.")
     y_ticks = [(value, _signed(value)) for value in (-limit, 0, limit)]

@@ -2,8 +2,8 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 from cawnb.learners.methods import METHODS, Variant
 
@@ -41,9 +41,10 @@ class Ruler(NamedTuple):
 
 
 class Line(NamedTuple):
-    """A line through `points`, or a dot if there is only one.
+    """A line through `points`, with a `marker` of this `radius` at each. Of no width, it is dots.
 
-    A line that is drawn over another should be thinner or dashed, so that it hides nothing.
+    The markers are Matplotlib's "o", "s", "D", "^", "v" and "x", and "O" for a ring. A line that is
+    drawn over another should be thinner or dashed, so that it hides nothing.
     """
 
     points: Sequence[Point]
@@ -51,6 +52,14 @@ class Line(NamedTuple):
     width: float = 1.5
     dashes: tuple[float, ...] = ()
     label: str = ""
+    marker: str = ""
+    radius: float = 2.5
+
+    @classmethod
+    def dots(
+        cls, points: Sequence[Point], colour: str, radius: float = 2.5, label: str = ""
+    ) -> Self:
+        return cls(points, colour, 0, (), label, "o", radius)
 
 
 class Area(NamedTuple):
@@ -66,12 +75,13 @@ class Area(NamedTuple):
 
 
 class Label(NamedTuple):
-    """Text at a point. `anchor` is start, middle or end."""
+    """Text at a point. `anchor` is start, middle or end. With a `colour`, it is small."""
 
     x: float
     y: float
     text: str
     anchor: str = "middle"
+    colour: str = ""
 
 
 @dataclass(frozen=True)
@@ -86,6 +96,13 @@ class Panel:
     labels: list[Label] = field(default_factory=list)
     caption: str = ""
     height: float = 150
+    has_grid: bool = False
+
+    def titled(self, title: str) -> Self:
+        return replace(self, title=title)
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.x.low <= x <= self.x.high and self.y.low <= y <= self.y.high
 
     @property
     def left(self) -> float:
@@ -94,9 +111,16 @@ class Panel:
         return 10 + 6.3 * widest + (16 if self.y.title else 0)
 
 
-GREY = "#555555"
-BLUE = "#0072b2"
-ORANGE = "#d55e00"
+def keys_of(panels: Sequence[Panel]) -> list[Line]:
+    """Return the legend of some panels: the first line with each label."""
+    lines = [line for panel in panels for line in panel.lines if line.label and line.points]
+    return list({line.label: line for line in reversed(lines)}.values())[::-1]
+
+
+INK, GREY, PALE, FAINT = "#1a1a1a", "#555555", "#999999", "#cccccc"
+BLUE, ORANGE, DASHED = "#0072b2", "#d55e00", (3, 3)
+# For the few methods that a page compares, in their order.
+DISTINCT = (BLUE, "#e69f00", "#009e73", "#cc79a7", "#8c510a", "#7b3fb8")
 _DECLARED = {name: method.colour for name, method in METHODS.items() if method.colour}
 _SPARE = ("#44aa99", "#cc6677", "#6699cc", "#ee7733", "#663333", "#bbcc33", "#004488", "#ee3377")
 

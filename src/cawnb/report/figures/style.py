@@ -1,5 +1,6 @@
 """The look and the fonts that all figures share, and the drawing of panels with Matplotlib."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,9 +17,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from cawnb.analyses.analysis import DatasetResult
-from cawnb.report.figures.panel import GREY, Panel, wrapped
+from cawnb.report.figures.panel import GREY, Line, Panel, keys_of, shortened, wrapped
 
 PNG_DPI = 150
 STYLE: dict[Any, Any] = {
@@ -34,6 +36,7 @@ STYLE: dict[Any, Any] = {
     "grid.linewidth": 0.6,
     "legend.frameon": False,
     "pdf.fonttype": 42,
+    "svg.hashsalt": "cawnb",
     "text.hinting": "none",
     "text.parse_math": False,
     "xtick.color": GREY,
@@ -175,22 +178,33 @@ def _height(row: list[Panel]) -> float:
     return _title_height(row) + BELOW + max(p.height + LINE * len(_lines(p.caption)) for p in row)
 
 
-def size_of(panels: list[Panel]) -> tuple[float, float]:
+def _rows(panels: list[Panel], across: int) -> list[list[Panel]]:
+    return [panels[start : start + across] for start in range(0, len(panels), across)]
+
+
+def size_of(panels: list[Panel], across: int = ACROSS) -> tuple[float, float]:
     """Return the width and height of the grid of panels, in inches."""
-    rows = [panels[start : start + ACROSS] for start in range(0, len(panels), ACROSS)]
+    rows = _rows(panels, across)
     return WIDE * len(rows[0]) / UNITS, sum(map(_height, rows)) / UNITS
+
+
+def _look(line: Line) -> dict[str, Any]:
+    """Return Matplotlib's options for a line."""
+    look = {"color": line.colour, "lw": 0.9 * line.width, "label": shortened(line.label)}
+    look |= {"ls": (0, line.dashes) if line.dashes else "-" if line.width else ""}
+    look |= {"marker": line.marker.replace("O", "o"), "ms": 1.8 * line.radius}
+    return look | {"mfc": "none" if line.marker == "O" else line.colour, "mew": line.marker in "xO"}
 
 
 def draw_panel(axes: Axes, panel: Panel) -> None:
     colours = [to_rgba(area.colour, area.opacity) for area in panel.areas]
     axes.add_collection(PolyCollection([a.points for a in panel.areas], facecolors=colours, lw=0))
     for line in filter(lambda line: line.points, panel.lines):
-        style: Any = (0, line.dashes) if line.dashes else "-"
-        options = {"color": line.colour, "lw": 0.9 * line.width, "ls": style, "label": line.label}
-        marker = "o" if len(line.points) == 1 else ""
-        axes.plot(*zip(*line.points, strict=True), marker=marker, **options)
-    for label in panel.labels:
-        axes.text(label.x, label.y, label.text, ha=_ALIGN[label.anchor], va="center", **_TEXT)
+        axes.plot(*zip(*line.points, strict=True), **_look(line))
+    for x, y, text, anchor, colour in panel.labels:
+        look: dict[str, Any] = _TEXT | ({"color": colour, "size": 7.5} if colour else {})
+        axes.text(x, y, text, ha=_ALIGN[anchor], va="center", **look)
+    axes.grid(panel.has_grid)
     for axis, ruler in ((axes.xaxis, panel.x), (axes.yaxis, panel.y)):
         axis.set_ticks([v for v, _ in ruler.ticks], [text for _, text in ruler.ticks], **_TEXT)
     axes.set(xlim=(panel.x.low, panel.x.high), ylim=(panel.y.low, panel.y.high))
@@ -204,12 +218,11 @@ def draw_panel(axes: Axes, panel: Panel) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def draw_grid(figure: Figure, panels: list[Panel]) -> None:
-    """Draw the panels in rows of `ACROSS`. The figure must have the size that `size_of` gives."""
+def draw_grid(figure: Figure, panels: list[Panel], across: int = ACROSS) -> None:
+    """Draw the panels in rows. The figure must have at least the size that `size_of` gives."""
     width, height = figure.get_size_inches() * UNITS
     top = height
-    for start in range(0, len(panels), ACROSS):
-        row = panels[start : start + ACROSS]
+    for row in _rows(panels, across):
         for column, panel in enumerate(row):
             left = WIDE * column + panel.left + 12
             plot_width = WIDE - panel.left - 34
@@ -221,3 +234,14 @@ def draw_grid(figure: Figure, panels: list[Panel]) -> None:
             )
             draw_panel(figure.add_axes(box), panel)
         top -= _height(row)
+
+
+def save_panels(stem: Path, panels: list[Panel], across: int = ACROSS, text: str = "") -> None:
+    """Save the panels as one figure, above the legend of their lines."""
+    keys, (width, height) = keys_of(panels), size_of(panels, across)
+    columns = max(int(width / 2.3), 1)
+    with figure_file(stem, width, height + 0.2 * math.ceil(len(keys) / columns), text) as figure:
+        draw_grid(figure, panels, across)
+        if keys:
+            handles = [Line2D([], [], **_look(line)) for line in keys]
+            figure.legend(handles=handles, loc="lower center", ncols=columns)

@@ -1,7 +1,9 @@
 """The logistic regression tutorial's figures, for two numeric attributes."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,7 @@ from cawnb.solvers.losses import sigmoid
 from cawnb.table.dataset import Dataset
 from cawnb.table.sample import Column
 
-MOST_POINTS = 5000
+MOST_POINTS, WIDTH = 2000, 4.8
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,17 @@ class TutorialFit:
     steps_per_epoch: int
 
 
+@contextmanager
+def _figure(stem: Path, height: float, text: str = "") -> Iterator[Figure]:
+    """Yield a figure, and save it as SVG too, for the page."""
+    with figure_file(stem, WIDTH, height, text) as figure:
+        yield figure
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        figure.savefig(f"{stem}.svg", metadata={"Date": None})
+
+
 def draw_sigmoid(stem: Path) -> None:
-    with figure_file(stem, 5, 3.2) as figure:
+    with _figure(stem, 3.2) as figure:
         axes = figure.subplots()
         set_margins(figure, 0.7, 0.2, 0.4, 0.55)
         z = np.linspace(-8, 8, 321)
@@ -48,7 +59,6 @@ def _words(dataset: Dataset, title: str) -> str:
         [
             title,
             *names,
-            dataset.description.schema.target or "",
             *dataset.description.positive,
             *dataset.description.negative,
         ]
@@ -71,15 +81,13 @@ def _scatter(figure: Figure, dataset: Dataset, title: str, is_positive: np.ndarr
         (~is_positive & shown, description.negative, "o", BLUE),
         (is_positive & shown, description.positive, "^", ORANGE),
     ):
-        name = shortened(" + ".join(labels), 28)
-        class_name = "Positive" if labels is description.positive else "Negative"
         axes.scatter(
             x_column.values[rows],
             y_column.values[rows],
             size,
             alpha=0.7,
             lw=0,
-            label=f"{class_name}: {shortened(description.schema.target or '', 16)} = {name}",
+            label=shortened(labels[0], 30),
             marker=marker,
             color=colour,
         )
@@ -94,7 +102,7 @@ def _scatter(figure: Figure, dataset: Dataset, title: str, is_positive: np.ndarr
 
 
 def draw_data(dataset: Dataset, name: str, stem: Path) -> None:
-    with figure_file(stem, 6, 5.2, _words(dataset, name)) as figure:
+    with _figure(stem, 4.4, _words(dataset, name)) as figure:
         _scatter(figure, dataset, f"{shortened(name)}: the data by class", dataset.sample.label)
         figure.legend(loc="lower center", ncols=2)
 
@@ -102,7 +110,7 @@ def draw_data(dataset: Dataset, name: str, stem: Path) -> None:
 def draw_loss(fit: TutorialFit, stem: Path) -> None:
     """Draw the training loss after each epoch, against the number of mini-batch steps."""
     losses = fit.fitted.details_at(0)["loss_history"]
-    with figure_file(stem, 6, 3.6, fit.title) as figure:
+    with _figure(stem, 3.2, fit.title) as figure:
         axes = figure.subplots()
         set_margins(figure, 0.75, 0.3, 0.55, 0.55)
         axes.plot(fit.steps_per_epoch * np.arange(1, len(losses) + 1), losses, color=BLUE, lw=1.2)
@@ -116,8 +124,11 @@ def draw_predictions(dataset: Dataset, fit: TutorialFit, stem: Path) -> None:
     sample = dataset.sample
     predicted = fit.fitted.model.log_odds(sample.columns)[0] >= 0
     accuracy = np.average(predicted == sample.label, weights=sample.weight)
-    title = f"{fit.title}\nPredicted class; {accuracy:.1%} correct on the training rows"
-    with figure_file(stem, 6, 5.2, _words(dataset, title)) as figure:
+    majority = max(sample.prevalence, 1 - sample.prevalence)
+    title = (
+        f"{fit.title}, predicted class\n{accuracy:.1%} correct; always the majority: {majority:.1%}"
+    )
+    with _figure(stem, 4.4, _words(dataset, title)) as figure:
         axes = _scatter(figure, dataset, title, predicted)
         x, y = np.meshgrid(np.linspace(*axes.get_xlim(), 300), np.linspace(*axes.get_ylim(), 300))
         grid_log_odds = fit.fitted.model.log_odds((Column("x", x.ravel()), Column("y", y.ravel())))[
@@ -130,8 +141,19 @@ def draw_predictions(dataset: Dataset, fit: TutorialFit, stem: Path) -> None:
         figure.legend(handles=handles, loc="lower center", ncols=2)
 
 
-def draw_tutorial(data: Dataset, name: str, times: int, seed: int, folder: Path) -> None:
-    """Fit by mini-batch descent, on plain features and on their powers, and draw both fits."""
+def draw_tutorial(
+    data: Dataset, name: str, times: int, classes: tuple[str, str] | None, seed: int, folder: Path
+) -> None:
+    """Fit by mini-batch descent, on plain features and on their powers, and draw both fits.
+
+    `classes` says what the negative and the positive class mean.
+    """
+    schema = data.description.schema
+    labels = (
+        f"{schema.target} = {' or '.join(each)}" for each in (schema.negative, schema.positive)
+    )
+    negative, positive = classes or labels
+    data = data.with_schema(replace(schema, negative=[negative], positive=[positive]))
     draw_sigmoid(folder / "sigmoid")
     draw_data(data, name, folder / "data")
     shown = ", ".join(map(str, powers(times))) if times < 4 else f"up to {max(powers(times))}"

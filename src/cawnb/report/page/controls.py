@@ -1,13 +1,16 @@
 """The steps of the page's sliders. Each starts at the headline result, and is monotonic."""
 
 from collections.abc import Iterable, Iterator
+from math import nan
 from typing import NamedTuple
 
 from cawnb.analyses.analysis import DatasetResult
-from cawnb.evaluate.evaluation import Summary
 from cawnb.learners.methods import Variant
+from cawnb.report.figures.panel import BLUE, INK, Line, Panel, Point
+from cawnb.report.figures.rulers import ruler
 
 FINE_UP_TO, COARSE_STEP = 30, 5
+SCALE_PARTS = 5
 
 
 class SliderStep(NamedTuple):
@@ -27,12 +30,32 @@ class SliderStep(NamedTuple):
         """The proportion of the rows that are flagged."""
         return (self.tp + self.fp) / (self.tp + self.fp + self.fn + self.tn)
 
+    @property
+    def point(self) -> Point:
+        """The recall and the precision, or NaN where one is undefined."""
+        positives, alarms = self.tp + self.fn, self.tp + self.fp
+        return self.tp / positives if positives else nan, self.tp / alarms if alarms else nan
+
 
 class Control(NamedTuple):
     """A slider: its steps, and the index of the one at which it starts."""
 
     steps: list[SliderStep]
     start: int
+
+    @property
+    def labelled(self) -> list[int]:
+        """The indices of the steps that its scale names: both ends, and a few between."""
+        last = len(self.steps) - 1
+        return sorted({round(last * k / SCALE_PARTS) for k in range(SCALE_PARTS + 1)})
+
+    def panel(self, title: str) -> Panel:
+        """Return the chart along which the slider moves a point, with a ring at its start."""
+        points = [step.point for step in self.steps]
+        most = max((y for _, y in points if y > 0), default=1)
+        x, y = ruler("Positives caught (%)", 1), ruler("Alarms that are right (%)", most)
+        start = Line([points[self.start]], INK, 0, marker="O", radius=6)
+        return Panel(title, x, y, [Line(points, BLUE, 2), start], height=140, has_grid=True)
 
 
 def _monotonic_steps(
@@ -101,7 +124,14 @@ def by_lambda(result: DatasetResult, variant: Variant) -> Control:
     return _around(SliderStep(None, *evaluation.headline.counts), steps)
 
 
-def nearest(summaries: list[Summary], balance: float) -> int:
-    """Return the index of the summary whose λ is nearest to `balance`."""
-    distances = [abs(float(summary.setting.balance or 0) - balance) for summary in summaries]
-    return distances.index(min(distances))
+def along_figure(result: DatasetResult, variant: Variant) -> Control:
+    """Return the slider along Figure 4.1, from the smallest λ. It starts at Table 4.2's row.
+
+    Where each fold chose its λ, that row is a step of its own, beside their median.
+    """
+    path, headline = result.along_lambda(variant.name), result.untuned(variant.name)
+    steps = [SliderStep(float(each.setting.balance or 0), *each.counts) for each in path]
+    start = sum(float(step.setting or 0) < result.papers_balance(variant.name) for step in steps)
+    if headline.setting.balance == "auto":
+        steps.insert(start, SliderStep(None, *headline.counts))
+    return Control(steps, start)

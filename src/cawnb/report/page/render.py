@@ -3,7 +3,7 @@
 import math
 import re
 import shlex
-from collections.abc import Sequence
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,22 @@ from cawnb.evaluate.metrics import METRICS
 from cawnb.learners.methods import Variant
 from cawnb.model.card import Card
 from cawnb.model.decision import equivalent_threshold
-from cawnb.report.figures.curves import curve_panels, incidence_panel, swaps_panel
+from cawnb.report.figures.benchmark import benchmark_panels, rank_panel
+from cawnb.report.figures.curves import (
+    curve_panels,
+    gains_panel,
+    incidence_panel,
+    shortlist_colours,
+    swaps_panel,
+)
 from cawnb.report.figures.effects import effect_panels
-from cawnb.report.figures.panel import Panel, Point, method_colours, text_width
+from cawnb.report.figures.panel import ORANGE, keys_of, method_colours
+from cawnb.report.figures.precision_recall import precision_recall_panels
+from cawnb.report.figures.summary import mean_panels
 from cawnb.report.page import controls
+from cawnb.report.page.overview import score_tile, study_tiles
 from cawnb.report.page.replication import Published
+from cawnb.report.page.svg import Frame, marker_path
 from cawnb.report.tables.journal import ScoresTable
 from cawnb.report.tables.paper import PAPER_METRICS
 from cawnb.report.text import benchmark, card, formatting
@@ -105,6 +116,7 @@ def _environment() -> Environment:
     environment.filters.update(
         percent=percent,
         points=_points,
+        brief=lambda value: f"{float(f'{value:.2g}'):g}",
         setting=_setting,
         count=formatting.count_text,
         decimals=formatting.decimals,
@@ -139,7 +151,18 @@ def _environment() -> Environment:
     environment.globals.update(
         by_proportion_slider=controls.by_proportion,
         by_lambda_slider=controls.by_lambda,
-        nearest=controls.nearest,
+        along_figure_slider=controls.along_figure,
+        cursor_colour=ORANGE,
+        study_tiles=study_tiles,
+        score_tile=score_tile,
+        keys_of=keys_of,
+        marker_path=marker_path,
+        shortlist_colours=shortlist_colours,
+        gains_panel=gains_panel,
+        precision_recall_panels=precision_recall_panels,
+        mean_panels=mean_panels,
+        benchmark_panels=benchmark_panels,
+        rank_panel=rank_panel,
         unlisted=card.UNLISTED,
         check_header=card.CHECK_HEADER,
         drivers=Drivers,
@@ -180,8 +203,10 @@ def render_page(
     answered = results if is_replication or len(results) <= MOST_DATASETS_ANSWERED else []
     environment.globals.update(
         has_files=run is not None,
+        contents=[],
+        version=metadata.version("cawnb"),
         texts={result.name: answer_text(result) for result in answered},
-        files={result.name: model_file(result, run is not None) for result in results},
+        model_files={result.name: model_file(result, run is not None) for result in results},
         in_full=len(results) <= MOST_DATASETS_IN_FULL,
         is_papers=is_replication,
         titles={variant.name: variant.title for variant in variants},
@@ -204,30 +229,6 @@ def render_card(points: Card, outcome: str) -> str:
     """Return a points card as a fragment of HTML for a notebook."""
     template = '{% from "card.html" import sheet %}{{ sheet(card, outcome) }}'
     return _environment().from_string(template).render(card=points, outcome=outcome)
-
-
-class Frame:
-    """The plot area of a panel in SVG coordinates, in which y runs downwards."""
-
-    def __init__(self, panel: Panel):
-        self._panel = panel
-        self.left, self.right, self.top, self.bottom = round(panel.left), 292, 8, 8 + panel.height
-
-    def x(self, value: float) -> float:
-        _, low, high, _ = self._panel.x
-        return round(float(self.left + (value - low) / (high - low) * (self.right - self.left)), 1)
-
-    def y(self, value: float) -> float:
-        _, low, high, _ = self._panel.y
-        return round(float(self.bottom - (value - low) / (high - low) * self._panel.height), 1)
-
-    def centred(self, value: float, text: str) -> float:
-        """Return the x at which to centre `text`, moved left if it would overflow the SVG."""
-        return round(min(self.x(value), 299 - 3.3 * text_width(text)), 1)
-
-    def path(self, points: Sequence[Point]) -> str:
-        """Return the points as the value of an SVG `points` attribute."""
-        return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in points)
 
 
 # A user's own text stands in quotes, and stays as it is.

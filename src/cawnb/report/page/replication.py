@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from cawnb.analyses.analysis import DatasetResult
 from cawnb.analyses.benchmark import Benchmark
-from cawnb.analyses.claims import CLAIMS, PAPERS_SCOPE, Verdict, verdicts
+from cawnb.analyses.claims import CLAIMS, PAPERS_SCOPE, verdicts
 from cawnb.analyses.gaps import gaps_of
 from cawnb.report.tables.paper import datasets_table, results_table
 
@@ -28,7 +28,6 @@ MEASURES = {
     "f1-higher": "F1 in Table 4.2, minus naive Bayes's",
     "accuracy-close": "Accuracy in Table 4.2, minus naive Bayes's; close is within 3 points",
 }
-_NEED_ROOM_TO_WIN = ("beats-threshold", "recall-higher", "f1-higher")
 TUTORIAL = {
     "sigmoid": "The sigmoid turns a weighted sum of the attributes into a probability.",
     "data": "Two numeric attributes place each row, and its mark shows its true class.",
@@ -50,7 +49,7 @@ class Origin(NamedTuple):
 class Published:
     """A run of the workflow, for its page.
 
-    `figures` holds each PNG file by its path in a version, and `command` repeats the run.
+    `figures` holds each file by its path in a version, and `command` repeats the run.
     """
 
     benchmark: Benchmark
@@ -62,11 +61,10 @@ class Published:
     def results(self) -> list[DatasetResult]:
         return self.benchmark.results
 
-    def picture(self, name: str) -> str | None:
-        """Return a figure as a data URL, if the run drew it."""
-        if name not in self.figures:
-            return None
-        return "data:image/png;base64," + base64.b64encode(self.figures[name].read_bytes()).decode()
+    def picture(self, name: str) -> str:
+        """Return an SVG file as a data URL."""
+        content = base64.b64encode(self.figures[name].read_bytes()).decode()
+        return f"data:image/svg+xml;base64,{content}"
 
     def variables(self) -> dict[str, Any]:
         """Return the template variables of paper.html, benchmark.html and claims.html."""
@@ -93,6 +91,14 @@ class Published:
                 for verdict in all_verdicts
                 if (verdict.dataset, verdict.method) == (scopes[verdict.claim], judged[0])
             ),
+            "failures": {
+                name: [
+                    v
+                    for v in all_verdicts
+                    if (v.dataset, v.method, v.verdict) == (name, judged[0], "fails")
+                ]
+                for name in (result.name for result in self.results)
+            },
             "benchmark": self.benchmark,
             "gaps": gaps_of(self.results),
             "datasets_table": datasets_table(self.results),
@@ -102,10 +108,8 @@ class Published:
             "tutorial": TUTORIAL,
         }
 
-    def is_unbeatable(self, verdict: Verdict) -> bool:
-        """Return whether the claim needs a gain where naive Bayes makes no error."""
-        if verdict.claim not in _NEED_ROOM_TO_WIN or verdict.verdict != "fails":
-            return False
-        in_scope = [result for result in self.results if verdict.dataset in (None, result.name)]
+    def is_perfect(self, dataset: str | None) -> bool:
+        """Return whether naive Bayes makes no error on a dataset or, for None, on any."""
+        in_scope = [result for result in self.results if dataset in (None, result.name)]
         naive_bayes = (r.untuned(v.name) for r in in_scope for v in r.variants if v.method == "nb")
         return all(math.isclose(summary.metrics["accuracy"].value, 1) for summary in naive_bayes)

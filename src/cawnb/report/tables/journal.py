@@ -73,10 +73,11 @@ def _caption(benchmark: Benchmark, standings: Standings) -> str:
         "folds, with the best in bold.",
         words.protocol_text(benchmark, standings.protocol),
     ]
+    reference = standings.variants[standings.reference].title_beside_the_paper
     if benchmark.has_tests:
         sentences += [
             f"Friedman's test gives {words.p_clause(standings.ranking.p_value)}.",
-            f"The last two lines test {standings.variants[standings.reference].title} against "
+            f"The last two lines test {reference} against "
             "each method: its wins, ties and losses, and Wilcoxon's signed-rank test with Holm's "
             "adjustment over all pairs.",
         ]
@@ -98,7 +99,7 @@ class ScoresTable:
         return cls(
             f"scores-{standings.metric}{words.file_suffix(standings.protocol)}",
             _caption(benchmark, standings),
-            [variant.title for variant in standings.variants],
+            [variant.title_beside_the_paper for variant in standings.variants],
             [(r.name, _dataset_entries(standings, i)) for i, r in enumerate(benchmark.results)],
             _summary_lines(standings),
         )

@@ -30,7 +30,8 @@ class Contender:
 
     @property
     def title(self) -> str:
-        return self.variant.title.replace("λ", "") if self.is_plain else self.variant.title
+        title = self.variant.title_beside_the_paper
+        return title.replace("λ", "") if self.is_plain else title
 
     def on(self, result: DatasetResult, is_tuned: bool) -> Summary:
         """Return its cross-validated summary on a dataset, with or without a tuned threshold."""

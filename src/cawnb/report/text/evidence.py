@@ -123,7 +123,10 @@ def cases_caught(result: DatasetResult) -> str:
     """Say how many positives the best method catches, and how many false alarms it raises."""
     headline = result.answer.evaluation.headline
     tp, fp, fn, tn = headline.counts
-    subject = "On average it" if result.repeats > 1 and not result.has_test else "It"
+    # Beside an incumbent, "it" could be either.
+    name = result.answer.best.title if result.description.incumbent else "it"
+    subject = f"On average {name}" if result.repeats > 1 and not result.has_test else name
+    subject = "It" if subject == "it" else subject
     about = "an estimated " if result.description.schema.horizon else ""
     return (
         f"{subject} catches {about}{count_text(tp)} of the {count_text(tp + fn)} positives "
@@ -410,10 +413,9 @@ def _useful_range(risks: list[float]) -> str:
     if not risks:
         return "On the decision curve, it gains little over flagging everybody or nobody."
     low, high = risks[0], risks[-1]
-    fewest, most = (float(f"{(1 - risk) / risk:.2g}") for risk in (high, low))
     return (
-        f"On the decision curve, it pays if you would act from a risk between {100 * low:.3g}% and "
-        f"{100 * high:.3g}%: that is, if a catch is worth {fewest:,g} to {most:,g} false alarms."
+        f"By the decision curve, it pays for anyone who would act from a risk of {100 * low:.3g}% "
+        f"to {100 * high:.3g}%."
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from cawnb.analyses.analysis import DatasetResult
 from cawnb.analyses.incumbent import AgainstIncumbent
 from cawnb.errors import counted, listing, percent, quoted
+from cawnb.evaluate.evaluation import Summary
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.intervals import Estimate
 from cawnb.evaluate.paired import (
@@ -182,7 +183,8 @@ class IncumbentText(NamedTuple):
     """What a study says about its best method and the incumbent.
 
     `brief` can stand alone in a list of datasets, and `keep` is the recommendation if the incumbent
-    stays. `role` describes it in the table of methods.
+    stays. `role` describes it in the table of methods. If it cannot score every row,
+    `ours_on_its_rows` has the best method's results on the rows that it can.
     """
 
     comparison: str
@@ -193,6 +195,7 @@ class IncumbentText(NamedTuple):
     swaps: str
     treatment: list[str]
     role: str
+    ours_on_its_rows: tuple[Summary, Estimate] | None
 
     @classmethod
     def of(cls, result: DatasetResult, found: AgainstIncumbent) -> "IncumbentText":
@@ -208,6 +211,7 @@ class IncumbentText(NamedTuple):
         if found.verdict == WITHHELD:
             keep = "Do not switch before you have a fair comparison."
         rows = result.evaluation(INCUMBENT).rows
+        has_gaps = rows < answer.evaluation.rows
         return cls(
             comparison_words(pair, goal, names, where),
             switching_words(pair, names),
@@ -216,7 +220,8 @@ class IncumbentText(NamedTuple):
             list(_grounds(result, found)),
             swaps,
             list(_treatment(result, found)),
-            f"on {rows:,} of the rows" if rows < answer.evaluation.rows else "the incumbent",
+            f"on the {rows:,} rows that both can score" if has_gaps else "the one to beat",
+            (pair.ours, pair.our_score) if has_gaps else None,
         )
 
 

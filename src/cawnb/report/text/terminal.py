@@ -10,6 +10,7 @@ from cawnb.analyses.incumbent import AgainstIncumbent
 from cawnb.analyses.robustness import Robustness
 from cawnb.errors import counted
 from cawnb.evaluate.paired import WITHHELD
+from cawnb.learners.methods import INCUMBENT
 from cawnb.notes import Severity
 from cawnb.report.tables.paper import results_table
 from cawnb.report.text.answer import AnswerText, answer_text
@@ -57,18 +58,23 @@ def _shortlist_table(result: DatasetResult, text: AnswerText) -> TextTable:
     goal, rows = result.goal, []
     for variant, role, behind, proof in text.shortlist:
         evaluation = result.evaluation(variant.name)
+        if variant.name == INCUMBENT and text.incumbent and text.incumbent.ours_on_its_rows:
+            summary, our_score = text.incumbent.ours_on_its_rows
+            tp, fp, fn, _ = map(count_text, summary.counts)
+            score = [score_text(goal, our_score.value)] if result.has_test else []
+            rows.append([f"{result.answer.best.title}: {role}", *score, tp, fn, fp, "", ""])
         tp, fp, fn, _ = map(count_text, evaluation.headline.counts)
         score = [score_text(goal, evaluation.score.value)] if result.has_test else []
         difference = behind and f"{score_text(goal, behind.value)} ({interval_text(goal, behind)})"
         rows.append([f"{variant.title}: {role}", *score, tp, fn, fp, difference or "", proof])
-    header = ["Method", "Caught", "Missed", "False alarms", "Behind by", "Difference is"]
+    header = ["Method", "Caught", "Missed", "False alarms", "Behind by", "Is the gap real?"]
     if result.has_test:
         header.insert(1, capitalised(goal.title) + (" (%)" if goal.direction > 0 else ""))
     caption = "On the test file." if result.has_test else "In cross-validation."
     if len(result.variants) > 1:
         unit = "percentage points of " if goal.direction > 0 else ""
         caption += f" Differences are in {unit}cross-validated {goal.title}, with 95% intervals."
-    if hidden := len(result.shown) - len(rows):
+    if hidden := len(result.shown) - len(text.shortlist):
         caption += f" The report has {counted(hidden, 'more method')}."
     return TextTable(caption, header, rows, text_columns=1)
 
@@ -88,6 +94,8 @@ def _in_full(result: DatasetResult) -> list[str]:
     statistics = [*text.question, *text.achieved, *text.background]
     if not result.answer.has_learned_nothing:
         statistics += text.card_prices.values()
+        if text.incumbent:
+            statistics.append(f"The next two questions are about {result.answer.best.title}.")
         statistics.append(f"Are its risks calibrated? {text.calibrations[best].verdict}")
         statistics.append(f"Is it better than having no model? {text.benefits[best].verdict}")
     against = text.incumbent

@@ -4,10 +4,9 @@ import shlex
 from pathlib import Path
 
 from cawnb.errors import listing
-from cawnb.report.figures.benchmark import draw_benchmark
+from cawnb.report.figures.across import draw_benchmark
 from cawnb.report.figures.dataset import draw_dataset
 from cawnb.report.figures.style import families_for, figure_text, light_font
-from cawnb.report.figures.summary import draw_mean_metrics
 from cawnb.report.figures.tutorial import draw_tutorial
 from cawnb.report.page.render import render_page
 from cawnb.report.page.replication import Origin, Published
@@ -35,7 +34,6 @@ def dataset_figures(job: Job) -> None:
 def summary_figures(job: Job) -> None:
     benchmark, folder = load_benchmark(job), job.output.part / "figures"
     with light_font():
-        draw_mean_metrics(benchmark.results, folder / "figure-4.2")
         draw_benchmark(benchmark, folder)
 
 
@@ -43,7 +41,7 @@ def tutorial_figures(job: Job) -> None:
     data, params = Dataset.load(job.input.dataset), job.params
     folder = job.output.part / "figures" / file_name(params.name) / "tutorial"
     with light_font():
-        draw_tutorial(data, params.name, params.times, params.seed, folder)
+        draw_tutorial(data, params.name, params.times, params.classes, params.seed, folder)
 
 
 def _rerun_command(job: Job) -> str:
