@@ -147,7 +147,7 @@ def test_slider_matrix_and_spoken_text_agree_after_back(visit, panel):
 
 def test_users_text_shows_as_text(visit):
     page, _ = visit("plain")
-    assert page.locator("h1").inner_text() == f"Predicting defaulted = <b>x</b> in {NAME}"
+    assert page.locator("h1").text_content() == f"Predicting defaulted = <b>x</b> in {NAME}"
     assert "<i>age</i>" in page.locator("main").text_content()
     assert page.locator("b, td i").count() == 0
 
@@ -192,7 +192,7 @@ def test_print_leaves_out_the_folded_sections_until_they_are_opened(visit):
     page.locator("details").evaluate_all("sections => sections.forEach(s => s.open = true)")
     _, opened = printed()
     assert sheets <= 8
-    assert "What should I use?" in folded
+    assert "Can I rely on its risks?" in folded
     assert "We analysed" in folded
     assert "How each column was read" in folded
     assert "scikit-learn 1" not in opened
@@ -346,8 +346,9 @@ def test_a_conditional_verdict_and_a_warning_come_before_any_figure(visit):
     assert (answer.verdict, answer.basis) == ("conditional", "time")
     assert "if 'late_fees' is known" in page.locator(".answer strong").inner_text()
     assert "owes" in page.locator(".answer .warning").first.inner_text()
-    cost = float(page.locator(".tiles strong").first.inner_text())
-    assert cost == pytest.approx(answer.score, rel=0.01)
+    without = pd.read_csv(tables / "robustness.csv").score.item()
+    costs = [float(text) for text in page.locator(".tiles strong").all_inner_texts()[:2]]
+    assert costs == pytest.approx([without, answer.score], rel=0.01)
     assert page.locator("table.folds tbody tr").count() == 5
 
 

@@ -139,7 +139,7 @@ def test_claims_say_their_grounds_and_where_naive_bayes_is_perfect(show, paper_r
     page = show(paper_run[0] / "report.html")
     on = {name: page.locator(".claims-on", has_text=f"On {name}") for name in ("hab", "hayes")}
     assert re.search(r"inconclusive.*but precision does not fall", on["hab"].text_content())
-    assert on["hayes"].locator("tr", has_text="naive Bayes is already perfect").count() == 3
+    assert on["hayes"].locator("tr", has_text="naive Bayes is already perfect").count() == 4
     finding = page.locator(".finding").inner_text()
     assert "2 hold, 0 fail and 3 are inconclusive" in finding
     failed = table_of(paper_run[0], "claims").query("method == 'cawnb-cll' and verdict == 'fails'")

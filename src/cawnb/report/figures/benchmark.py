@@ -46,7 +46,7 @@ def rank_panel(standings: Standings) -> Panel:
         rows.append(
             (standings.variants[j].title, Estimate(rank, np.nan, rank, rank), f"{rank:.1f}", colour)
         )
-    panel = interval_panel(title_of(standings), "Mean rank; 1 is the best", rows, scale=1)
+    panel = interval_panel(title_of(standings), "Mean rank; 1 is the best", rows, scale=1, marked=1)
     return replace(panel, caption="A blue method cannot be told from the best.")
 
 

@@ -46,13 +46,11 @@ def ruler_over(
 
 def log_ruler(title: str, values: np.ndarray) -> Ruler:
     """Return an axis for the common logarithms of the values, with ticks in their own unit."""
-    _, low, high, _ = ruler_over(title, np.log10(values))
-    if high - low < 1:
-        ticks = ruler_over(title, values, steps=4).ticks
-        rounds = [value for value, _ in ticks if value > 0]
-    else:
-        digits = (1,) if high - low > 2 else (1, 3)
-        rounds = [k * 10.0**power for power in range(floor(low), ceil(high)) for k in digits]
+    middle = np.nanmean(logs := np.log10(values))
+    # A factor of ten, at least, has room for round ticks.
+    _, low, high, _ = ruler_over(title, [*logs, middle - 0.5, middle + 0.5])
+    digits = (1,) if high - low > 2 else (1, 3)
+    rounds = [k * 10.0**power for power in range(floor(low), ceil(high)) for k in digits]
     inside = [value for value in rounds if low <= log10(value) <= high]
     return Ruler(title, low, high, [(log10(value), f"{value:.6g}") for value in inside])
 
