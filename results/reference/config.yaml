@@ -47,6 +47,7 @@ datasets:
     tutorial:
       columns: [age, nodes]
       times: 3
+      classes: [survived five years, died within five years]
     match_case: false
   yeast:
     path: ../../data/uci/yeast.data
@@ -57,7 +58,7 @@ datasets:
     target: site
     positive: [ME1, ME2, ME3]
     drop: [name]
-    numeric: [alm]
+    keep: [alm]
     guards: apply
     missing_as_category: false
     lambda: 0.5
