@@ -107,7 +107,7 @@ def with_line(number, line):
 
 
 BROKEN = {
-    "duplicate": (CSV.replace("income", "Age "), "line 1: columns 0 and 1 are both named"),
+    "duplicate": (CSV.replace("income", "age "), "line 1: columns 0 and 1 are both named"),
     "long row": (with_line(9, "1,2,Oslo,no,5"), "line 9 has 5 cells"),
     "short row": (with_line(9, "1,2,Oslo"), "line 9 has 3 cells"),
     "short first row": ("20,1000.5,Oslo\n" + text_of(header=None), "line 1 has 3 cells"),

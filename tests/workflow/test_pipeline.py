@@ -84,7 +84,7 @@ def test_tutorial_example_draws_every_figure(tmp_path, server):
     example = ROOT / "examples" / "tutorial.yaml"
     built(example, output=str(tmp_path), **overrides)
     made = json.loads((tmp_path / "latest/manifest.json").read_text())["outputs"]
-    assert len([name for name in made if name.startswith("figures/exams/tutorial/")]) == 12
+    assert len([name for name in made if name.startswith("figures/exams/tutorial/")]) == 18
 
 
 def test_headline_table_is_within_a_point_under_both_solvers(tmp_path):

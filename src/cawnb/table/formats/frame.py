@@ -142,7 +142,7 @@ def frame_table(frame: pd.DataFrame, as_text: Container[int] = ()) -> RawTable:
         notes=[
             advice("binary_column", column=str(name))
             for name, series in frame.items()
-            if series.dtype.kind in "OS" and infer_dtype(series[:1000].astype(object)) == "bytes"
+            if series.dtype.kind in "OS" and infer_dtype(series[:1000].tolist()) == "bytes"
         ],
         is_frame=True,
         written=list(map(str, frame.columns)),
