@@ -95,8 +95,10 @@ def _identified(sample: Sample, ids: list[Column], left_out: LeftOut) -> list[En
     # A few repeats in a column that the user has dropped say nothing of entities.
     listed = [c for c in left_out.listed if is_identifier(c) and repeated(c) >= LEAST_REPEATED]
     keys = sorted(filter(repeated, [*ids, *listed, *left_out.ids]), key=repeated, reverse=True)
-    columns = (*sample.columns, Column("", sample.label))
-    return [Entities.of((key,), row_hashes(columns)) for key in keys]
+    if not keys:
+        return []
+    hashes = row_hashes((*sample.columns, Column("", sample.label)))
+    return [Entities.of((key,), hashes) for key in keys]
 
 
 def _grouped_by_id(data: Dataset, entities: Entities) -> Dataset:

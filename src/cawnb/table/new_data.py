@@ -115,8 +115,10 @@ class NewData:
 
     def position(self, name: str | None) -> int | None:
         """Return the position of one of training's columns, if the table has it."""
-        if name is None or name in self._positions:
-            return None if name is None else self._positions[name]
+        if name is None:
+            return None
+        if name in self._positions:
+            return self._positions[name]
         return position_of(name, self._names, self._taken)
 
     def _own(self, name: str) -> str:

@@ -5,16 +5,10 @@ from pathlib import Path
 
 from cawnb.analyses.benchmark import PROTOCOLS, Benchmark, Standings
 from cawnb.report.figures.benchmark import LONGEST_NAME, benchmark_panels
-from cawnb.report.figures.panel import (
-    method_colours,
-    shortened,
-)
+from cawnb.report.figures.panel import method_colours, shortened
 from cawnb.report.figures.style import figure_file, save_panels, set_margins
 from cawnb.report.figures.summary import mean_panels
-from cawnb.report.text.benchmark import (
-    diagram_name,
-    title_of,
-)
+from cawnb.report.text.benchmark import diagram_name, title_of
 
 WIDTH = 6.8
 

@@ -70,8 +70,8 @@ def interval_panel(
     x = ruler_over(axis_title, [*ends, *([] if marked is None else [marked])], scale, steps=3)
     # The room at the right is for the values.
     x = x._replace(high=x.high + 0.4 * (x.high - x.low))
-    y_ticks = [(-k, shortened(name, LONGEST_NAME)) for k, (name, *_) in enumerate(rows)]
-    y = Ruler("", 0.5 - len(rows), 0.5, [(float(k), name) for k, name in y_ticks])
+    y_ticks = [(float(-k), shortened(name, LONGEST_NAME)) for k, (name, *_) in enumerate(rows)]
+    y = Ruler("", 0.5 - len(rows), 0.5, y_ticks)
     lines = [] if marked is None else [Line([(marked, y.low), (marked, y.high)], PALE, 1, DASHED)]
     for k, (_, (value, _, low, high), _, colour) in enumerate(rows):
         lines += [Line([(low, -k), (high, -k)], colour, 1.3), Line.dots([(value, -k)], colour, 3)]

@@ -9,12 +9,11 @@ from cawnb.errors import percent, quoted
 from cawnb.evaluate.goals import Goal
 from cawnb.evaluate.intervals import Estimate
 from cawnb.report.text.formatting import count_text, figure, interval_text
-from cawnb.report.text.incumbent import signed
+from cawnb.report.text.incumbent import BASIS_PHRASES, signed
 
 # A figure, what it is, and a line of detail.
 Tile = tuple[str, str, str]
 MOST_TILES = 4
-_WHERE = {"test": " on the test file", "time": " on later periods", "cross-validation": ""}
 _HARDER = {LATER_ROWS: "on later rows", NEW_VALUES: "for new values of {}"}
 
 
@@ -24,10 +23,8 @@ def score_tile(goal: Goal, score: Estimate, name: str) -> Tile:
 
 def _tiles(result: DatasetResult) -> Iterator[Tile]:
     goal, answer = result.goal, result.answer
-    metrics, (tp, fp, fn, tn) = (
-        answer.evaluation.headline.metrics,
-        answer.evaluation.headline.counts,
-    )
+    metrics = answer.evaluation.headline.metrics
+    tp, fp, fn, tn = answer.evaluation.headline.counts
     if answer.has_learned_nothing:
         yield score_tile(Goal("roc_auc"), metrics["roc_auc"], "ROC AUC, where 50% is chance")
     robustness = result.found(Robustness)
@@ -39,7 +36,7 @@ def _tiles(result: DatasetResult) -> Iterator[Tile]:
         ends = f"95% interval {signed(goal, gain.low)} to {signed(goal, gain.high)}"
         unit = f"points of {goal.title}" if goal.direction > 0 else f"saved in {goal.title}"
         yield signed(goal, gain.value), f"{unit}, against today", ends
-    yield score_tile(goal, answer.score, goal.title + _WHERE[answer.basis])
+    yield score_tile(goal, answer.score, goal.title + BASIS_PHRASES[answer.basis])
     for proportion, name, part, whole in (
         (metrics["recall"].value, "of the positives are caught", tp, tp + fn),
         (metrics["precision"].value, "of the alarms are right", tp, tp + fp),

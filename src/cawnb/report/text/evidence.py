@@ -123,10 +123,11 @@ def cases_caught(result: DatasetResult) -> str:
     """Say how many positives the best method catches, and how many false alarms it raises."""
     headline = result.answer.evaluation.headline
     tp, fp, fn, tn = headline.counts
-    # Beside an incumbent, "it" could be either.
-    name = result.answer.best.title if result.description.incumbent else "it"
-    subject = f"On average {name}" if result.repeats > 1 and not result.has_test else name
-    subject = "It" if subject == "it" else subject
+    is_average = result.repeats > 1 and not result.has_test
+    subject = "On average it" if is_average else "It"
+    if result.description.incumbent:
+        # Beside an incumbent, "it" could be either.
+        subject = ("On average " if is_average else "") + result.answer.best.title
     about = "an estimated " if result.description.schema.horizon else ""
     return (
         f"{subject} catches {about}{count_text(tp)} of the {count_text(tp + fn)} positives "

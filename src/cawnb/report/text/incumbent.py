@@ -175,7 +175,7 @@ def direction_words(incumbent: Incumbent, direction: int) -> str:
     return f"A {comparative} {name} means more risk."
 
 
-_WHERE = {"test": " on the test file", "time": " on later periods", "cross-validation": ""}
+BASIS_PHRASES = {"test": " on the test file", "time": " on later periods", "cross-validation": ""}
 MOST_WORDS_LISTED = 12
 
 
@@ -200,7 +200,7 @@ class IncumbentText(NamedTuple):
     @classmethod
     def of(cls, result: DatasetResult, found: AgainstIncumbent) -> "IncumbentText":
         answer, goal = result.answer, result.goal
-        pair, where = found.corrected[answer.best.name], _WHERE[answer.basis]
+        pair, where = found.corrected[answer.best.name], BASIS_PHRASES[answer.basis]
         names = Names(answer.best.title, quoted(found.incumbent.name))
         brief, swaps = verdict_words(pair, goal, names, where), swaps_words(pair, names)
         if result.notes_with("warning"):
